@@ -1,0 +1,1 @@
+"""Which of several equally good cues will a network learn, and why?"""

@@ -1,0 +1,1 @@
+"""Measurements of the parameter space around a solution."""

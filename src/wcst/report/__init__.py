@@ -1,0 +1,1 @@
+"""The study's self-contained report."""

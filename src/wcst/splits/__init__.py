@@ -1,0 +1,1 @@
+"""The diagonal, full and test parts of WCST-ML."""
