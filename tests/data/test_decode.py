@@ -1,0 +1,78 @@
+import io
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+from wcst.data.decode import UnreadableImage, decode_image
+
+
+def saved(image, format="PNG", **options):
+    file = io.BytesIO()
+    image.save(file, format, **options)
+    return file.getvalue()
+
+
+def noise(height=16, width=16):
+    return np.random.default_rng(0).integers(0, 256, (height, width, 3), dtype=np.uint8)
+
+
+def test_an_image_of_the_right_size_comes_back_unchanged():
+    assert np.array_equal(decode_image(saved(Image.fromarray(noise())), 16), noise())
+
+
+@pytest.mark.parametrize(
+    ("mode", "format"), [("RGB", "JPEG"), ("CMYK", "JPEG"), ("P", "PNG"), ("RGBA", "PNG"), ("RGB", "BMP")]
+)
+@pytest.mark.parametrize("shape", [(1, 1), (333, 70)])
+def test_colour_survives_every_mode_and_size(mode, format, shape):
+    pixels = decode_image(saved(Image.new("RGB", shape, (204, 102, 51)).convert(mode), format), 8)
+    assert pixels.shape == (8, 8, 3) and pixels.dtype == np.uint8
+    assert np.abs(pixels.astype(int) - (204, 102, 51)).max() <= 3
+
+
+def test_sixteen_bits_are_scaled_and_not_clipped():
+    grey = np.array([[0, 257], [32896, 65535]], dtype=np.uint16)
+    assert decode_image(saved(Image.fromarray(grey)), 2)[..., 1].tolist() == [[0, 1], [128, 255]]
+
+
+@pytest.mark.parametrize(("mode", "colour"), [("RGBA", (200, 200, 200, 128)), ("LA", (200, 128))])
+def test_alpha_is_laid_on_black(mode, colour):
+    assert (decode_image(saved(Image.new(mode, (4, 4), colour)), 4) == 100).all()
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_orientation_is_applied_as_a_viewer_would(orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    content = saved(Image.fromarray(noise()), "JPEG", exif=exif)
+    assert np.array_equal(decode_image(content, 16), ImageOps.exif_transpose(Image.open(io.BytesIO(content))))
+
+
+def test_a_large_jpeg_looks_as_if_it_were_decoded_in_full():
+    content = saved(Image.fromarray(noise()).resize((1003, 757), Image.Resampling.BICUBIC), "JPEG")
+    full = Image.open(io.BytesIO(content)).resize((32, 32), Image.Resampling.BILINEAR)
+    assert np.abs(decode_image(content, 32).astype(int) - full).mean() < 2
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+def test_a_truncated_file_is_refused(format):
+    content = saved(Image.fromarray(noise(64, 64)), format)
+    with pytest.raises(UnreadableImage, match="cut short"):
+        decode_image(content[: len(content) // 2], 8)
+
+
+@pytest.mark.parametrize(("content", "reason"), [(b"", "empty"), (b"<html>", "not a JPEG or PNG")])
+def test_other_files_are_refused_with_a_reason(content, reason):
+    with pytest.raises(UnreadableImage, match=reason):
+        decode_image(content, 8)
+
+
+@pytest.mark.parametrize("side", [10_000, 50_000])
+def test_a_huge_image_is_refused_from_its_header(side):
+    content = saved(Image.new("L", (1, 1)))
+    header = b"IHDR" + struct.pack(">II", side, side) + content[24:29]
+    with pytest.raises(UnreadableImage, match="80,000,000 pixels"):
+        decode_image(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:], 8)
