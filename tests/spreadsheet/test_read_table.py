@@ -1,0 +1,161 @@
+import datetime
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from wcst.errors import InputError
+from wcst.spreadsheet import find_column, read_table
+
+CLEAN = """file,label,weight,taken
+a.png,café,1.5,2024-01-31
+b.png,dog,1234.25,2024-02-01
+c.png,dog,,2024-02-13
+"""
+MEANT = {
+    "file": ["a.png", "b.png", "c.png"],
+    "label": ["café", "dog", "dog"],
+    "weight": [1.5, 1234.25, None],
+    "taken": [pd.Timestamp(2024, 1, 31), pd.Timestamp(2024, 2, 1), pd.Timestamp(2024, 2, 13)],
+}
+GERMAN = CLEAN.replace(",", ";").replace("1.5", "1,5").replace("1234.25", "1.234,25")
+
+
+def dated(*dates):
+    return (
+        CLEAN.replace("2024-01-31", dates[0]).replace("2024-02-01", dates[1]).replace("2024-02-13", dates[2])
+    )
+
+
+def plain(table):
+    return {name: [None if pd.isna(cell) else cell for cell in column] for name, column in table.items()}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        (tmp_path / "t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(tmp_path / "t.csv", **options)
+
+    return read
+
+
+SAVED = {
+    "clean": CLEAN,
+    "german": GERMAN,
+    "declared separator": "sep=;\n" + GERMAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "title": "Pets, 2024\n\n" + CLEAN,
+    "padded title": "Pets;;;\nExported;today;;\n;;;\n" + GERMAN,
+    "empty rows": "\n" + CLEAN.replace("\n", "\r\n,,,\r\n\r\n"),
+    "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
+    "spaces": CLEAN.replace(",", " , "),
+    "repeated header": CLEAN.replace("c.png", "file,label,weight,taken\nc.png"),
+    "footer": CLEAN + "Total,,1235.75,\n\nChecked in May\n",
+    "missing marker": CLEAN.replace(",,", ",N/A,"),
+    "thousands": CLEAN.replace("1234.25", '"1,234.25"'),
+    "day first": dated("31/01/2024", "1/2/2024", "13/02/2024"),
+    "month first": dated("1/31/24", "2/1/24", "2/13/24 12:00 AM"),
+    "named months": dated("31 Jan 2024", '"February 1, 2024"', "13-Feb-24"),
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252")},
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_table_reads_the_same_however_it_was_saved(read, way):
+    assert plain(read(SAVED[way])) == MEANT
+
+
+def test_cyrillic_from_windows_is_recognised(read):
+    table = read("файл;животное\nпервый;большая собака\nвторой;маленькая кошка\n".encode("cp1251"))
+    assert table["животное"].tolist() == ["большая собака", "маленькая кошка"]
+
+
+def test_the_index_is_the_row_in_the_file(read):
+    assert read('Title\n\na,b\n1,"x\ny"\n\n2,z\n').index.tolist() == [4, 7]
+
+
+def test_codes_and_words_stay_as_written(read):
+    content = "code,name,land,id\n001,1e5,NA,9007199254740993\n002,2.50,DE,\n"
+    assert plain(read(content, text=[" NAME"])) == {
+        "code": ["001", "002"],
+        "name": ["1e5", "2.50"],
+        "land": ["NA", "DE"],
+        "id": [9007199254740993, None],
+    }
+    assert plain(read(content, text=True))["id"] == ["9007199254740993", None]
+
+
+def test_a_column_without_a_name_does_not_hide_the_header(read):
+    assert list(read(",a,,b\n0,x,p,u\n1,x,q,v\n")) == ["column 1", "a", "column 3", "b"]
+
+
+def test_another_column_settles_what_a_separator_means(read):
+    assert read("a;b\n1.234;0,5\n").a.tolist() == [1234]
+    assert read("a;b\n1.234;0.5\n").a.tolist() == [1.234]
+
+
+def test_a_slip_among_numbers_is_pointed_out(read):
+    table = read("a,b\n" + "".join(f"{i}.5,x\n" for i in range(9)) + "1O.5,x\n")
+    assert "'1O.5' in row 11" in table.attrs["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a,b\nx,01/02/2024\n", "row 2, column 'b'.*day or the month"),
+        ('a,b\nx,"1,234"\n', "decimals or grouped thousands"),
+        ("a,b\nx,1\ny,1,5\nz,2\n", "row 3 has 3 cells"),
+        ('a,b\nx,"one\ny,"two"\nz,3\n', "row 2: a quotation mark"),
+        ('a,b\nx,"one', "row 2: a quotation mark"),
+        ("a,a\n1,2\n", "two columns are named 'a'"),
+        ("1,2\n3,4\n", "Add a header"),
+        ("a,b\n", "no rows"),
+        ("\n", "is empty"),
+        (b"\xd0\xcf\x11\xe0", "old"),
+        (b"PK\x03\x04", "damaged"),
+        pytest.param(",".join(f"c{i}" for i in range(2001)), "2,000 columns", id="wide"),
+        pytest.param(b"a\n" * 5_000_002, "5,000,000 rows", id="long"),
+    ],
+)
+def test_what_is_ambiguous_or_broken_is_refused_with_its_cause(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+def test_a_workbook_reads_like_its_csv_and_two_tables_need_a_choice(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "t.xlsx"
+    book.active.append(["Read me"])
+    page = book.create_sheet("Pets")
+    for row in [["Pets"], [], list(MEANT), *zip(*MEANT.values(), strict=True)]:
+        page.append([cell.date() if isinstance(cell, datetime.datetime) else cell for cell in row])
+    book.save(path)
+    assert plain(read_table(path)) == MEANT
+    book.copy_worksheet(page)
+    book.save(path)
+    assert read_table(path, sheet="pets").index.tolist() == [4, 5, 6]
+    with pytest.raises(InputError, match="several sheets"):
+        read_table(path)
+
+
+def test_a_column_is_found_whatever_its_case_and_a_near_one_is_suggested():
+    table = pd.DataFrame(columns=["Hair Colour", "AGE"])
+    assert find_column(table, " hair  colour", "t.csv") == "Hair Colour"
+    with pytest.raises(InputError, match=r"t\.csv has no column 'ages'. Did you mean 'AGE'"):
+        find_column(table, "ages", "t.csv")
+
+
+WORDS = st.text("xé$<=/\"';, \n", min_size=1, max_size=6).map(lambda text: f"w{text}w")
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(
+    st.lists(st.tuples(WORDS, st.integers(-999, 999), st.floats(0, 0.9)), min_size=1), st.sampled_from(",;\t")
+)
+def test_what_pandas_writes_is_read_back(tmp_path_factory, rows, separator):
+    path, table = tmp_path_factory.mktemp("t") / "t.csv", pd.DataFrame(rows, columns=["a", "b", "c"])
+    table.to_csv(path, sep=separator, decimal="," if separator == ";" else ".", index=False)
+    assert plain(read_table(path)) == plain(table)
