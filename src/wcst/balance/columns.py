@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from wcst.errors import InputError, suggestion
 MAX_ROWS = 10_000_000
 MAX_FACTORS = 2_000
 
-Data = pd.DataFrame | Mapping[Any, Any]
+Data: TypeAlias = pd.DataFrame | Mapping[Any, Any]
 Kinds = Mapping[Any, str] | None
 
 
