@@ -55,6 +55,10 @@ SAVED = {
     "spaces": CLEAN.replace(",", " , "),
     "repeated header": CLEAN.replace("c.png", "file,label,weight,taken\nc.png"),
     "footer": CLEAN + "Total,,1235.75,\n\nChecked in May\n",
+    "units": CLEAN.replace("taken\n", "taken\n,,kg,\n"),
+    "pasted": f"```csv\n{CLEAN}```\n",
+    "stray nul": CLEAN.replace("dog", "d\0og", 1),
+    "full width": CLEAN.replace("1.5", "１．５"),
     "missing marker": CLEAN.replace(",,", ",N/A,"),
     "thousands": CLEAN.replace("1234.25", '"1,234.25"'),
     "day first": dated("31/01/2024", "1/2/2024", "13/02/2024"),
@@ -96,6 +100,10 @@ def test_a_column_without_a_name_does_not_hide_the_header(read):
 def test_another_column_settles_what_a_separator_means(read):
     assert read("a;b\n1.234;0,5\n").a.tolist() == [1234]
     assert read("a;b\n1.234;0.5\n").a.tolist() == [1.234]
+
+
+def test_an_accountants_negatives_are_numbers_and_an_open_range_is_not(read):
+    assert plain(read("a,b\n(1.5),60-\n2.5-,20\n")) == {"a": [-1.5, -2.5], "b": ["60-", "20"]}
 
 
 def test_a_slip_among_numbers_is_pointed_out(read):

@@ -53,8 +53,9 @@ def _rows(path: Path, lines: Iterator[str], separator: str) -> Iterator[Row]:
 
     def recorded() -> Iterator[str]:
         for line in lines:
-            taken.append(line)
-            yield line
+            # A NUL would end the text for pandas, and a fence comes along with a table pasted from Markdown.
+            taken.append("\n" if line.startswith("```") else line.replace("\0", ""))
+            yield taken[-1]
         taken.append("")  # So that a quote left open in the last line is checked too.
 
     number = 1

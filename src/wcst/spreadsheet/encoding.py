@@ -21,7 +21,7 @@ _WINDOWS = ["cp1250", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "cp932",
 def find_encoding(content: bytes, path: Path, notes: list[str]) -> str:
     head = content[:4096]
     encoding = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
-    if encoding is None and b"\0" in head.rstrip(b"\0"):
+    if encoding is None and head.rstrip(b"\0").count(0) > len(head) / 20:
         even, odd = head[::2].count(0), head[1::2].count(0)
         if min(even, odd) > max(even, odd) / 4:
             raise InputError(f"{path} is not a table of text. Give a CSV, TSV or Excel (.xlsx) file.")

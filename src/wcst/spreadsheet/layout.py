@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 
 from wcst.errors import InputError
+from wcst.spreadsheet.dates import is_date
 from wcst.spreadsheet.delimited import Row
+from wcst.spreadsheet.numbers import is_number
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 2_000
@@ -19,7 +21,7 @@ MAX_CELLS = 100_000_000
 
 _VALUE = re.compile(r"[-+]?\d[\d.,:/ -]*")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
-_INVISIBLE = "\ufeff\u200b\x1a\0"
+_INVISIBLE = "\ufeff\u200b\x1a"
 
 
 def clean(cell: str) -> str:
@@ -39,6 +41,8 @@ def read_cells(path: Path, rows: Iterator[Row], notes: list[str]) -> pd.DataFram
     _check_header(path, number, header)
     if not any(header[len(header) - 1 :]) or path.suffix.lower().startswith(".xls"):
         header = header + [""] * (max(len(cells) for _, cells in head) - len(header))
+    if _is_units([cells for _, cells in head[start + 1 :]]):
+        notes.append(f"Row {head.pop(start + 1)[0]} was taken for units, and left out.")
     table = _body(path, chain(head[start + 1 :], filled), len(header))
     repeated = np.logical_and.reduce([table[i] == name for i, name in enumerate(header) if name])
     table = _without_footer(table[~repeated] if repeated.any() else table, notes)
@@ -76,6 +80,16 @@ def _reads_like_names(cells: list[str], below: list[list[str]]) -> bool:
         return False
     others = (row for row in below if row != cells)
     return not any(name and name == cell for row in others for name, cell in zip(cells, row, strict=False))
+
+
+def _is_units(rows: list[list[str]]) -> bool:
+    """Whether the first row has nothing but words, and those only above numbers and dates."""
+    if len(rows) < 3:
+        return False
+    filled = [i for i, cell in enumerate(rows[0]) if cell]
+    below = [cells[i] for cells in rows[1:] for i in filled if i < len(cells) and cells[i]]
+    words = not any(rows[0][i][0].isdigit() or is_number(rows[0][i]) or is_date(rows[0][i]) for i in filled)
+    return words and bool(below) and all(is_number(cell) or is_date(cell) for cell in below)
 
 
 def _check_header(path: Path, number: int, header: list[str]) -> None:

@@ -47,9 +47,11 @@ def read_table(
     else:
         kept = {find_column(cells, name, path) for name in ([text] if isinstance(text, str) else text)}
     columns = {name: Column(path, cells[name]) for name in cells if name not in kept}
-    # A workbook's own numbers arrive with a point, whatever was typed into its text cells.
-    shown = set() if workbook else {column.marks for column in columns.values()} & {".", ","}
+    shown = {column.marks for column in columns.values()} & {".", ","}
     usual = "," if separator == ";" else "."
+    if workbook:
+        # Its own numbers arrive with a point whatever its locale, so they prove nothing about text cells.
+        shown, usual = set(), "," if "," in shown else "."
     table = pd.DataFrame(
         {
             name: as_text(cells[name]) if name in kept else columns[name].parse(shown, usual, notes)
