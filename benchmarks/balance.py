@@ -3,6 +3,7 @@
 import resource
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -39,6 +40,7 @@ def dataeval_default() -> tuple[str, Job] | None:
     except ImportError as error:
         print(f"Timing wcst alone: {error}. For the baseline, install dataeval==1.1.4.")
         return None
+    warnings.filterwarnings("ignore", ".*binned automatically")
     return __version__, lambda factors, label: Balance().evaluate(Metadata.from_factors(factors, label))
 
 

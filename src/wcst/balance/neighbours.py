@@ -26,7 +26,10 @@ class Evidence:
 
     @property
     def p(self) -> float:
-        return float(ndtr(-self.nats / np.sqrt(self.variance))) if self.variance > 0 else 1.0
+        if self.nats <= 0 or self.variance <= 0:
+            return 1.0
+        # For a class of two or three rows the tail is exponential, and far longer than the normal one.
+        return float(max(ndtr(-self.nats / np.sqrt(self.variance)), np.exp(-self.nats / 2)))
 
 
 class Line:
@@ -107,7 +110,7 @@ def kraskov(first: np.ndarray, second: np.ndarray) -> Evidence:
     points = points[tree.indices]
     radius = tree.query(points, k=[K + 1], p=np.inf)[0][:, 0]
     crowding = sum(digamma(_within(axes[side], points[:, side], radius)).mean() for side in (0, 1))
-    return Evidence(rows * (digamma(n) + digamma(K) - crowding), 2 * _TERM_VARIANCE[-1] * rows**2 / n)
+    return Evidence(rows * (digamma(n) + digamma(K) - crowding), 3 * _TERM_VARIANCE[-1] * rows**2 / n)
 
 
 def _by_class(codes: np.ndarray) -> np.ndarray:
@@ -118,8 +121,8 @@ def _by_class(codes: np.ndarray) -> np.ndarray:
 def _evidence(crowding: float, sizes: np.ndarray) -> Evidence:
     rows = sizes.sum()
     variance = sizes @ (_TERM_VARIANCE[np.minimum(sizes - 1, K) - 1] * (1 - sizes / rows))
-    # Doubled, since neighbours' terms are correlated.
-    return Evidence(float(crowding + sizes @ (digamma(rows) - digamma(sizes))), float(2 * variance))
+    # Tripled, since neighbours' terms are correlated and their sum has a long tail.
+    return Evidence(float(crowding + sizes @ (digamma(rows) - digamma(sizes))), float(3 * variance))
 
 
 def _crowding(own: np.ndarray, sizes: np.ndarray, everyone: np.ndarray) -> float:
