@@ -1,1 +1,1 @@
-"""Config, plan, staleness and provenance: all that stands between Snakemake and the numeric code."""
+"""Running the plan: staleness, the wiring to Snakemake, and what surrounds each script."""

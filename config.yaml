@@ -1,0 +1,176 @@
+# The paper at full scale. A study is a file that overrides some of these keys: see studies/.
+# Mappings merge, lists are replaced, and paths are relative to the folder that you run in.
+
+name: paper                   # results go to results/<name>/
+seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]   # of the preference runs: initialisation and batch order
+image_size: 64                # pixels a side
+precision: auto               # auto (bfloat16 where the hardware has it), bfloat16, or strict float32
+
+run:
+  datasets: [dsprites, utkface]
+  architectures: [ffnet, resnet20, vit]   # also a torchvision model's name, or module:function
+  experiments: [preference, surface, curvature, basin, path, complexity, balance,
+                counterexamples, decodability, pairing, leak]
+
+datasets:
+  dsprites:
+    kind: dsprites
+    title: dSprites
+    source: download          # or `rendered`, or the path of an npz or hdf5 file
+    download:
+      url: https://github.com/google-deepmind/dsprites-dataset/raw/fa310c66517cfc1939d77fe17c725154efc97127/dsprites_ndarray_co1sh3sc6or40x32y32_64x64.npz
+      sha256: 857dc001287e8efa226e0025fac6b29e5745c621b380b0d3363e4e33f4e28fa2
+    positions: 32             # places along each axis that the renderer draws
+    folding: phase            # orientation as a share of the shape's period, or `quadrant`
+    cues:                     # the order of a cue's classes decides which meet on the diagonal
+      color: {values: [red, green, blue]}
+      shape: {values: [square, ellipse, heart]}
+      scale: {ordered: true, edges: [0.65, 0.85]}          # an edge begins an interval
+      orientation: {ordered: true, edges: [0.33, 0.66]}
+    cue_sets:                 # each may also give `classes` (L); null removes a set
+      all: {cues: [color, scale, shape, orientation]}
+      without_dominant: {cues: [scale, shape, orientation]}
+    test_per_cell: 100        # null takes all
+    samples: [shape, color]   # the rows and columns of Figure 2
+    path: [color, orientation]   # preferred and averted; null takes the measured first and last
+    faces: false              # faces stay out of the report and of exports
+  utkface:
+    kind: utkface
+    title: UTKFace
+    source: download          # or the path of an archive, a folder, or a folder of archives
+    download:                 # an unofficial mirror
+      url: https://huggingface.co/datasets/py97/UTKFace-Cropped/resolve/e80f21fb21fa3631380c3cb634b79be3ac2f4cba/UTKFace.tar.gz
+      sha256: 2c0655397b498e81b82d685ee74bee8c2e4364a5897caf3afec6ea48929024a7
+      terms: >-
+        UTKFace (Zhang, Song and Qi, 2017) is for non-commercial research only,
+        and the copyright of each image stays with its owner.
+    cues:
+      ethnicity: {values: [White, Black]}
+      gender: {values: [male, female]}
+      age: {ordered: true}    # no edges: equal counts
+    cue_sets:
+      all: {cues: [ethnicity, gender, age]}
+      without_dominant: {cues: [gender, age]}
+    test_per_cell: null
+    samples: [age, ethnicity]
+    path: [ethnicity, gender]
+    faces: true
+
+split:
+  seed: 0                     # of the pools and parts; a run's seed never changes them
+  train_share: 0.7
+  diagonal_size: 3500         # at most, in all
+  full_size: 3500
+  min_per_cell: 5             # a thinner cell, in either pool, is an error
+
+architectures:
+  ffnet:
+    model: ffnet
+    options: {hidden: [4096, 2048, 600, 300, 100]}
+    optimizer: adam
+    learning_rate: 0.001
+  resnet20:
+    model: resnet20
+    options: {width: 16}
+    optimizer: adam
+    learning_rate: 0.001
+  vit:
+    model: vit
+    options: {patch: 8, width: 192, depth: 12, heads: 3, mlp: 768}
+    optimizer: sgd
+    learning_rate: 0.005
+    momentum: 0.9
+    weight_decay: 0.0001
+    preference_epochs: null   # overrides preference.epochs for one architecture
+
+preference:                   # Figures 3 and B.1
+  epochs: 120
+  batch_size: 500
+  curve_points: 12            # of the learning curve
+  curve_pictures: 1000        # of `test`, for the learning curve
+
+probes:                       # shared by surface, curvature, basin, path and complexity
+  architecture: resnet20
+  cue_set: all
+  repeats: 3                  # each has its own solutions and directions
+
+solution:
+  epochs: 500                 # at most
+  batch_size: 256
+  error: 0.01                 # training stops under this error
+
+surface:                      # Figure 4
+  points: 51                  # along each axis
+  span: 2.0
+  pictures: null              # of `diagonal`; null takes all
+  shards: 3                   # jobs that share one sweep
+  flat_within: 0.5            # flatness is the share of the grid this near the centre's loss
+
+curvature:                    # Figure C.1
+  smallest: 1.0               # radii, spaced evenly on a log scale
+  largest: 300.0
+  radii: 50
+  pairs: 50                   # each direction is taken with both signs
+  hessian_probes: 30
+  pictures: null              # of the solution's training set
+  shards: 5
+
+basin:                        # Figure 6
+  largest: 200.0              # radii, spaced evenly from 0
+  radii: 30
+  epochs: 50
+  batch_size: 256
+  shards: 3
+
+path:                         # Figure 7
+  epochs: 300
+  batch_size: 256
+  points: 61                  # on the curve
+  plane_points: 21            # along each axis of its plane
+  shards: 2
+
+complexity:                   # section 4
+  widths: [1, 2, 4, 8, 16]    # ResNet20's w; other models are narrowed to w/16 of their width
+  epochs: 500
+  batch_size: 256
+  error: 0.01
+
+balance:
+  pictures: 10000             # at most, in the audit of a data set as it comes
+
+further:                      # shared by the four experiments below, which train as `preference` does
+  architecture: resnet20
+  cue_set: all
+  seeds: [0, 1, 2]
+
+counterexamples:              # the target is the data set's `target`, `label` or averted cue
+  shares: [0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5]
+
+pairing:
+  most: 12                    # a seeded sample where there are more
+
+leak:
+  share: 0.39                 # of the diagonal test pictures
+
+style:
+  width: 7.0                  # inches
+  font_size: 8.0              # points
+  dpi: 200
+figures: {}                   # the same keys for one figure: {preference: {width: 5}}
+
+report:
+  faces: false
+
+# Nothing below makes a result stale.
+compute:
+  device: auto                # cpu or cuda. auto is cuda if there is one, or if the scheduler was asked for one
+  threads: 1                  # for each job that runs a model
+  checkpoint_seconds: 120
+  downloads: results/_downloads   # shared by all studies
+
+cluster:
+  account: null
+  partition: null
+  gpu_type: null              # such as h100
+  gpus: 1                     # for each job that trains or probes; 0 on a cluster without
+  images_per_second: null     # training speed assumed for time limits; null is a cautious guess

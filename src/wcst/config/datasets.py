@@ -1,0 +1,100 @@
+"""The schema of a data set."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from wcst.config.base import Count, Distinct, KeyProblem, Name, Real, Section, Several, Sorted, require_known
+from wcst.data.columns import RESERVED
+
+Checksum = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+Pair = Annotated[Distinct[str], Field(min_length=2, max_length=2)]
+_BUILT_IN_CUES = {
+    "dsprites": ["color", "scale", "shape", "orientation"],
+    "utkface": ["ethnicity", "gender", "age"],
+}
+
+
+class Download(Section):
+    url: str
+    sha256: Checksum
+    terms: str = ""
+
+
+class Cue(Section):
+    ordered: bool | None = None
+    values: Distinct[str | int | float | bool] | None = None
+    edges: Sorted[Real] | None = None
+    column: str | None = None
+
+
+class CueSet(Section):
+    cues: Annotated[Distinct[str], Field(min_length=2)]
+    classes: Several | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_list(cls, given: Any) -> Any:
+        return {"cues": given} if isinstance(given, list) else given
+
+
+class DatasetConfig(Section):
+    kind: Literal["dsprites", "utkface", "table"] = "table"
+    title: str | None = None
+    source: str
+    sha256: Checksum | None = None
+    download: Download | None = None
+    cues: dict[str, Cue] = Field(default_factory=dict)
+    cue_sets: dict[Name, CueSet | None]
+    test_per_cell: Count | None = None
+    samples: Pair | None = None
+    path: Pair | None = None
+    label: str | None = None
+    target: str | None = None
+    faces: bool = True
+    positions: Annotated[Count, Field(le=32)] = 32
+    folding: Literal["phase", "quadrant"] = "phase"
+    images: str | None = None
+    image_column: str | None = None
+    group: str | None = None
+    sheet: str | None = None
+
+    @property
+    def sets(self) -> dict[str, CueSet]:
+        return {name: cue_set for name, cue_set in sorted(self.cue_sets.items()) if cue_set}
+
+    @property
+    def cue_names(self) -> list[str]:
+        """In an order that does not depend on the order of the config's keys."""
+        in_sets = [cue for cue_set in self.sets.values() for cue in cue_set.cues]
+        return _BUILT_IN_CUES.get(self.kind) or list(dict.fromkeys([*in_sets, *sorted(self.cues)]))
+
+    @property
+    def aim(self) -> str | None:
+        """The cue that counterexamples teach. None leaves it to the measured preference."""
+        return self.target or self.label or (self.path[1] if self.path else None)
+
+    def rules(self, cues: list[str]) -> dict[str, dict[str, Any]]:
+        return {cue: self.cues.get(cue, Cue()).model_dump(exclude={"column"}) for cue in cues}
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "DatasetConfig":
+        if not self.sets:
+            raise KeyProblem("cue_sets", "at least one is needed, such as `all: {cues: [a, b]}`.")
+        named = {f"cue_sets.{name}": cue_set.cues for name, cue_set in self.sets.items()}
+        named |= {"cues": list(self.cues), "samples": self.samples or [], "path": self.path or []}
+        named |= {key: [cue] for key, cue in (("label", self.label), ("target", self.target)) if cue}
+        for key, cues in named.items():
+            for cue in cues:
+                require_known(key, "cue", cue, self.cue_names)
+                if cue in RESERVED:
+                    raise KeyProblem(
+                        key, f"tables need the name {cue!r}. Call the cue otherwise, with `column: {cue}`."
+                    )
+        if self.source == "download" and not self.download:
+            raise KeyProblem("source", "there is no `download` with a url and a sha256. Give a path.")
+        if self.source == "rendered" and self.kind != "dsprites":
+            raise KeyProblem("source", "only dSprites can be rendered. Give a path, or `download`.")
+        if self.kind == "table" and not self.images:
+            raise KeyProblem("images", "the folder of the table's images is needed.")
+        return self

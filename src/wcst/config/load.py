@@ -1,0 +1,80 @@
+"""Reading study files, and turning the schema's complaints into one message."""
+
+import difflib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from wcst.config.base import first_problem
+from wcst.config.schema import Config
+from wcst.errors import InputError, suggestion
+from wcst.home import Home
+
+
+def study_files(studies: Sequence[str], home: Home) -> list[Path]:
+    """config.yaml, then the file of each built-in name or path."""
+    built_in = {path.stem: path for path in sorted(home.folder.glob("studies/*.yaml"))}
+    built_in["paper"] = home.folder / "config.yaml"
+    files = [built_in["paper"]]
+    for study in studies:
+        found = [path for path in (built_in.get(study), Path(study), Path(f"{study}.yaml")) if path]
+        if not any(path.is_file() for path in found):
+            near = [*built_in, *(path.name for path in Path().glob("*.y*ml"))]
+            raise InputError(f"{study} is neither a file nor a built-in study. {suggestion(study, near)}")
+        files.append(next(path for path in found if path.is_file()))
+    return files
+
+
+def read_study(path: Path) -> dict[str, Any]:
+    try:
+        # As bytes, so that YAML itself deals with a BOM and UTF-16.
+        content = yaml.safe_load(path.read_bytes())
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else "?"
+        raise InputError(
+            f"{path}, line {line}: {error.problem}. Mend the YAML; indent with spaces."
+        ) from None
+    except yaml.YAMLError:
+        raise InputError(f"{path} is not text that YAML can read. Save it as UTF-8.") from None
+    if not isinstance(content, dict | None):
+        raise InputError(f"{path} must hold keys, such as `name: mine`. See config.yaml.")
+    return content or {}
+
+
+def merge(base: dict[str, Any], override: dict[str, Any]) -> dict[str, Any]:
+    """As Snakemake does it: mappings merge, and anything else is replaced."""
+    merged = dict(base)
+    for key, value in override.items():
+        both = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = merge(base[key], value) if both else value
+    return merged
+
+
+def load_config(files: Sequence[Path], overrides: dict[str, Any] | None = None) -> Config:
+    merged: dict[str, Any] = {}
+    for content in (*map(read_study, files), overrides or {}):
+        merged = merge(merged, content)
+    return validate(merged, files)
+
+
+def validate(given: dict[str, Any], files: Sequence[Path] = ()) -> Config:
+    try:
+        return Config.model_validate(given)
+    except ValidationError as error:
+        key, problem = first_problem(error)
+    section, name, *_ = *key.split("."), ""
+    if section in ("datasets", "architectures") and problem == "this key is needed.":
+        # A misspelt name reads as a new entry that lacks its keys.
+        for near in difflib.get_close_matches(name, [other for other in given[section] if other != name], 1):
+            key, problem = f"{section}.{name}", f"this new entry is incomplete. Did you mean {near!r}?"
+    setters = [path for path in files if _sets(read_study(path), key.split("."))]
+    raise InputError(f"{setters[-1] if setters else 'config'}: {key}: {problem}")
+
+
+def _sets(content: Any, keys: list[str]) -> bool:
+    return not keys or (
+        isinstance(content, dict) and keys[0] in content and _sets(content[keys[0]], keys[1:])
+    )

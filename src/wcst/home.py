@@ -1,0 +1,30 @@
+"""Where the workflow's own files are: in a checkout, or bundled in the installed package."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+
+
+@dataclass(frozen=True)
+class Home:
+    folder: Path
+    """Holds the Snakefile, config.yaml, studies, profiles and scripts."""
+    package: Path
+
+    @classmethod
+    def installed(cls) -> "Home":
+        """The files that belong to the code that is running."""
+        bundle = _PACKAGE / "bundle"
+        return cls(bundle if bundle.is_dir() else _PACKAGE.parents[1], _PACKAGE)
+
+    @classmethod
+    def here(cls) -> "Home":
+        """The checkout in the current folder if it is one, as `snakemake` would take; else `installed`."""
+        folder = Path.cwd()
+        if (folder / "Snakefile").is_file() and (folder / "src/wcst/home.py").is_file():
+            return cls(folder, folder / "src/wcst")
+        return cls.installed()
+
+    def script(self, name: str) -> Path:
+        return self.folder / "workflow/scripts" / f"{name}.py"

@@ -1,0 +1,71 @@
+"""How a study's size differs from the paper's, in words."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from wcst.config.architectures import BUILT_IN
+from wcst.config.schema import FURTHER, PROBES, Config
+
+# The reference, which stays put when someone edits config.yaml.
+PAPER: dict[str, dict[str, Any]] = {
+    "split": {"diagonal_size": 3500, "full_size": 3500},
+    "preference": {"epochs": 120, "batch_size": 500},
+    "solution": {"epochs": 500, "batch_size": 256, "error": 0.01},
+    "surface": {"points": 51, "span": 2.0, "pictures": None},
+    "curvature": {"smallest": 1.0, "largest": 300.0, "radii": 50, "pairs": 50, "pictures": None},
+    "basin": {"largest": 200.0, "radii": 30, "epochs": 50, "batch_size": 256},
+    "path": {"epochs": 300, "batch_size": 256, "points": 61, "plane_points": 21},
+    "complexity": {"widths": [1, 2, 4, 8, 16], "epochs": 500, "batch_size": 256, "error": 0.01},
+}
+_SIDE, _SEEDS, _TEST_PER_CELL = 64, 10, {"dsprites": 100}
+
+
+def differences(config: Config, datasets: Sequence[str], experiments: Sequence[str]) -> list[list[str]]:
+    """Rows of (key, here, paper) for the settings that the named experiments depend on."""
+    rows: list[tuple[str, Any, Any]] = []
+    for name in datasets:
+        dataset = config.datasets[name]
+        if dataset.source == "rendered":
+            rows.append((name, "rendered images", "the real ones"))
+    if not experiments:
+        return [list(row) for row in rows]
+    rows.append(("image_size", config.image_size, _SIDE))
+    sections, architectures = {"split": None}, {}
+    for experiment in experiments:
+        if experiment == "preference":
+            rows.append(("seeds", len(config.seeds), _SEEDS))
+            architectures |= dict.fromkeys(config.run.architectures)
+        if experiment in PROBES:
+            architectures[config.probes.architecture] = None
+        if experiment in FURTHER:
+            architectures[config.further.architecture] = None
+        sections |= dict.fromkeys(["preference" if experiment in FURTHER else experiment])
+        if experiment in PROBES and experiment != "complexity":
+            sections["solution"] = None
+    for name in architectures:
+        architecture = config.architectures[name]
+        paper = BUILT_IN[architecture.model]().model_dump() if architecture.model in BUILT_IN else {}
+        rows += [(f"{name}.{key}", architecture.options[key], value) for key, value in paper.items()]
+        if "preference" in sections and architecture.preference_epochs:
+            rows.append((f"{name}.epochs", architecture.preference_epochs, PAPER["preference"]["epochs"]))
+    for name in datasets:
+        dataset = config.datasets[name]
+        rows.append((f"{name}.test_per_cell", dataset.test_per_cell, _TEST_PER_CELL.get(dataset.kind)))
+    for section in sections:
+        here = config.section(section) if section in PAPER else {}
+        rows += [(f"{section}.{key}", here[key], value) for key, value in PAPER.get(section, {}).items()]
+    return [[key, _shown(here), _shown(paper)] for key, here, paper in rows if here != paper]
+
+
+def scale_note(config: Config, datasets: Sequence[str], experiments: Sequence[str]) -> str:
+    """A figure's footnote. There is none for the user's own data, which the paper did not study."""
+    datasets = [name for name in datasets if config.datasets[name].kind != "table"]
+    rows = differences(config, datasets, experiments) if datasets else []
+    listed = "; ".join(f"{key} {here} ({paper})" for key, here, paper in rows)
+    return f"Unlike the paper (in brackets): {listed}." if rows else ""
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return ",".join(map(str, value))
+    return "all" if value is None else f"{value:g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,51 @@
+"""The complexity of a cue: the smallest model that can memorise it (the paper's section 4)."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pandas as pd
+from torch import nn
+
+from wcst.training.checkpoint import Checkpoint
+from wcst.training.device import Device, device_of
+from wcst.training.inference import error_rate
+from wcst.training.loop import train
+from wcst.training.pictures import Data, on_device
+from wcst.training.settings import SOLVING, TrainSettings
+
+
+def complexity(
+    build: Callable[[int], nn.Module],
+    data: Data,
+    widths: Sequence[int] = (1, 2, 4, 8, 16),
+    settings: TrainSettings = SOLVING,
+    *,
+    seed: int = 0,
+    device: Device = None,
+    checkpoint: Checkpoint | None = None,
+) -> pd.DataFrame:
+    """Train `build(width)` from the narrowest up until one is `solved`, with a row for each width tried.
+
+    The last row's `parameters` are an upper bound for this budget of epochs if it is solved; if it is not,
+    the complexity is more than that.
+    """
+    checkpoint = checkpoint or Checkpoint()
+
+    def attempt(width: int) -> dict[str, Any]:
+        model = build(width)
+        history = train(model, data, settings, seed=seed, device=device, checkpoint=checkpoint)
+        error = error_rate(model, on_device(data, device_of(model)))
+        return {
+            "width": width,
+            "parameters": sum(parameter.numel() for parameter in model.parameters()),
+            "epochs": len(history.losses),
+            "training_error": error,
+            "solved": settings.solves(error),
+        }
+
+    rows: list[dict[str, Any]] = []
+    for width in sorted(widths):
+        rows += checkpoint.sweep([width], attempt, "widths")
+        if rows[-1]["solved"]:
+            break
+    return pd.DataFrame(rows)

@@ -1,0 +1,115 @@
+"""What happens along a curve between two solutions, and on its plane (the paper's Figure 7)."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from wcst.probes.bezier import Curve
+from wcst.probes.evaluator import Evaluator, mean_loss
+from wcst.splits.part import Part
+from wcst.training.accuracy import accuracy_of
+from wcst.training.checkpoint import Checkpoint
+from wcst.training.device import Device
+from wcst.training.inference import outputs
+from wcst.training.pictures import on_device
+
+
+class Plane:
+    """Orthonormal coordinates on the plane of a curve: its start at the origin, its end on the x axis."""
+
+    def __init__(self, curve: Curve) -> None:
+        self._origin = curve.start
+        chord, pull = (curve.end - curve.start).double(), (curve.bend - curve.start).double()
+        self._x = nn.functional.normalize(chord, dim=0)
+        self._y = nn.functional.normalize(pull - (pull @ self._x) * self._x, dim=0)
+        corners = [(0.0, 0.0), (pull @ self._x, pull @ self._y), (chord.norm(), 0.0)]
+        self.curve = Curve(*(torch.tensor([float(x), float(y)], dtype=torch.float64) for x, y in corners))
+
+    def at(self, x: float, y: float) -> Tensor:
+        return (self._origin + x * self._x + y * self._y).to(self._origin.dtype)
+
+    def grid(self, points: int, margin: float = 0.2) -> list[tuple[float, float]]:
+        corners = torch.stack([self.curve.start, self.curve.bend, self.curve.end]).numpy()
+        low, high = corners.min(axis=0), corners.max(axis=0)
+        room = margin * np.maximum(high - low, 1e-3 * (high - low).max())
+        return list(itertools.product(*np.linspace(low - room, high + room, points).T.tolist()))
+
+    def arc_share(self, t: float) -> float:
+        """The share of the curve's length that lies before t."""
+        places = np.linspace(0, 1, 2001)
+        first, second = (
+            (self.curve.bend - self.curve.start).numpy(),
+            (self.curve.end - self.curve.bend).numpy(),
+        )
+        speed = np.linalg.norm(np.outer(1 - places, first) + np.outer(places, second), axis=1)
+        length = np.concatenate([[0], np.cumsum(speed[1:] + speed[:-1])])
+        return float(np.interp(t, places, length / length[-1]))
+
+
+def walk_curve(
+    model: nn.Module,
+    curve: Curve,
+    diagonal: Part,
+    full: Part,
+    test: Part,
+    *,
+    points: int = 61,
+    device: Device = None,
+    checkpoint: Checkpoint | None = None,
+) -> pd.DataFrame:
+    """Each `measure`'s `accuracy` along the curve, the diagonal `loss`, and the straight line's `line_loss`.
+
+    BatchNorm's statistics are recomputed at every point on the solutions' training pictures, `diagonal` and
+    `full`, so that the ends score as the solutions do.
+    """
+    evaluator = Evaluator(model, device)
+    curve = curve.to(evaluator.device)
+    plane = Plane(curve)
+    trained_on, fitted, held_out = (
+        on_device(part, evaluator.device) for part in (diagonal + full, diagonal, test)
+    )
+
+    def measure(t: float) -> list[dict[str, object]]:
+        on_line = evaluator.at(torch.lerp(curve.start, curve.end, t), trained_on)
+        line_loss = mean_loss(outputs(on_line, fitted), fitted.labels)
+        on_curve = evaluator.at(curve.at(t), trained_on)
+        x, y = plane.curve.at(t).tolist()
+        place = {"t": t, "arc": plane.arc_share(t), "x": x, "y": y}
+        losses = {"loss": mean_loss(outputs(on_curve, fitted), fitted.labels), "line_loss": line_loss}
+        accuracies = accuracy_of(test, outputs(on_curve, held_out).argmax(1).cpu().numpy())
+        return [{**place, **losses, "measure": name, "accuracy": value} for name, value in accuracies.items()]
+
+    found = (checkpoint or Checkpoint()).sweep(np.linspace(0, 1, points).tolist(), measure)
+    return pd.DataFrame([row for rows in found for row in rows])
+
+
+def loss_planes(
+    model: nn.Module,
+    curve: Curve,
+    diagonal: Part,
+    full: Part,
+    cues: tuple[str, str],
+    *,
+    points: int = 21,
+    device: Device = None,
+    shard: slice = slice(None),
+    checkpoint: Checkpoint | None = None,
+) -> pd.DataFrame:
+    """At each `x` and `y`, the `diagonal_loss`, and the losses on `full` labelled by each of two cues."""
+    evaluator = Evaluator(model, device)
+    plane = Plane(curve.to(evaluator.device))
+    pictures = on_device(diagonal + full, evaluator.device)
+    labels = [torch.tensor(full.labelled_by(cue).labels, device=evaluator.device) for cue in cues]
+    cut = len(diagonal)
+
+    def measure(point: tuple[float, float]) -> list[float]:
+        # One pass serves all three losses, which differ only in their labels.
+        logits = outputs(evaluator.at(plane.at(*point), pictures), pictures)
+        by_cue = [mean_loss(logits[cut:], cue_labels) for cue_labels in labels]
+        return [*point, mean_loss(logits[:cut], pictures.labels[:cut]), *by_cue]
+
+    found = (checkpoint or Checkpoint()).sweep(plane.grid(points)[shard], measure)
+    return pd.DataFrame(found, columns=["x", "y", "diagonal_loss", "preferred_loss", "averted_loss"])

@@ -1,0 +1,1 @@
+"""Records of where results came from, and the tools that audit them."""

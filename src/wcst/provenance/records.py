@@ -1,0 +1,62 @@
+"""The record beside each result: `<result>.prov.json`."""
+
+from pathlib import Path
+from typing import Any
+
+from wcst.files import check_format, read_json
+
+FORMAT = 1
+FILE_FORMAT = 1
+"""The version of the columns and layout of the result that a record describes."""
+SUFFIX = ".prov.json"
+Record = dict[str, Any]
+_NEEDED = {
+    "path",
+    "sha256",
+    "key",
+    "rule",
+    "job",
+    "settings",
+    "code",
+    "inputs",
+    "input_keys",
+    "sources",
+    "behind",
+}
+
+
+def record_path(result: Path) -> Path:
+    return result.with_name(result.name + SUFFIX)
+
+
+def read_record(result: Path) -> Record | None:
+    """None if the record is missing or damaged."""
+    try:
+        record = read_json(record_path(result))
+        found = int(record["format"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+    check_format(record_path(result), found, FORMAT)
+    return record if record.keys() >= _NEEDED else None
+
+
+def standing(record: Record) -> Record:
+    """The key and recipe that a result counts as: those it was made by, or those it was last kept for."""
+    return record["kept"][-1] if record.get("kept") else record
+
+
+def study_folder(result: Path, record: Record) -> Path:
+    depth = len(Path(record["path"]).parts)
+    parents = result.absolute().parents
+    return parents[min(depth, len(parents)) - 1]
+
+
+def recorded_source(root: Path, key: str, name: str) -> dict[str, str] | None:
+    """A source's hash as the study's records last saw it."""
+    for pattern in ("data/*/images.h5", "tables/datasets.csv", "tables/*.csv"):
+        for path in sorted(root.glob(pattern + SUFFIX)):
+            if record := read_record(path.with_name(path.name.removesuffix(SUFFIX))):
+                for source in (*standing(record)["sources"].values(), *record["behind"]["sources"]):
+                    if (source["key"], source["name"]) == (key, name):
+                        return source
+    return None

@@ -1,0 +1,27 @@
+# Every rule that dSprites has, at a size for tests. Its numbers mean nothing.
+#   wcst run smoke
+name: smoke
+seeds: [0]
+image_size: 16
+run:
+  datasets: [dsprites]
+datasets:
+  dsprites: {source: rendered, positions: 4, test_per_cell: 2}
+split: {diagonal_size: 96, full_size: 81}
+architectures:
+  ffnet: {options: {hidden: [32, 16]}}
+  resnet20: {options: {width: 2}}
+  vit: {options: {width: 12, depth: 1, mlp: 24}}
+preference: {epochs: 3, batch_size: 32, curve_points: 3}
+probes: {repeats: 1}
+solution: {epochs: 2, batch_size: 64}
+surface: {points: 3, shards: 1}
+curvature: {radii: 2, pairs: 2, hessian_probes: 2, shards: 1}
+basin: {radii: 2, epochs: 1, batch_size: 32, shards: 1}
+path: {epochs: 1, batch_size: 32, points: 3, plane_points: 3, shards: 1}
+complexity: {widths: [1, 2], epochs: 1, batch_size: 32}
+balance: {pictures: 300}
+further: {seeds: [0]}
+counterexamples: {shares: [0, 0.5]}
+pairing: {most: 2}
+style: {dpi: 60}

@@ -1,0 +1,16 @@
+"""The accuracies of a model that the user has trained already."""
+
+from wcst.pipeline.task import Task
+from wcst.pipeline.workbench import Workbench
+from wcst.training.accuracy import accuracy_of, accuracy_rows, predict, prediction_counts
+from wcst.training.foreign import load_foreign_weights
+
+
+def run(task: Task) -> None:
+    bench = Workbench(task)
+    model, test = bench.model(), bench.split.test
+    if "weights" in task.sources:
+        load_foreign_weights(model, task.sources["weights"])
+    predicted = predict(model, test)
+    bench.write(accuracy_rows(accuracy_of(test, predicted)))
+    bench.write(prediction_counts(test, predicted), "counts")
