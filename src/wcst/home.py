@@ -26,5 +26,9 @@ class Home:
             return cls(folder, folder / "src/wcst")
         return cls.installed()
 
+    @property
+    def runner(self) -> Path:
+        return self.folder / "workflow/run_job.py"
+
     def script(self, name: str) -> Path:
         return self.folder / "workflow/scripts" / f"{name}.py"

@@ -2,9 +2,8 @@
 
 import importlib
 
-from wcst.figures.style import Style
-
 from wcst.csvfile import read_csv
+from wcst.figures.style import Style
 from wcst.pipeline.task import Task
 
 

@@ -1,7 +1,6 @@
 """Verdicts on the paper's claims."""
 
 from wcst.claims.judge import judge
-
 from wcst.csvfile import read_csv, write_csv
 from wcst.pipeline.task import Task
 

@@ -2,10 +2,9 @@
 
 import importlib
 
-from wcst.tables.formats import write_formats
-
 from wcst.csvfile import read_csv
 from wcst.pipeline.task import Task
+from wcst.tables.formats import write_formats
 
 
 def run(task: Task) -> None:

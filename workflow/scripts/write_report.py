@@ -1,9 +1,8 @@
 """The study's report."""
 
-from wcst.report.page import render_report
-
 from wcst.files import atomic
 from wcst.pipeline.task import Task
+from wcst.report.page import render_report
 
 
 def run(task: Task) -> None:

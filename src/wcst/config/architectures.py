@@ -4,7 +4,7 @@ import importlib.util
 import re
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field, ValidationError, model_validator
 
@@ -12,7 +12,7 @@ from wcst.config.base import Count, KeyProblem, NotNegative, Positive, Section, 
 
 
 class FFnetOptions(Section):
-    hidden: Annotated[list[Count], Field(min_length=1)] = [4096, 2048, 600, 300, 100]
+    hidden: list[Count] = Field([4096, 2048, 600, 300, 100], min_length=1)
 
 
 class ResNetOptions(Section):

@@ -57,7 +57,8 @@ def list_images(path: Path, folder: Path, layout: TableLayout) -> Listed:
         rows["group"] = written[group[0]].str.casefold()
     files = pd.Series(locate_images(written[image], folder), index=table.index, dtype=object)
     within = files.map(lambda file: file and _within(file, folder))
-    names = written[image].fillna("")
+    # A full path may hold a user's name, and the list of skipped rows is exported.
+    names = written[image].fillna("").str.replace(r"^(?:[/\\~]|\w+:).*[/\\]", "", regex=True)
 
     reasons = pd.Series("", index=table.index)
     for cue in sorted(cues, reverse=True):

@@ -10,16 +10,16 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from wcst.files import atomic
+from wcst.titles import shortened
 
-_LONGEST_NAME = 28
 _CELL_INCHES = (0.48, 0.3)
 
 
-def heatmap(ax: Axes, matrix: pd.DataFrame) -> AxesImage:
+def heatmap(ax: Axes, matrix: pd.DataFrame, size: float = 8) -> AxesImage:
     """Draw the matrix with each score written in its cell. A missing score leaves its cell blank."""
     values = matrix.to_numpy(dtype=float, na_value=np.nan)
     image = ax.imshow(values, vmin=0, vmax=1, cmap="Blues", aspect="auto", interpolation="nearest")
-    rows, columns = ([_shortened(name) for name in names] for names in (matrix.index, matrix.columns))
+    rows, columns = ([shortened(name) for name in names] for names in (matrix.index, matrix.columns))
     ax.set_xticks(range(len(columns)), columns, parse_math=False)
     if max(map(len, columns)) > 4:
         for name in ax.get_xticklabels():
@@ -31,7 +31,9 @@ def heatmap(ax: Axes, matrix: pd.DataFrame) -> AxesImage:
     for row, column in np.argwhere(~np.isnan(values)):
         value = values[row, column]
         colour = "white" if value > 0.6 else "black" if value >= 0.005 else "0.45"
-        ax.text(column, row, f"{value:.2f}", ha="center", va="center", color=colour, size=8, in_layout=False)
+        ax.text(
+            column, row, f"{value:.2f}", ha="center", va="center", color=colour, size=size, in_layout=False
+        )
     return image
 
 
@@ -40,7 +42,7 @@ def save_heatmaps(path: Path, matrices: Mapping[str, pd.DataFrame], scale: str) 
     widths = [max(matrix.shape[1] * _CELL_INCHES[0], 1.2) for matrix in matrices.values()]
     height = max(max(len(matrix) for matrix in matrices.values()) * _CELL_INCHES[1], 1.5)
     names = [name for matrix in matrices.values() for name in (*matrix.index, *matrix.columns)]
-    margin = 0.4 + 0.08 * max(len(_shortened(name)) for name in names)
+    margin = 0.4 + 0.08 * max(len(shortened(name)) for name in names)
     figure = Figure(
         (sum(widths) + margin * len(widths) + 1, height + 0.7 * margin + 0.5), layout="constrained"
     )
@@ -51,8 +53,3 @@ def save_heatmaps(path: Path, matrices: Mapping[str, pd.DataFrame], scale: str) 
     figure.colorbar(image, ax=axes, label=scale, fraction=0.3 / figure.get_figwidth(), pad=0.01)
     with atomic(path) as temporary:
         figure.savefig(temporary, dpi=150)
-
-
-def _shortened(name: object) -> str:
-    text, half = " ".join(str(name).split()), _LONGEST_NAME // 2
-    return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"

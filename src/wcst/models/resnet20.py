@@ -41,4 +41,4 @@ def build(classes: int, image_size: int, width: int = 16) -> nn.Module:
             inputs = outputs
     stem = [_convolution(3, width, 3), nn.ReLU(inplace=True)]
     model = nn.Sequential(*stem, *blocks, Quadrants(), nn.Flatten(), nn.Linear(4 * inputs, classes))
-    return model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return model.to(memory_format=torch.channels_last)

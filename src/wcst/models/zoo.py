@@ -24,7 +24,7 @@ class Restandardise(nn.Module):
 
 def build(classes: int, image_size: int, name: str, pretrained: bool = False) -> nn.Module:
     model = _pretrained(name, classes) if pretrained else _untrained(name, classes, image_size)
-    return model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return model.to(memory_format=torch.channels_last)
 
 
 def _untrained(name: str, classes: int, image_size: int) -> nn.Module:

@@ -10,7 +10,7 @@ from wcst.provenance.records import Record
 
 def changes(record: Record, job: Job) -> list[str]:
     """Changed settings, sources and modules. Changed inputs are not listed."""
-    found = []
+    found: list[str] = []
     for key, old, new in _differences("", record["settings"], job.settings):
         if key == "labels":
             found += _rows(old, new)

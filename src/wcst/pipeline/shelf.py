@@ -1,4 +1,4 @@
-"""Finished results, set aside by key. When one job of a pack fails, Snakemake deletes all the pack's outputs."""
+"""Finished results, set aside by key. If one job of a pack fails, Snakemake deletes all its outputs."""
 
 import os
 import shutil

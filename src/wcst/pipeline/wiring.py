@@ -131,7 +131,7 @@ class Wiring:
     def command(self) -> str:
         methods = {method.name for method in self._workflow.deployment_settings.deployment_method}
         python = "python" if "CONDA" in methods else sys.executable
-        start = shlex.join([python, str(self._home.folder / "workflow/run_job.py"), str(self.root)])
+        start = shlex.join([python, str(self._home.runner), str(self.root)])
         # `exec`, so that a signal to the job reaches Python and not just its shell.
         return (
             "exec "

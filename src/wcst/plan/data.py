@@ -68,7 +68,7 @@ def prepared(planner: Planner, name: str) -> Job:
         columns = {cue: rule.column for cue, rule in dataset.cues.items() if rule.column}
         data["cues"] = {cue: columns.get(cue, cue) for cue in dataset.cue_names}
     settings = {"image_size": planner.config.image_size, "data": data}
-    details = {"sources": sources, "locations": locations, "faces": dataset.faces}
+    details: dict[str, Any] = {"sources": sources, "locations": locations, "faces": dataset.faces}
     return planner.add(rule, name, settings, origins={"data": key}, labels={"dataset": name}, **details)
 
 
@@ -150,7 +150,7 @@ def plan_balance(planner: Planner) -> None:
     for name in config.run.datasets:
         dataset = config.datasets[name]
         settings = {"label": dataset.label or dataset.cue_names[0], "balance": config.section("balance")}
-        details = {
+        details: dict[str, Any] = {
             "origins": {"label": f"datasets.{name}.label"},
             "labels": {"dataset": name, "cue_set": None},
         }

@@ -96,7 +96,7 @@ class Planner:
         rule = "draw_faces" if faces else "draw"
         return self.add(rule, name, settings, inputs, [module], origins=origins, faces=faces)
 
-    def present(self, name: str, jobs: Sequence[Job], **more_tables: Job) -> None:
+    def present(self, name: str, jobs: Sequence[Job]) -> None:
         """The usual end of an experiment: its long table, its summary and its figure."""
-        tables = {"table": self.collect(name, jobs), **more_tables}
+        tables = {"table": self.collect(name, jobs)}
         self.draw(name, {**tables, "summary": self.summarize(name, tables)})

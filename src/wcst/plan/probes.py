@@ -93,7 +93,9 @@ def plan_curvature(planner: Planner) -> None:
         jobs += _around_solutions(subject, repeat, "measure_curvature", sampling, shards, scored=scored)
         scored = _PASSES_IN_A_HESSIAN_PRODUCT * curvature.hessian_probes * pictures
         traces += _around_solutions(subject, repeat, "measure_hessian", probing, 1, scored=scored)
-    planner.present("curvature", jobs, hessian=planner.collect("hessian", traces))
+    tables = {"table": planner.collect("curvature", jobs), "hessian": planner.collect("hessian", traces)}
+    planner.summarize("curvature", tables)
+    planner.draw("curvature", tables)
 
 
 def plan_basin(planner: Planner) -> None:
@@ -153,7 +155,11 @@ def plan_complexity(planner: Planner) -> None:
             jobs.append(
                 subject.add("measure_complexity", name, repeat, settings, trained=trained, labels=labels)
             )
-    planner.present("complexity", jobs, reference=planner.collect("complexity_reference", runs))
+    tables = {
+        "table": planner.collect("complexity", jobs),
+        "reference": planner.collect("complexity_reference", runs),
+    }
+    planner.draw("complexity", {"summary": planner.summarize("complexity", tables)})
 
 
 def _narrowed(architecture: Architecture, width: int) -> dict[str, Any]:

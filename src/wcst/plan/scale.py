@@ -30,7 +30,7 @@ def differences(config: Config, datasets: Sequence[str], experiments: Sequence[s
     if not experiments:
         return [list(row) for row in rows]
     rows.append(("image_size", config.image_size, _SIDE))
-    sections, architectures = {"split": None}, {}
+    sections, architectures = {"split": None}, dict[str, None]()
     for experiment in experiments:
         if experiment == "preference":
             rows.append(("seeds", len(config.seeds), _SEEDS))

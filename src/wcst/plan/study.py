@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from wcst.config.schema import EXPERIMENTS, Config
+from wcst.config.schema import EXPERIMENTS, PROBES, Config
 from wcst.errors import InputError, suggestion
 from wcst.home import Home
 from wcst.plan import data, further, preference, probes
@@ -26,7 +26,7 @@ _STAGES: dict[str, Callable[[Planner], None]] = {
     "leak": further.plan_leak,
 }
 _FIGURES = ("schematic", "preference_without_dominant", "learning_curves", "balance_factors", *EXPERIMENTS)
-_JUDGED = ("preference", "surface_summary", "curvature", "basin", "path_summary", "complexity_summary")
+_JUDGED = ("preference", "basin", *(f"{name}_summary" for name in PROBES))
 
 
 def plan(config: Config, home: Home) -> Planner:

@@ -61,7 +61,7 @@ class Subject:
         work: dict[str, Any] | None = None,
         **details: Any,
     ) -> Job:
-        """A job on this subject. One that has `trained` images also depends on the optimiser and precision."""
+        """A job on this subject. With `trained` images it also depends on the optimiser and precision."""
         config, key = self.planner.config, f"architectures.{self.architecture}"
         architecture = config.architectures[self.architecture]
         model = {"model": architecture.module, "options": architecture.build_options()}

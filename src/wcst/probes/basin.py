@@ -29,7 +29,7 @@ def basin(
     device: Device = None,
     checkpoint: Checkpoint | None = None,
 ) -> pd.DataFrame:
-    """`radius`, `diverged`, `measure` and `accuracy` after training on `diagonal` from θ + v, ‖v‖ = radius."""
+    """`radius`, `diverged`, `measure` and `accuracy` after training from θ + v, where ‖v‖ = radius."""
     checkpoint = checkpoint or Checkpoint()
     centre = vector_of(model)
     direction = unit_direction(centre, seed)

@@ -43,7 +43,7 @@ def _foldable(model: nn.Module) -> list[tuple[str, str]]:
         return []
     uses = Counter(node.target for node in calls)
 
-    def lone(node: fx.Node, kind: type) -> bool:
+    def lone(node: fx.Node, kind: type[nn.Module]) -> bool:
         layer = layers[str(node.target)] if node in calls and uses[node.target] == 1 else None
         return (
             layer is not None and type(layer) is kind and not layer._forward_hooks | layer._forward_pre_hooks

@@ -25,8 +25,8 @@ class Plane:
         chord, pull = (curve.end - curve.start).double(), (curve.bend - curve.start).double()
         self._x = nn.functional.normalize(chord, dim=0)
         self._y = nn.functional.normalize(pull - (pull @ self._x) * self._x, dim=0)
-        corners = [(0.0, 0.0), (pull @ self._x, pull @ self._y), (chord.norm(), 0.0)]
-        self.curve = Curve(*(torch.tensor([float(x), float(y)], dtype=torch.float64) for x, y in corners))
+        corners = [(0.0, 0.0), (float(pull @ self._x), float(pull @ self._y)), (float(chord.norm()), 0.0)]
+        self.curve = Curve(*(torch.tensor(corner, dtype=torch.float64) for corner in corners))
 
     def at(self, x: float, y: float) -> Tensor:
         return (self._origin + x * self._x + y * self._y).to(self._origin.dtype)

@@ -11,17 +11,9 @@ FILE_FORMAT = 1
 SUFFIX = ".prov.json"
 Record = dict[str, Any]
 _NEEDED = {
-    "path",
-    "sha256",
-    "key",
-    "rule",
-    "job",
-    "settings",
-    "code",
-    "inputs",
-    "input_keys",
-    "sources",
-    "behind",
+    *("path", "sha256", "bytes", "faces", "key", "rule", "job", "settings", "modules", "code"),
+    *("inputs", "input_keys", "sources", "behind", "kept"),
+    *("git", "packages", "device", "precision", "threads", "slurm_job_id", "started", "seconds"),
 }
 
 
@@ -37,7 +29,13 @@ def read_record(result: Path) -> Record | None:
     except (OSError, ValueError, KeyError, TypeError):
         return None
     check_format(record_path(result), found, FORMAT)
-    return record if record.keys() >= _NEEDED else None
+    try:
+        paths = [record["path"], *(used["path"] for used in record["inputs"])]
+        # Records come from other people too, and must not point outside their study.
+        inside = not any(path.startswith("/") or ".." in path.split("/") for path in paths)
+    except (KeyError, TypeError, AttributeError):
+        return None
+    return record if inside and record.keys() >= _NEEDED else None
 
 
 def standing(record: Record) -> Record:
@@ -56,7 +54,7 @@ def recorded_source(root: Path, key: str, name: str) -> dict[str, str] | None:
     for pattern in ("data/*/images.h5", "tables/datasets.csv", "tables/*.csv"):
         for path in sorted(root.glob(pattern + SUFFIX)):
             if record := read_record(path.with_name(path.name.removesuffix(SUFFIX))):
-                for source in (*standing(record)["sources"].values(), *record["behind"]["sources"]):
+                for source in standing(record)["behind"]["sources"]:
                     if (source["key"], source["name"]) == (key, name):
                         return source
     return None

@@ -3,14 +3,15 @@
 _CAPTIONS = {
     "preference": (
         "Which cue is chosen?",
-        "Every cue predicts the label perfectly in training. Each bar is the accuracy over all test cells when "
-        "that cue is taken as the label, so the tallest coloured bar is the cue that the model follows. Grey is "
-        "the accuracy where the cues agree. Dots are seeds, whiskers ± σ, and the dashed line is chance.",
+        "Every cue predicts the label perfectly in training. Each bar is the accuracy over all test cells "
+        "when that cue is taken as the label, so the tallest coloured bar is the cue that the model "
+        "follows. Grey is the accuracy where the cues agree. Dots are seeds, whiskers ± σ, and the dashed "
+        "line is chance.",
     ),
     "preference_without_dominant": (
         "Without the dominant cue",
-        "The same test with the strongest cue left to vary at random. In real data that cue can still follow "
-        "the label a little; the note under each row says how much.",
+        "The same test with the strongest cue left to vary at random. In real data that cue can still "
+        "follow the label a little; the note under each row says how much.",
     ),
     "learning_curves": (
         "When is the choice made?",
@@ -26,68 +27,70 @@ _CAPTIONS = {
     "balance": (
         "Opportunity beside choice",
         "Left: how much each cue tells about the label, as normalised mutual information, in the data as it "
-        "comes and on the diagonal, where all are equal by design. Right: which cue the models took all the same.",
+        "comes and on the diagonal, where all are equal by design. Right: which cue the models took all the "
+        "same.",
     ),
     "balance_factors": (
         "What else rides along?",
-        "Mutual information adjusted for chance, from 0 (none) to 1 (one fixes the other), between the label and "
-        "each factor, including those measured from the images. A dark cell in a diagonal row is a shortcut on "
-        "offer in training. The lower map shows each pair of factors in the data as it comes.",
+        "Mutual information adjusted for chance, from 0 (none) to 1 (one fixes the other), between the "
+        "label and each factor, including those measured from the images. A dark cell in a diagonal row is "
+        "a shortcut on offer in training. The lower map shows each pair of factors in the data as it comes.",
     ),
     "surface": (
         "Loss surfaces",
         "The diagonal loss around a solution biased to each cue, along two random directions, for the first "
-        "repeat and on one logarithmic scale. A wider dark floor is a flatter solution. Flatness is the share of "
-        "the grid near the centre's loss, over all repeats. Pink is off the scale.",
+        "repeat and on one logarithmic scale. A wider dark floor is a flatter solution. Flatness is the "
+        "share of the grid near the centre's loss, over all repeats. Pink is off the scale.",
     ),
     "curvature": (
         "Curvature",
-        "The mean rise of the loss at a distance ε from each solution, over ε². Higher is sharper. Bands are one "
-        "standard error and thin lines single repeats. Beside it, the limit at small ε that the Hessian's trace "
-        "gives, which leaves out a ReLU network's kinks.",
+        "The mean rise of the loss at a distance ε from each solution, over ε². Higher is sharper. Bands "
+        "are one standard error, thin lines single repeats, and a mark at the top is an overflow. Beside "
+        "it, the limit at small ε that the Hessian's trace gives, which leaves out a ReLU network's kinks.",
     ),
     "basin": (
         "Basins of attraction",
         "Each panel starts from a solution biased to one cue, moves a random distance, and trains on the "
-        "diagonal again. The basin ends where that cue's thick line stops being the highest, which a triangle "
-        "marks for each repeat.",
+        "diagonal again. The basin ends where that cue's thick line stops being the highest, which a "
+        "triangle marks for each repeat; one that points right means beyond the largest distance tried.",
     ),
     "path": (
         "Paths between solutions",
-        "A curve of low diagonal loss from the preferred cue's solution to the averted one's. The bias shifts "
-        "where the accuracies cross; the later that is, the more of the path the preferred cue holds. The planes "
-        "show three losses around the first repeat's curve, with a cross at the shift.",
+        "A curve of low diagonal loss from the preferred cue's solution to the averted one's. The bias "
+        "shifts where the accuracies cross; the later that is, the more of the path the preferred cue "
+        "holds. The planes show three losses around the first repeat's curve, with a cross at the shift.",
     ),
     "complexity": (
         "Complexity of each cue",
-        "The size of the narrowest model that memorised a cue within the budget of epochs, against that cue's "
-        "accuracy after diagonal training. It is an upper bound for this budget; an arrow means that even the "
-        "widest model tried did not manage.",
+        "The size of the narrowest model that memorised a cue within the budget of epochs, against that "
+        "cue's accuracy after diagonal training. It is an upper bound for this budget; an arrow means that "
+        "even the widest model tried did not manage.",
     ),
     "decodability": (
         "Unlearned, or only unused?",
         "The accuracy of a linear probe on the last hidden layer. Before training it is a forecast of the "
-        "preference. After training it is what retraining only the last layer would recover. Used is what the "
-        "model's own outputs score.",
+        "preference. After training it is what retraining only the last layer would recover. Used is what "
+        "the model's own outputs score.",
     ),
     "pairing": (
         "Does the pairing of classes matter?",
-        "The preference test again, with other classes meeting on the diagonal. Pairing 0 is the study's own. "
-        "Lines that cross mean that the order of the cues depends on the pairing. Dots are seeds.",
+        "The preference test again, with other classes meeting on the diagonal. Pairing 0 is the study's "
+        "own. Lines that cross mean that the order of the cues depends on the pairing. Dots are seeds.",
     ),
     "leak": (
         "Control: a leaking test set",
-        "A control that no other result uses. The same models are scored on diagonal test pictures, then with a "
-        "share of those replaced by training pictures, as copies in a data set would cause.",
+        "A control that no other result uses. The same models are scored on diagonal test pictures, then "
+        "with a share of those replaced by training pictures, as copies in a data set would cause.",
     ),
     "schematic": (
         "The test",
-        "In training, colour, shape and size all give the label. A test picture on which they disagree shows "
-        "which of them the model has learned.",
+        "In training, colour, shape and size all give the label. A test picture on which they disagree "
+        "shows which of them the model has learned.",
     ),
     "samples": (
         "Samples",
-        "Pictures from each cell of two cues. The framed cells are the diagonal, on which both give one label.",
+        "Pictures from each cell of two cues. The framed cells are the diagonal, on which both give one "
+        "label.",
     ),
 }
 ORDER = tuple(_CAPTIONS)

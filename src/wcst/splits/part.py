@@ -26,9 +26,9 @@ class Part:
         return replace(self, **{name: getattr(self, name)[rows] for name in _ROWS})
 
     def __add__(self, other: "Part") -> "Part":
-        return replace(
-            self, **{name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in _ROWS}
-        )
+        joined = (np.concatenate([getattr(self, name), getattr(other, name)]) for name in _ROWS)
+        pixels, tints, cells, labels = joined
+        return Part(pixels, tints, cells, labels, self.cues, self.classes)
 
     @property
     def on_diagonal(self) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import pickle
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 import torch
@@ -12,6 +13,7 @@ from wcst.errors import InputError
 
 def load_foreign_weights(model: nn.Module, path: Path) -> None:
     """Load safetensors, or a state dict from `torch.save`, alone or in a checkpoint. No code in it is run."""
+    state: Any
     try:
         if path.suffix == ".safetensors":
             state = safetensors.torch.load_file(path)

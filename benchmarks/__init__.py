@@ -1,0 +1,1 @@
+"""The product beside a fair baseline. `make bench` runs them all."""

@@ -1,0 +1,42 @@
+"""python -m benchmarks [ROW…]: print each row, and write benchmarks/latest.json."""
+
+import importlib.util
+import json
+import platform
+import sys
+from pathlib import Path
+
+import torch
+
+from benchmarks import balance, overheads
+from benchmarks.compare import ROWS, compare
+from wcst.training.device import choose_device, resolve_precision
+
+
+def main(wanted: list[str]) -> int:
+    known = [*ROWS, "overheads", "balance"]
+    if unknown := set(wanted) - set(known):
+        print(f"There is no benchmark {min(unknown)!r}. Choose from: {', '.join(known)}.")
+        return 2
+    has_baseline = importlib.util.find_spec("dataeval") is not None
+    wanted = wanted or [name for name in known if name != "balance" or has_baseline]
+    device = choose_device()
+    name = torch.cuda.get_device_name() if device.type == "cuda" else f"{platform.machine()} CPU"
+    precision = resolve_precision("auto", device)
+    print(f"{name}, {torch.get_num_threads()} threads, torch {torch.__version__}, training in {precision}")
+    print("baseline against wcst: median (range), times faster, and the difference of the answers")
+    rows = []
+    for row in compare(wanted):
+        print(row, flush=True)
+        rows.append(row)
+    ratios = {row.name: round(row.ratio, 3) for row in rows}
+    if "overheads" in wanted:
+        overheads.main()
+    if "balance" in wanted:
+        ratios |= balance.main()
+    Path(__file__).with_name("latest.json").write_text(json.dumps(ratios, indent=1) + "\n")
+    return 0 if all(row.agrees for row in rows) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

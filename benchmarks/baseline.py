@@ -1,0 +1,100 @@
+"""What a researcher would write: an in-memory DataLoader, float32, eager, and probes point by point."""
+
+import copy
+import itertools
+import time
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
+from torch.utils.data import DataLoader, TensorDataset
+
+from benchmarks.workload import as_tensors, paper_model, sprites
+from wcst.probes.bezier import Curve
+from wcst.probes.path import Plane
+from wcst.probes.surface import filter_direction
+from wcst.probes.vectors import unit_direction
+from wcst.training.device import choose_device
+from wcst.training.settings import TrainSettings
+
+State = dict[str, Tensor]
+
+
+def _plain(name: str, state: State | None = None) -> nn.Module:
+    return paper_model(name, state).to(choose_device(), memory_format=torch.contiguous_format)
+
+
+def _loader(pictures: int, batch: int = 256, shuffle: bool = False) -> DataLoader:
+    return DataLoader(TensorDataset(*as_tensors(sprites(pictures))), batch, shuffle)
+
+
+@torch.no_grad()
+def _loss(model: nn.Module, loader: DataLoader) -> float:
+    device = choose_device()
+    losses = [cross_entropy(model(x.to(device)), y.to(device), reduction="none") for x, y in loader]
+    return torch.cat(losses).mean().item()
+
+
+def training(name: str, pictures: int, settings: TrainSettings) -> tuple[list[float], list[float]]:
+    """Each epoch's seconds and loss."""
+    model, loader, device = _plain(name), _loader(pictures, settings.batch_size, True), choose_device()
+    if settings.optimizer == "sgd":
+        rates = settings.learning_rate, settings.momentum
+        optimizer: torch.optim.Optimizer = torch.optim.SGD(
+            model.parameters(), *rates, weight_decay=settings.weight_decay
+        )
+    else:
+        optimizer = torch.optim.Adam(model.parameters(), settings.learning_rate)
+    seconds, losses = [], []
+    for _ in range(settings.epochs):
+        start, total = time.perf_counter(), 0.0
+        for x, y in loader:
+            loss = cross_entropy(model(x.to(device)), y.to(device))
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            total += loss.item() * len(y)
+        seconds.append(time.perf_counter() - start)
+        losses.append(total / pictures)
+    return seconds, losses
+
+
+def surface(state: State, pictures: int, points: int) -> list[float]:
+    model, loader = _plain("resnet20", state).eval(), _loader(pictures)
+    centre = parameters_to_vector(model.parameters()).detach()
+    across, along = (filter_direction(model, 0, axis) for axis in (0, 1))
+    losses = []
+    for x, y in itertools.product(np.linspace(-0.5, 0.5, points), repeat=2):
+        vector_to_parameters(centre + x * across + y * along, model.parameters())
+        losses.append(_loss(model, loader))
+    return losses
+
+
+def curvature(state: State, pictures: int, pairs: int) -> list[float]:
+    """With the product's ± pairs, so that both sides reach the same standard error with the same samples."""
+    model, loader, radius = _plain("resnet20", state).eval(), _loader(pictures), 10.0
+    centre, at_centre, rises = parameters_to_vector(model.parameters()).detach(), _loss(model, loader), []
+    for pair, sign in itertools.product(range(pairs), (1, -1)):
+        vector_to_parameters(centre + sign * radius * unit_direction(centre, 0, pair), model.parameters())
+        rises.append((_loss(model, loader) - at_centre) / radius**2)
+    by_pair = np.reshape(rises, (pairs, 2)).mean(axis=1)
+    return [by_pair.mean(), by_pair.std(ddof=1) / np.sqrt(pairs)]
+
+
+def planes(curve: Curve, pictures: int, points: int) -> list[float]:
+    """Fresh statistics at each point, then the diagonal loss and a pass for each cue's loss."""
+    blank, plane, half = _plain("resnet20"), Plane(curve.to(choose_device())), pictures // 2
+    x, y = as_tensors(sprites(pictures))
+    everything, diagonal, full = (
+        DataLoader(TensorDataset(x[rows], y[rows]), 256, shuffle)
+        for rows, shuffle in ((slice(None), True), (slice(half), False), (slice(half, None), False))
+    )
+    losses = []
+    for point in plane.grid(points):
+        model = copy.deepcopy(blank)
+        vector_to_parameters(plane.at(*point), model.parameters())
+        torch.optim.swa_utils.update_bn(everything, model, choose_device())
+        losses += [_loss(model.eval(), loader) for loader in (diagonal, full, full)]
+    return losses

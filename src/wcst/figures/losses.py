@@ -1,0 +1,36 @@
+"""One logarithmic colour scale for losses, with a colour of its own for what is beyond it."""
+
+from collections.abc import Sequence
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.figure import SubFigure
+
+LOWEST, HIGHEST = -3, 3
+"""Powers of ten."""
+OFF_SCALE = HIGHEST + 0.25
+COLORS = matplotlib.colormaps["viridis"].with_extremes(over="#F4C7D9")
+SCALE = Normalize(LOWEST, HIGHEST)
+
+
+def log_grid(rows: pd.DataFrame, column: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """x, y and the logarithm of the loss, which is finite even where the loss overflowed."""
+    grid = rows.pivot(index="y", columns="x", values=column)
+    heights = np.log10(grid.to_numpy().clip(10.0**LOWEST, 10.0**OFF_SCALE))
+    x, y = np.meshgrid(grid.columns, grid.index)
+    return x, y, heights
+
+
+def contours(ax: Axes, rows: pd.DataFrame, column: str) -> None:
+    levels = np.linspace(LOWEST, HIGHEST, 19)
+    ax.contourf(*log_grid(rows, column), levels, cmap=COLORS, norm=SCALE, extend="both")
+
+
+def color_bar(strip: SubFigure, axes: Sequence[Axes], label: str) -> None:
+    powers = range(LOWEST, HIGHEST + 1)
+    bar = strip.colorbar(ScalarMappable(SCALE, COLORS), ax=axes, extend="max", label=label, pad=0.02)
+    bar.set_ticks(list(powers), labels=[f"{'≤' * (power == LOWEST)}{10.0**power:g}" for power in powers])

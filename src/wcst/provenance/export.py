@@ -1,0 +1,74 @@
+"""A study's figures, tables and report, with every record behind them, in a folder that can travel."""
+
+import json
+import re
+import shutil
+from collections.abc import Sequence
+from fnmatch import fnmatch
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from wcst.errors import InputError
+from wcst.plan.rules import RULES
+from wcst.provenance.chain import chain
+from wcst.provenance.crate import describe
+from wcst.provenance.manifest import write_manifest
+from wcst.provenance.records import SUFFIX, Record
+from wcst.provenance.verify import file_problem, record_problems
+
+_ABSOLUTE = re.compile(r'"((?:/[^/"]+/|~/|[A-Za-z]:\\\\)[^"]*)"')
+
+
+def export(
+    root: Path, target: Path, *, faces: bool = False, paths: bool = False, leave_out: Sequence[str] = ()
+) -> tuple[list[str], dict[str, str]]:
+    """Return what was included, and what was left out and why."""
+    if target.exists() and (target.is_file() or any(target.iterdir())):
+        raise InputError(f"{target} is not an empty folder. Name a new one, so that nothing is overwritten.")
+    records = _whole_chain(root)
+    left_out = {path: why for path, record in records.items() if (why := _reason(record, faces, leave_out))}
+    included = [path for path in records if path not in left_out]
+    for path, record in records.items():
+        problem = next(record_problems(record, dict(records)), None)
+        if problem := problem or (None if path in left_out else file_problem(root / path, record)):
+            raise InputError(f"{root / path}: {problem}. See `wcst verify`, and run the study again.")
+        given = record["settings"].get("architecture", {})
+        if not paths and (found := _ABSOLUTE.search(json.dumps(given))):
+            raise InputError(f"The settings of {path} hold the path {found[1]}. Allow that with --paths.")
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
+        folder = Path(scratch, "export")
+        for path in (*included, *(path + SUFFIX for path in records)):
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(root / path, folder / path)
+        write_manifest(folder, included, left_out)
+        describe(folder, records["report.html"]["settings"]["name"], records, left_out)
+        if target.exists():
+            for made in folder.iterdir():
+                shutil.move(made, target)
+        else:
+            folder.rename(target)
+    return included, left_out
+
+
+def _whole_chain(root: Path) -> dict[str, Record]:
+    records = chain(root, ["report.html"])
+    if not records["report.html"]:
+        raise InputError(f"{root} has no report yet. Run the study to its end first.")
+    if absent := [path for path, record in records.items() if not record]:
+        raise InputError(
+            f"{root / absent[0]} has no record here. Export where the study ran, or copy its records."
+        )
+    return {path: record for path, record in records.items() if record}
+
+
+def _reason(record: Record, faces: bool, patterns: Sequence[str]) -> str | None:
+    path = record["path"]
+    if not RULES[record["rule"]].final:
+        if path.endswith(".safetensors"):
+            return "weights"
+        return "data" if path.startswith(("data/", "splits/")) else "intermediate measurements"
+    if record["faces"] and not faces:
+        return "may show faces"
+    return "left out on request" if any(fnmatch(path, pattern) for pattern in patterns) else None

@@ -1,0 +1,108 @@
+"""Checking results against their records, and each record against those of its inputs."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from wcst.errors import InputError
+from wcst.files import sha256
+from wcst.plan.job import key_of
+from wcst.progress import Progress
+from wcst.provenance.chain import chain
+from wcst.provenance.manifest import CRATE, MANIFEST, read_manifest
+from wcst.provenance.records import SUFFIX, Record, read_record, record_path, study_folder
+
+_NO_RESULTS = (MANIFEST, CRATE, "README.md")
+
+
+@dataclass
+class Findings:
+    matching: int = 0
+    problems: list[tuple[Path, str]] = field(default_factory=list)
+    not_included: dict[Path, str] = field(default_factory=dict)
+
+
+def verify(path: Path) -> Findings:
+    """Check a result and all behind it, or every result in a folder."""
+    if not path.exists() and not record_path(path).exists():
+        raise InputError(f"{path} does not exist. Name a result, a study's folder or an export.")
+    results = _results_under(path) if path.is_dir() else [path.with_name(path.name.removesuffix(SUFFIX))]
+    studies: dict[Path, list[str]] = defaultdict(list)
+    strays, findings = [], Findings()
+    for result in results:
+        record = read_record(result)
+        if record and result.absolute().as_posix().endswith("/" + record["path"]):
+            studies[study_folder(result, record)].append(record["path"])
+        elif record:
+            findings.problems.append((result, file_problem(result, record) or f"moved from {record['path']}"))
+        else:
+            strays.append(result)
+    if included := read_manifest(path)[0]:
+        studies[path.absolute()] += included
+    if not results and not studies:
+        raise InputError(f"{path} holds no results. Name a result, a study's folder or an export.")
+    for root, paths in studies.items():
+        _verify_study(root, paths, findings)
+    named = {file for file, _ in findings.problems}
+    findings.problems += [(file, _unrecorded(file)) for file in strays if file.absolute() not in named]
+    return findings
+
+
+def _results_under(folder: Path) -> list[Path]:
+    found: dict[Path, None] = {}
+    for parent, folders, names in os.walk(folder):
+        # Logs and downloads are no results. A data set may be called `logs` too, further down.
+        is_study = Path(parent, "tables").is_dir() or Path(parent, ".work").is_dir()
+        unwanted = ("logs", "_downloads") if is_study else ("_downloads",)
+        folders[:] = sorted(name for name in folders if name not in unwanted and not name.startswith("."))
+        for name in sorted(names):
+            if not name.startswith(".") and name not in _NO_RESULTS:
+                found[Path(parent, name.removesuffix(SUFFIX))] = None
+    return list(found)
+
+
+def _verify_study(root: Path, paths: list[str], findings: Findings) -> None:
+    records, (_, left_out) = chain(root, paths), read_manifest(root)
+    progress = Progress("files", len(records))
+    for count, (path, record) in enumerate(records.items()):
+        progress.at(count)
+        file = root / path
+        if not record:
+            findings.problems.append((file, _unrecorded(file)))
+            continue
+        problems = list(record_problems(record, records))
+        if path in left_out and not file.exists():
+            findings.not_included[file] = left_out[path]
+        elif problem := file_problem(file, record):
+            problems.insert(0, problem)
+        elif not problems:
+            findings.matching += 1
+        findings.problems += [(file, problem) for problem in problems]
+
+
+def _unrecorded(file: Path) -> str:
+    if record_path(file).exists():
+        return "its record is damaged"
+    return "has no record" if file.exists() else "missing, and so is its record"
+
+
+def file_problem(file: Path, record: Record) -> str | None:
+    if not file.is_file():
+        return "missing"
+    if (size := file.stat().st_size) < record["bytes"]:
+        return f"truncated or edited: {size:,} of {record['bytes']:,} bytes"
+    return "edited" if sha256(file) != record["sha256"] else None
+
+
+def record_problems(record: Record, records: dict[str, Record | None]) -> Iterator[str]:
+    if any(key_of(recipe) != recipe["key"] for recipe in (record, *record["kept"])):
+        yield "its record was edited: the key does not follow from the settings, code and inputs in it"
+    changed = [
+        used["path"]
+        for used in record["inputs"]
+        if (records[used["path"]] or used)["sha256"] != used["sha256"]
+    ]
+    if changed:
+        yield f"made from an input that has since changed: {changed[0]}{' and others' * (len(changed) > 1)}"

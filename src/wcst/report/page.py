@@ -1,0 +1,118 @@
+"""The report: one HTML file that holds its figures and tables."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+from PIL import Image
+
+from wcst.csvfile import read_csv
+from wcst.provenance import why
+from wcst.provenance.chain import chain, locate
+from wcst.provenance.records import Record
+from wcst.provenance.versions import mixtures
+from wcst.report.answer import answer
+from wcst.report.captions import ORDER, caption, family
+from wcst.tables.formats import for_reading
+
+_FOR_THE_ANSWER = ("preference", "counterexamples_summary", "balance_summary", "solutions_summary")
+_MOST_SKIPPED_ROWS = 200
+_MOST_EMBEDDED_BYTES = 20 << 20
+
+
+def render_report(
+    results: list[Path],
+    name: str,
+    report: dict[str, Any],
+    datasets: list[dict[str, Any]],
+    differences: list[list[str]] | None,
+) -> str:
+    """`results` are the tables and figures. `differences` is None where all the data is the user's own."""
+    root = locate(results[0]).root
+    everything = chain(root, (path.absolute().relative_to(root).as_posix() for path in results))
+    records = {path: record for path in list(everything)[: len(results)] if (record := everything[path])}
+
+    def table(stem: str) -> pd.DataFrame | None:
+        return read_csv(root / f"tables/{stem}.csv") if f"tables/{stem}.csv" in records else None
+
+    drawn = sorted(
+        (r for path, r in records.items() if path.endswith(".png")),
+        key=lambda r: ORDER.index(family(r["job"])),
+    )
+    shown = [record for record in drawn if report["faces"] or not record["faces"]]
+    tables = {stem: found for stem in _FOR_THE_ANSWER if (found := table(stem)) is not None}
+    skipped = table("skipped")
+    assert skipped is not None
+    splits = read_csv(root / "tables/splits.csv")
+    sizes = splits[splits["fact"].isin(["pictures", "left out"])].astype({"value": int})
+    context = {
+        "name": name,
+        "answers": [answer(dataset, tables) for dataset in datasets],
+        "claims": _claims(table("claims"), table("claims_cases")),
+        "figures": [_figure(root, record, records) for record in shown],
+        "hidden": [record["path"] for record in drawn if record not in shown],
+        "solutions": table("solutions_summary"),
+        "counts": table("datasets"),
+        "classes": splits.loc[
+            splits["fact"] == "class", ["dataset", "cue_set", "cue", "label", "name"]
+        ].astype({"label": int}),
+        "sizes": sizes[["dataset", "cue_set", "fact", "name", "value"]],
+        "skipped": skipped.head(_MOST_SKIPPED_ROWS),
+        "skipped_count": len(skipped),
+        "skipped_file": _download(root / "tables/skipped.csv"),
+        "differences": differences,
+        "has_utkface": any(dataset["kind"] == "utkface" for dataset in datasets),
+        "mixtures": mixtures(records.values()),
+        "kept": any(record["behind"]["kept"] for record in records.values()),
+    }
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["for_reading"] = for_reading
+    template = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
+    return environment.from_string(template).render(context)
+
+
+def _claims(claims: pd.DataFrame | None, cases: pd.DataFrame | None) -> list[dict[str, Any]]:
+    if claims is None or cases is None:
+        return []
+    cases = cases.fillna("")
+    return [
+        claim | {"cases": cases[cases["id"] == claim["id"]].to_dict("records")}
+        for claim in claims.fillna("").to_dict("records")
+    ]
+
+
+def _figure(root: Path, record: Record, records: dict[str, Record]) -> dict[str, Any]:
+    name = record["job"]
+    summary = f"tables/{name.removesuffix('_without_dominant').removesuffix('_factors')}_summary.csv"
+    sources = [used["path"] for used in record["inputs"]]
+    files = dict.fromkeys([*sources, *[summary] * (summary in records)])
+    with Image.open(root / record["path"]) as image:
+        size = image.size
+    title, text = caption(name)
+    return {
+        "name": name,
+        "title": title,
+        "text": text,
+        "size": size,
+        "image": _data("image/png", (root / record["path"]).read_bytes()),
+        "summary": read_csv(root / summary)
+        if summary == f"tables/{name}_summary.csv" and summary in records
+        else None,
+        "downloads": {Path(path).name: _download(root / path) for path in files},
+        "provenance": why.as_text(record, chain(root, [record["path"]])),
+    }
+
+
+def _download(path: Path) -> str:
+    """The file itself, or where it is too large for a page, a link to it beside the report."""
+    if path.stat().st_size > _MOST_EMBEDDED_BYTES:
+        return f"tables/{path.name}"
+    return _data("text/csv", path.read_bytes())
+
+
+def _data(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,35 @@
+"""What the summaries share: their leading columns, spreads and rank correlations."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+SUBJECT = ["dataset", "cue_set", "architecture"]
+
+
+def groups(table: pd.DataFrame, *columns: str) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    """The rows of each subject and value of `columns`, with those labels, in the table's order."""
+    names = [*SUBJECT, *columns]
+    for values, rows in table.groupby(names, sort=False):
+        yield dict(zip(names, values, strict=True)), rows
+
+
+def spread(name: str, values: pd.Series) -> dict[str, float]:
+    """The mean, and the sample standard deviation, which is missing for one value."""
+    return {name: values.mean(), f"{name}_sd": values.std()}
+
+
+def accuracies(rows: pd.DataFrame, by: str) -> pd.DataFrame:
+    """Mean accuracies with a row for each value of `by`, sorted, and a column for each measure."""
+    wide = rows.groupby([by, "measure"])["accuracy"].mean().unstack()
+    return wide[rows["measure"].unique()]
+
+
+def rank_correlation(first: Sequence[float], second: Sequence[float]) -> float:
+    """Spearman's, with ties at their mean rank. It is missing where one side is constant."""
+    ranks = pd.DataFrame({"first": list(first), "second": list(second)}).rank()
+    if (ranks.nunique() < 2).any():
+        return math.nan
+    return round(ranks["first"].corr(ranks["second"]), 12)

@@ -1,0 +1,12 @@
+"""Names as the reader of a figure or a report sees them."""
+
+_ARCHITECTURES = {"ffnet": "FFnet", "resnet20": "ResNet20", "vit": "ViT"}
+
+
+def architecture_title(name: str) -> str:
+    return _ARCHITECTURES.get(name, name)
+
+
+def shortened(name: object, most: int = 28) -> str:
+    text, half = " ".join(str(name).split()), most // 2
+    return text if len(text) <= most else f"{text[: half - 1]}…{text[-half:]}"
