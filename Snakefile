@@ -1,5 +1,4 @@
-"""Which of several equally good cues will a network learn, and why? See README.md."""
-
+# Which of several equally good cues will a network learn, and why? See README.md.
 from pathlib import Path
 
 

@@ -10,4 +10,4 @@ rule download:
     conda:
         ENVIRONMENT
     shell:
-        study.command
+        study.command("download")

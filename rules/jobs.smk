@@ -23,4 +23,4 @@ for kind in RULES:
         params:
             caption=study.caption(kind),
         shell:
-            study.command
+            study.command(kind)

@@ -24,3 +24,4 @@ path: {epochs: 8, batch_size: 32, points: 13, plane_points: 6, shards: 1}
 complexity: {widths: [1, 2, 4], epochs: 16, batch_size: 32}
 balance: {pictures: 3000}
 counterexamples: {shares: [0, 0.1, 0.5]}
+pairing: {most: 2}

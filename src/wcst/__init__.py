@@ -1,1 +1,85 @@
-"""Which of several equally good cues will a network learn, and why?"""
+"""Which of several equally good cues will a network learn, and why?
+
+The names here and in `wcst.balance` are the public API (docs/library.md). Each is imported on first use,
+so that `import wcst` does not load torch.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from wcst.data.dataset import Dataset
+    from wcst.errors import DivergedError, InputError
+    from wcst.models.build import build_model
+    from wcst.probes.basin import basin
+    from wcst.probes.bezier import train_curve
+    from wcst.probes.complexity import complexity
+    from wcst.probes.curvature import mean_curvature
+    from wcst.probes.hessian import hessian_trace
+    from wcst.probes.path import loss_planes, walk_curve
+    from wcst.probes.solution import train_solution
+    from wcst.probes.surface import loss_surface
+    from wcst.splits.make import make_split
+    from wcst.splits.part import Part
+    from wcst.splits.settings import CueRule, SplitSettings
+    from wcst.splits.split import Split
+    from wcst.training.accuracy import unbiased_accuracy
+    from wcst.training.loop import train
+    from wcst.training.settings import TrainSettings
+
+_MODULES = {
+    "CueRule": "splits.settings",
+    "Dataset": "data.dataset",
+    "DivergedError": "errors",
+    "InputError": "errors",
+    "Part": "splits.part",
+    "Split": "splits.split",
+    "SplitSettings": "splits.settings",
+    "TrainSettings": "training.settings",
+    "basin": "probes.basin",
+    "build_model": "models.build",
+    "complexity": "probes.complexity",
+    "hessian_trace": "probes.hessian",
+    "loss_planes": "probes.path",
+    "loss_surface": "probes.surface",
+    "make_split": "splits.make",
+    "mean_curvature": "probes.curvature",
+    "train": "training.loop",
+    "train_curve": "probes.bezier",
+    "train_solution": "probes.solution",
+    "unbiased_accuracy": "training.accuracy",
+    "walk_curve": "probes.path",
+}
+__all__ = [
+    "CueRule",
+    "Dataset",
+    "DivergedError",
+    "InputError",
+    "Part",
+    "Split",
+    "SplitSettings",
+    "TrainSettings",
+    "basin",
+    "build_model",
+    "complexity",
+    "hessian_trace",
+    "loss_planes",
+    "loss_surface",
+    "make_split",
+    "mean_curvature",
+    "train",
+    "train_curve",
+    "train_solution",
+    "unbiased_accuracy",
+    "walk_curve",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'wcst' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"wcst.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

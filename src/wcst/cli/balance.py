@@ -1,11 +1,11 @@
 """`wcst balance`: its options. What is slow to import is imported only when it runs."""
 
-import csv
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from wcst.cli.options import ImageColumn, Sheet, names
 from wcst.errors import InputError
 
 _PLOT_FORMATS = (".png", ".pdf", ".svg")
@@ -23,16 +23,14 @@ def balance(
     continuous: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="Columns to take as measurements.")
     ] = None,
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet to read.")] = None,
+    sheet: Sheet = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw heat maps to this PNG, PDF or SVG file.")
     ] = None,
     images: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also measure the pictures in this folder.")
     ] = None,
-    image_column: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The column of file names, if it is not found.")
-    ] = None,
+    image_column: ImageColumn = None,
 ) -> None:
     """Rank a table's columns by how much they tell about the label: the shortcuts that it offers."""
     if plot is not None and plot.suffix.lower() not in _PLOT_FORMATS:
@@ -43,13 +41,8 @@ def balance(
     from wcst.cli import balance_output
     from wcst.cli.balance_audit import audit
 
-    found = audit(table, label, _names(discrete), _names(continuous), sheet, images, image_column)
+    found = audit(table, label, names(discrete), names(continuous), sheet, images, image_column)
     typer.echo(balance_output.as_json(found) if as_json else balance_output.as_text(found))
     if plot is not None:
         balance_output.draw(found, plot)
         typer.echo(f"Wrote {plot}", err=True)
-
-
-def _names(options: list[str] | None) -> list[str]:
-    """Split at commas. A name that holds one goes in double quotes."""
-    return [name for names in csv.reader(options or [], skipinitialspace=True) for name in names if name]

@@ -70,7 +70,7 @@ class Architecture(Section):
         options = options or self.options
         if self.module == "custom":
             return {"function": self.model, "arguments": options}
-        return {"name": self.model, **options} if self.module == "zoo" else options
+        return {"network": self.model, **options} if self.module == "zoo" else options
 
     @model_validator(mode="after")
     def _known(self) -> "Architecture":

@@ -69,7 +69,7 @@ def _distinct(values: list[Any]) -> list[Any]:
     return values
 
 
-def _file_name(name: str) -> str:
+def file_name(name: str) -> str:
     if not (name[:1].isalnum() and all(letter.isalnum() or letter in "_.-" for letter in name)):
         raise ValueError(f"{name!r} becomes a file name. Use letters, digits, and after the first _ . or -.")
     return name
@@ -83,6 +83,6 @@ Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
 Positive = Annotated[Real, Field(gt=0)]
 NotNegative = Annotated[Real, Field(ge=0)]
 Share = Annotated[Real, Field(ge=0, le=1)]
-Name = Annotated[str, AfterValidator(_file_name)]
+Name = Annotated[str, AfterValidator(file_name)]
 Distinct = Annotated[list[Item], Field(min_length=1), AfterValidator(_distinct)]
 Sorted = Annotated[Distinct[Item], AfterValidator(sorted)]

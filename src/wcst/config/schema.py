@@ -1,5 +1,6 @@
 """The schema of the whole config. The values, and what they mean, are in config.yaml."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
@@ -140,6 +141,11 @@ class Compute(Section):
     threads: Count
     checkpoint_seconds: NotNegative
     downloads: str
+
+    @property
+    def uses_local_gpu(self) -> bool:
+        """Told without importing torch."""
+        return self.device != "cpu" and Path("/dev/nvidiactl").exists()
 
 
 class Cluster(Section):

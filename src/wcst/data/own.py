@@ -89,18 +89,17 @@ def _plain(column: pd.Series) -> pd.Series:
     return column
 
 
+def read_photos(listed: Listed, images: Path) -> Iterator[Photo | Skipped]:
+    yield from listed.skipped
+    for values in listed.rows.itertuples(index=False, name=None):
+        cues = dict(zip(listed.rows.columns, values, strict=True))
+        source = cues.pop("source")
+        try:
+            with (images / source).open("rb") as file:
+                yield Photo(source, file.read(min(os.fstat(file.fileno()).st_size, _MOST_BYTES)), cues)
+        except OSError:
+            yield Skipped(source, "the image cannot be opened")
+
+
 def prepare_table(path: Path, images: Path, layout: TableLayout, folder: Path, size: int) -> None:
-    listed = list_images(path, images, layout)
-
-    def files() -> Iterator[Photo | Skipped]:
-        yield from listed.skipped
-        for values in listed.rows.itertuples(index=False, name=None):
-            cues = dict(zip(listed.rows.columns, values, strict=True))
-            source = cues.pop("source")
-            try:
-                with (images / source).open("rb") as file:
-                    yield Photo(source, file.read(_MOST_BYTES), cues)
-            except OSError:
-                yield Skipped(source, "the image cannot be opened")
-
-    prepare_photos(files(), path, folder, size)
+    prepare_photos(read_photos(list_images(path, images, layout), images), path, folder, size)

@@ -22,8 +22,8 @@ class Restandardise(nn.Module):
         return (x - self.mean) / self.deviation
 
 
-def build(classes: int, image_size: int, name: str, pretrained: bool = False) -> nn.Module:
-    model = _pretrained(name, classes) if pretrained else _untrained(name, classes, image_size)
+def build(classes: int, image_size: int, network: str, pretrained: bool = False) -> nn.Module:
+    model = _pretrained(network, classes) if pretrained else _untrained(network, classes, image_size)
     return model.to(memory_format=torch.channels_last)
 
 

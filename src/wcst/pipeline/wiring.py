@@ -121,23 +121,17 @@ class Wiring:
             "slurm_partition": cluster.partition,
         }
         if RULES[rule].gpu:
-            local_gpu = config.compute.device != "cpu" and Path("/dev/nvidiactl").exists()
-            asked |= {"pack_turn": 1, "gpu_processes": int(local_gpu)}
+            asked |= {"pack_turn": 1, "gpu_processes": int(config.compute.uses_local_gpu)}
             if cluster.gpus:
                 asked |= {"gpu": cluster.gpus, "gpu_model": cluster.gpu_type}
         return {name: value for name, value in asked.items() if value is not None}
 
-    @property
-    def command(self) -> str:
+    def command(self, rule: str) -> str:
         methods = {method.name for method in self._workflow.deployment_settings.deployment_method}
         python = "python" if "CONDA" in methods else sys.executable
-        start = shlex.join([python, str(self._home.runner), str(self.root)])
+        start = shlex.join([python, str(self._home.runner), str(self.root), rule])
         # `exec`, so that a signal to the job reaches Python and not just its shell.
-        return (
-            "exec "
-            + start.replace("{", "{{").replace("}", "}}")
-            + " {rule} {wildcards.job:q} {threads} {log:q}"
-        )
+        return "exec " + start.replace("{", "{{").replace("}", "}}") + " {wildcards.job:q} {threads} {log:q}"
 
     def start(self) -> None:
         compute, on_cluster = self.config.compute, self._workflow.non_local_exec

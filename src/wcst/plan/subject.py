@@ -58,7 +58,6 @@ class Subject:
         scored: float = 0,
         labels: dict[str, Any] | None = None,
         origins: dict[str, str] | None = None,
-        work: dict[str, Any] | None = None,
         **details: Any,
     ) -> Job:
         """A job on this subject. With `trained` images it also depends on the optimiser and precision."""
@@ -89,7 +88,7 @@ class Subject:
                 "scored": round(scored),
                 "batch": max(batches, default=0),
                 "pictures": sum(self.sizes),
-                **(work or {}),
+                "classes": self.classes,
             },
             **details,
         )

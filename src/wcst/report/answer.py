@@ -9,6 +9,8 @@ from wcst.claims.criteria import HOLDS, Check
 from wcst.ranking import is_top, ranked
 from wcst.titles import architecture_title
 
+_LEARNED = 2 / 3
+
 
 @dataclass
 class Answer:
@@ -79,12 +81,15 @@ def _choice(name: str, scores: pd.DataFrame) -> str:
         start, end = lead.interval
         verdict = "The lead is clear" if lead.verdict == HOLDS else "The lead is not certain"
         surely = f"{verdict}: {start:.0f} to {end:.0f} points (95% interval, {len(scores)} seeds)."
+    if means["diagonal"] < _LEARNED:
+        surely += f" It scores only {means['diagonal']:.0%} where the cues agree, so it has learned little."
     return f"{name} scores {means[first]:.0%} on {first}, then {means[second]:.0%} on {second}. {surely}"
 
 
 def _remedy(row: pd.Series) -> str:
     model, target = architecture_title(row["architecture"]), row["target"]
-    amount = f"{row['pictures']:,} of the {row['total']:,} training pictures ({row['pictures'] / row['total']:.1%})"
+    pictures, total = row["pictures"], row["total"]
+    amount = f"{pictures:,} of the {total:,} training pictures ({pictures / total:.1%})"
     if row["more_than"]:
         return f"{model} does not turn to {target} even when {amount} are counterexamples."
     if row["share"] == 0:

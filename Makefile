@@ -1,0 +1,35 @@
+VENV ?= .venv
+PYTHON ?= python3
+BIN = "$(VENV)/bin"
+# What the environment was installed from. Contents count, not dates, so a fresh checkout reinstalls nothing.
+STAMP = { pwd; cat pyproject.toml envs/requirements.txt; } | cksum
+
+.PHONY: install demo test test-slurm lint bench
+
+install:
+	@if [ "$$($(STAMP))" != "$$(cat "$(VENV)/installed" 2>/dev/null)" ]; then \
+		set -ex; \
+		[ -x $(BIN)/python ] || $(PYTHON) -m venv "$(VENV)"; \
+		$(BIN)/python -m pip install --quiet --requirement envs/requirements.txt --editable '.[dev]'; \
+		$(STAMP) > "$(VENV)/installed"; \
+	fi
+
+demo: install
+	$(BIN)/python -m wcst run demo
+
+test: install
+	$(BIN)/python -m pytest --numprocesses 2
+
+test-slurm: install
+	$(BIN)/python -m pytest --slurm tests/cluster
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+bench: install
+	$(BIN)/python -m benchmarks $(ROWS)

@@ -1,0 +1,109 @@
+"""The commands for someone who has only the results: why, verify, reproduce and export."""
+
+import json
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wcst.errors import InputError
+from wcst.home import Home
+
+File = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A result, or a figure that was copied elsewhere.")
+]
+Within = Annotated[
+    Path | None, typer.Option("--in", metavar="DIR", help="Where to look for a copied figure's record.")
+]
+
+
+def why(
+    file: File,
+    as_json: Annotated[bool, typer.Option("--json", help="Print every record in the chain.")] = False,
+    within: Within = None,
+) -> None:
+    """Show where a result came from, back to its sources' checksums."""
+    from wcst.provenance import why
+    from wcst.provenance.chain import chain, locate
+    from wcst.provenance.records import SUFFIX
+    from wcst.provenance.verify import file_problem
+
+    found = locate(file, within)
+    behind = chain(found.root, (used["path"] for used in found.record["inputs"]))
+    if as_json:
+        typer.echo(json.dumps(why.as_json(found.record, behind), indent=1, ensure_ascii=False))
+    else:
+        typer.echo(why.as_text(found.record, behind))
+    if file.is_file() and not file.name.endswith(SUFFIX) and (problem := file_problem(file, found.record)):
+        typer.echo(f"warning: {file} is not the file that this record describes ({problem}).", err=True)
+
+
+def verify(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A result, a study's folder or an export.")],
+) -> None:
+    """Check results against their records. The exit status is 1 on a mismatch."""
+    from wcst.provenance.verify import verify
+
+    found = verify(path)
+    for file, problem in found.problems:
+        typer.echo(f"{file if path.is_absolute() else os.path.relpath(file)}: {problem}")
+    for reason, count in Counter(found.not_included.values()).items():
+        typer.echo(f"not included: {count} files ({reason})")
+    failed = len({file for file, _ in found.problems})
+    typer.echo(f"{found.matching} files match their records" + f"; {failed} do not" * bool(failed) + ".")
+    raise typer.Exit(bool(failed))
+
+
+def reproduce(
+    file: File,
+    source: Annotated[
+        list[str] | None, typer.Option(metavar="ROLE=PATH", help="Where a source is, if it has moved.")
+    ] = None,
+    within: Within = None,
+) -> None:
+    """Run a result's job again in a scratch folder, and compare. The exit status is 1 if it differs."""
+    from wcst.pipeline.reproduce import reproduce
+    from wcst.provenance.chain import locate
+    from wcst.provenance.verify import file_problem
+
+    if any("=" not in given for given in source or []):
+        raise InputError("--source needs a role and a path, as in --source source=dsprites.npz.")
+    found = locate(file, within)
+    sources = dict(given.split("=", 1) for given in source or [])
+    differences = reproduce(found.root, found.record, Home.here(), sources)
+    original = found.root / found.record["path"]
+    if not differences and original.is_file() and (problem := file_problem(original, found.record)):
+        differences = [f"the job gives what its record says, but this file was {problem}"]
+    typer.echo(
+        "differs: " + "\n  ".join(differences) if differences else f"identical: {found.record['path']}"
+    )
+    raise typer.Exit(bool(differences))
+
+
+def export(
+    studies: Annotated[
+        list[str], typer.Argument(metavar="STUDY…", help="A study, or its folder of results.")
+    ],
+    target: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    faces: Annotated[
+        bool, typer.Option("--faces", help="Include sample pictures that may show faces.")
+    ] = False,
+    paths: Annotated[
+        bool, typer.Option("--paths", help="Allow absolute paths in your models' options.")
+    ] = False,
+    leave_out: Annotated[
+        list[str] | None, typer.Option(metavar="PATTERN", help="Leave out more files, such as '*.pdf'.")
+    ] = None,
+) -> None:
+    """Write the figures, tables, report and all their records as an RO-Crate."""
+    from wcst.cli.study import load
+    from wcst.provenance.export import export
+
+    folders = [Path(studies[0]), Path("results", studies[0])] if len(studies) == 1 else []
+    root = next((folder for folder in folders if (folder / "tables").is_dir()), None)
+    root = root or Path("results", load(studies).name)
+    included, left_out = export(root, target, faces=faces, paths=paths, leave_out=leave_out or [])
+    reasons = ", ".join(f"{reason} ({count})" for reason, count in Counter(left_out.values()).items())
+    typer.echo(f"Wrote {len(included)} results to {target}. Only their records are there for: {reasons}.")

@@ -1,0 +1,44 @@
+"""`wcst init`: its options."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wcst.cli.options import ImageColumn, Sheet, names
+from wcst.errors import InputError
+from wcst.home import Home
+
+
+def init(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The study goes to NAME.yaml.")],
+    table: Annotated[Path, typer.Option(metavar="FILE", help="A CSV, TSV or Excel file, a row a picture.")],
+    images: Annotated[Path, typer.Option(metavar="DIR", help="The folder of the pictures.")],
+    cues: Annotated[list[str], typer.Option(metavar="A,B", help="The columns to set against each other.")],
+    label: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The cue that you want learned.")
+    ] = None,
+    image_column: ImageColumn = None,
+    group: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="A patient or a video: its pictures stay in one pool."),
+    ] = None,
+    sheet: Sheet = None,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite NAME.yaml.")] = False,
+) -> None:
+    """Check your own table and images, and write a study of them."""
+    from wcst.cli.init_inspect import Request, inspect
+    from wcst.cli.init_write import check_name, write_study
+
+    home, name = Home.here(), name.removesuffix(".yaml")
+    check_name(name, home)
+    path = Path(f"{name}.yaml")
+    if path.exists() and not force:
+        raise InputError(f"{path} exists. Choose another name, or overwrite it with --force.")
+    if not images.is_dir():
+        raise InputError(f"--images {images} is no folder. Name the folder that holds the pictures.")
+    request = Request(table, images, names(cues), label, image_column, group, sheet)
+    write_study(path, request, inspect(request, typer.echo), home)
+    typer.echo(
+        f"\nWrote {path}. See its cost with `wcst estimate {path}`, and start it with `wcst run {path}`."
+    )

@@ -1,0 +1,149 @@
+"""What a user's table allows: its cues' classes, and which cue sets have enough pictures."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations, islice
+from pathlib import Path
+
+import numpy as np
+
+from wcst.data.columns import RESERVED
+from wcst.data.dataset import Dataset
+from wcst.data.images import ArrayImages, picture_id
+from wcst.data.own import TableLayout, list_images, read_photos
+from wcst.data.photos import Photo
+from wcst.errors import InputError
+from wcst.progress import Progress
+from wcst.splits.cells import MOST_CELLS, Cells, sort_into_cells
+from wcst.splits.classes import as_text, choose_classes
+from wcst.splits.make import check_cells
+from wcst.splits.settings import CueRule, SplitSettings
+from wcst.spreadsheet import find_column, read_table
+
+Say = Callable[[str], None]
+_MOST_LISTED, _MOST_SETS = 32, 40
+_ANY_SIZE = SplitSettings(diagonal_size=10**9, full_size=10**9)
+
+
+@dataclass(frozen=True)
+class Request:
+    table: Path
+    images: Path
+    cues: list[str]
+    label: str | None
+    image_column: str | None
+    group: str | None
+    sheet: str | None
+
+
+@dataclass(frozen=True)
+class Inspected:
+    layout: TableLayout
+    label: str | None
+    cells: Cells
+    """Of the largest cue set that has enough pictures."""
+
+
+def inspect(request: Request, say: Say) -> Inspected:
+    layout, label = _layout(request)
+    listed = list_images(request.table, request.images, layout)
+    for note in listed.notes:
+        say(f"note: {note}")
+    pictures, skipped, progress = {}, [], Progress("files", len(listed.rows))
+    for count, file in enumerate(read_photos(listed, request.images)):
+        progress.at(count)
+        if isinstance(file, Photo):
+            pictures[file.source] = picture_id(file.content)
+        else:
+            skipped.append(file)
+    rows = listed.rows[listed.rows["source"].isin(pictures)].reset_index(drop=True)
+    say(f"{len(rows):,} rows have a picture (column {listed.image_column!r}) and every cue.")
+    for reason, count in Counter(skip.reason for skip in skipped).items():
+        examples = ", ".join(islice((skip.source for skip in skipped if skip.reason == reason), 3))
+        say(f"warning: {count:,} skipped, {reason}: {examples}{', … (the report lists all)' * (count > 3)}")
+    if rows.empty:
+        raise InputError(f"{request.table}: no row is usable. Check --images and --cues.")
+
+    no_pixels = ArrayImages(np.empty((0, 1, 1, 3), np.uint8))
+    dataset = Dataset(no_pixels, rows.assign(picture=rows["source"].map(pictures), row=0))
+    cells = _best_cue_set(dataset, list(layout.cues), label, say)
+    for line in _describe(dataset, cells):
+        say(line)
+    return Inspected(replace(layout, image_column=listed.image_column), label, cells)
+
+
+def class_count(cells: Cells) -> int:
+    return len(next(iter(cells.classes.values())).names)
+
+
+def _layout(request: Request) -> tuple[TableLayout, str | None]:
+    table = read_table(request.table, sheet=request.sheet, text=True)
+
+    def cue(given: str) -> tuple[str, str]:
+        column = find_column(table, given, request.table)
+        return f"{column} (cue)" if column in RESERVED else column, column
+
+    cues = dict(map(cue, [*filter(None, [request.label]), *request.cues]))
+    if len(cues) < 2:
+        raise InputError("--cues: two or more different columns are needed, counting --label.")
+    group = request.group and find_column(table, request.group, request.table)
+    label = next(iter(cues)) if request.label else None
+    return TableLayout(cues, request.image_column, group, request.sheet), label
+
+
+def _best_cue_set(dataset: Dataset, cues: list[str], label: str | None, say: Say) -> Cells:
+    """All the cues if they have enough pictures, at fewer classes if need be; else as many as do."""
+    smaller = (subset for size in range(len(cues) - 1, 1, -1) for subset in combinations(cues, size))
+    candidates = [
+        tuple(cues),
+        *islice((subset for subset in smaller if label in (None, *subset)), _MOST_SETS),
+    ]
+    say("\nCue sets:")
+    usable, problems = [], []
+    for subset in candidates:
+        try:
+            usable.append(cells := _with_most_classes(dataset, list(subset)))
+            thinnest = min(map(len, cells.train.values())), min(map(len, cells.test.values()))
+            outcome = "enough; the thinnest cells have {:,} training and {:,} test pictures".format(*thinnest)
+        except InputError as error:
+            problems.append(error)
+            outcome = f"not enough. {error}"
+        say(f"  {' × '.join(subset)}: {outcome}")
+    if not usable:
+        raise InputError(f"No cue set has enough pictures, so no study was written. {problems[-1]}")
+    if left := [cue for cue in cues if cue not in usable[0].classes]:
+        say(f"warning: the study leaves {', '.join(left)} out of its cue set, for want of pictures.")
+    return usable[0]
+
+
+def _with_most_classes(dataset: Dataset, cues: list[str]) -> Cells:
+    usual = choose_classes({cue: dataset.table[cue] for cue in cues}, dict.fromkeys(cues, CueRule()), None)
+    most_cells = min(MOST_CELLS, len(dataset.table) / (2 * _ANY_SIZE.min_per_cell))
+    count = max(2, min(len(usual[cues[0]].names), int(most_cells ** (1 / len(cues)))))
+    while True:
+        try:
+            check_cells(cells := sort_into_cells(dataset, cues, {}, count, _ANY_SIZE), _ANY_SIZE)
+            return cells
+        except InputError:
+            if count == 2:
+                raise
+            count -= 1
+
+
+def _describe(dataset: Dataset, cells: Cells) -> Iterator[str]:
+    count = class_count(cells)
+    yield f"\nThe study uses {count} classes a cue. Those in one place meet on the diagonal:"
+    yield from (f"  {cue}: {' | '.join(classes.names)}" for cue, classes in cells.classes.items())
+    for cue, classes in cells.classes.items():
+        dropped = dataset.table.loc[classes.of(dataset.table[cue]) < 0, cue].value_counts()
+        if len(dropped):
+            listed = ", ".join(map(as_text, dropped.index[:8])) + ", …" * (len(dropped) > 8)
+            yield f"warning: to reach {count} classes, {cue} drops {listed} ({dropped.sum():,} pictures)."
+    thinnest = sorted(sorted(cells.train, key=lambda cell: len(cells.train[cell]))[:_MOST_LISTED])
+    which = "each cell" if len(thinnest) == len(cells.train) else f"the {len(thinnest)} thinnest cells"
+    yield f"\nPictures in {which} (* is the diagonal):\n  training      test"
+    for cell in thinnest:
+        name = ", ".join(classes.names[i] for classes, i in zip(cells.classes.values(), cell, strict=True))
+        mark = "*" if len(set(cell)) == 1 else " "
+        yield f"  {len(cells.train[cell]):8,}{len(cells.test[cell]):10,}  {mark} {name}"

@@ -1,0 +1,43 @@
+"""The `wcst` command. Each command imports what is slow only when it runs, so that --help is quick."""
+
+import logging
+import sys
+
+import typer
+
+from wcst.cli import audit, study
+from wcst.cli.balance import balance
+from wcst.cli.init import init
+from wcst.errors import InputError
+
+app = typer.Typer(
+    help="Which of several equally good cues will a network learn, and why?",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})(study.run)
+for command in (
+    *(study.status, study.estimate, study.keep),
+    *(audit.why, audit.verify, audit.reproduce, audit.export),
+    *(balance, init),
+):
+    app.command()(command)
+
+
+def main() -> None:
+    log = logging.getLogger("wcst")
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="wcst")
+    except InputError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+
+
+def _fail(message: str) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(2)  # 1 is for a check that ran and found a mismatch.

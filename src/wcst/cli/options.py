@@ -1,0 +1,22 @@
+"""What several commands' options share."""
+
+import csv
+from typing import Annotated
+
+import typer
+
+Studies = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="STUDY…", help="paper (the default), laptop, demo, smoke or YAML files; later ones override."
+    ),
+]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet to read.")]
+ImageColumn = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The column of file names, if it is not found.")
+]
+
+
+def names(options: list[str] | None) -> list[str]:
+    """Split at commas. A name that holds one goes in double quotes."""
+    return [name for row in csv.reader(options or [], skipinitialspace=True) for name in row if name]

@@ -1,0 +1,90 @@
+"""The time and disk space that each job of a study will take."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wcst.config.schema import Config
+from wcst.files import digest
+from wcst.pipeline.speed import Machine, Speed, measure
+from wcst.plan.job import Job
+
+_GPU_PROCESSES = 4  # As in profiles/local.
+_EARLY_STOP = 0.75
+"""The share of their epochs that solutions are taken to use: one cue in four is learned at once."""
+_IN_JOB_STARTS = {
+    "draw": 0.7,
+    "draw_faces": 0.5,
+    "audit_dataset": 2.0,
+    "audit_split": 1.0,
+    "write_report": 0.5,
+}
+"""Jobs that run no model, in units of the time that it takes to start one that does."""
+_OTHER_JOBS, _PREPARING = 0.2, 2.0
+_UTKFACE_PICTURES, _SPRITES_A_PLACE, _BYTES_A_SPRITE = 23_708, 720, 580
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    bytes: float
+
+
+def workers(config: Config) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    count = max(1, cores // config.compute.threads)
+    return min(count, _GPU_PROCESSES) if config.compute.uses_local_gpu else count
+
+
+def costs(config: Config, jobs: list[Job]) -> tuple[Machine, dict[str, Cost]]:
+    models = {digest(model): model for job in jobs if job.work for model in _models(job, config)}
+    # Four at once show how they slow each other, without needing memory for one a core.
+    machine = measure(
+        list(models.values()), config.compute.device, config.compute.threads, min(workers(config), 4)
+    )
+    speeds = dict(zip(models, machine.speeds, strict=True))
+    return machine, {
+        job.id: _modelling(job, [speeds[digest(model)] for model in _models(job, config)], machine.start)
+        if job.work
+        else _light(job, config, machine.start)
+        for job in jobs
+    }
+
+
+def _models(job: Job, config: Config) -> list[dict[str, Any]]:
+    architecture = job.settings["architecture"]
+    shared = {
+        "model": architecture["model"],
+        "image_size": config.image_size,
+        "classes": job.work["classes"],
+        "batch": job.work["batch"] or config.solution.batch_size,
+        "precision": config.precision,
+    }
+    return [
+        shared | {"options": options} for options in job.settings.get("narrowed", [architecture["options"]])
+    ]
+
+
+def _modelling(job: Job, speeds: list[Speed], start: float) -> Cost:
+    training = job.work["trained"] * sum(speed.trained for speed in speeds) / len(speeds)
+    if job.rule in ("train_solution", "measure_complexity"):
+        training *= _EARLY_STOP
+    copies = 3 if "curve" in job.outputs and "weights" not in job.outputs else "weights" in job.outputs
+    seconds = start + training + job.work["scored"] * speeds[0].scored
+    return Cost(seconds, 4 * copies * speeds[0].parameters + 12e3 * len(job.outputs))
+
+
+def _light(job: Job, config: Config, start: float) -> Cost:
+    if "images" not in job.outputs:
+        size = (
+            150e3 if "png" in job.outputs or job.rule == "split" else 5e6 if "page" in job.outputs else 50e3
+        )
+        return Cost(_IN_JOB_STARTS.get(job.rule, _OTHER_JOBS) * start, size)
+    dataset = config.datasets[job.name]
+    if dataset.kind == "dsprites":
+        places = dataset.positions if dataset.source == "rendered" else 32
+        return Cost(_PREPARING * start, _SPRITES_A_PLACE * places**2 * _BYTES_A_SPRITE)
+    folder = Path(dataset.images).expanduser() if dataset.images else None
+    pictures = sum(len(names) for _, _, names in os.walk(folder)) if folder else _UTKFACE_PICTURES
+    return Cost(_PREPARING * start + pictures / 1000, pictures * 3 * config.image_size**2)

@@ -1,0 +1,23 @@
+import importlib.util
+
+import pytest
+
+# The numeric code's tests also run where the pipeline's packages are not installed.
+collect_ignore = (
+    [] if importlib.util.find_spec("snakemake") else ["pipeline", "cluster", "balance/test_command.py"]
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--slurm", action="store_true", help="start a one-node cluster and run its tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    import torch
+
+    torch.set_num_threads(1)
+    for item in items:
+        if item.get_closest_marker("gpu") and not torch.cuda.is_available():
+            item.add_marker(pytest.mark.skip("there is no CUDA device"))
+        if item.get_closest_marker("slurm") and not config.getoption("--slurm"):
+            item.add_marker(pytest.mark.skip("needs SLURM's daemons: run `make test-slurm`"))

@@ -1,0 +1,151 @@
+"""why, verify, reproduce and export."""
+
+import getpass
+import hashlib
+import json
+import shutil
+
+import pytest
+from projects import wcst
+from rocrate.rocrate import ROCrate
+
+from wcst.plan.rules import RULES
+from wcst.provenance.records import read_record
+from wcst.provenance.verify import verify
+
+RUN = "results/mini/runs/utkface/all/ffnet/seed1"
+
+
+def test_every_result_has_a_record_with_its_hash_and_no_path_of_this_machine(smoke):
+    results = smoke.files(
+        "data", "splits", "runs", "solutions", "curves", "measurements", "tables", "figures"
+    )
+    rules = set()
+    for path, content in results.items():
+        record = read_record(smoke.results / path)
+        assert (record["path"], record["sha256"]) == (path, hashlib.sha256(content).hexdigest())
+        assert str(smoke.folder.parent) not in json.dumps(record)
+        if path.startswith("figures/"):
+            assert record["key"].encode() in content and b"CreationDate" not in content
+        rules.add(record["rule"])
+    others = {
+        "prepare_dsprites",
+        "prepare_utkface",
+        "prepare_table",
+        "score",
+        "train_reference",
+        "draw_faces",
+    }
+    assert rules == set(RULES) - others - {"write_report"}
+
+
+def test_verify_catches_one_changed_byte_in_each_kind_of_result(smoke, tmp_path):
+    root = shutil.copytree(smoke.results, tmp_path / "study")
+    assert not verify(root).problems
+    results = (path.with_name(path.name.removesuffix(".prov.json")) for path in root.rglob("*.prov.json"))
+    kinds = {(read_record(path)["rule"], path.suffix): path for path in results}
+    for path in kinds.values():
+        content = bytearray(path.read_bytes())
+        content[len(content) // 2] ^= 1
+        path.write_bytes(content)
+    assert dict(verify(root).problems) == dict.fromkeys(kinds.values(), "edited")
+
+
+def test_verify_names_each_kind_of_mismatch(mini):
+    run, tables = mini.folder / RUN, mini.results / "tables"
+    (run / "weights.safetensors").write_bytes((run / "weights.safetensors").read_bytes()[:100])
+    (run / "counts.csv").unlink()
+    (tables / "notes.csv").write_text("x\n")
+    (tables / "skipped.csv.prov.json").write_text("{")
+    for name in ("schematic.pdf", "schematic.pdf.prov.json"):
+        (mini.results / "figures" / name).unlink()
+    mini.edit(f"{RUN}/curve.csv.prov.json", '"epochs": 3', '"epochs": 4')
+    old = (run / "accuracy.csv").read_bytes()
+    (run / "accuracy.csv").write_bytes(new := old[:-2] + b"x\n")
+    mini.edit(
+        f"{RUN}/accuracy.csv.prov.json", hashlib.sha256(old).hexdigest(), hashlib.sha256(new).hexdigest()
+    )
+
+    lines = mini.wcst("verify", "results/mini", status=1).splitlines()
+    expected = [
+        *("weights.safetensors: truncated", "counts.csv: missing", "notes.csv: has no record"),
+        *("skipped.csv: its record is damaged", "schematic.pdf: missing", "curve.csv: its record was edited"),
+        "preference.csv: made from an input that has since changed",
+    ]
+    assert [words for words in expected if not any(words in line for line in lines)] == []
+    assert len(lines) == len(expected) + 1
+    assert "since changed" in mini.wcst("verify", "results/mini/figures/preference.png", status=1)
+
+
+def test_why_reaches_the_source_on_one_screen_also_for_a_figure_found_elsewhere(mini, tmp_path):
+    text = mini.wcst("why", "results/mini/figures/preference.png")
+    found = json.loads(mini.wcst("why", "results/mini/figures/preference.png", "--json"))
+    assert "train ×4: utkface/all/{ffnet,vit}/seed{0,1}" in text and len(text.splitlines()) <= 24
+    assert found["chain"]["data/utkface/images.h5"]["sources"]["source"]["sha256"] in text
+    for suffix in (".png", ".pdf"):
+        shutil.copy(mini.results / f"figures/preference{suffix}", tmp_path / f"slide 3{suffix}")
+        assert "train ×4" in wcst(tmp_path, "why", f"slide 3{suffix}", "--in", mini.folder)
+    assert found["key"] in wcst(tmp_path / "a copy/src", "why", "../../slide 3.png", status=2)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "runs/utkface/all/ffnet/seed1/weights.safetensors",
+        "data/utkface/images.h5",
+        "figures/preference.pdf",
+        "report.html",
+    ],
+)
+def test_a_result_is_reproduced_exactly(built_mini, path):
+    assert built_mini.wcst("reproduce", f"results/mini/{path}").strip() == f"identical: {path}"
+
+
+def test_reproduce_measures_a_difference_and_refuses_other_code_or_inputs(mini):
+    table = mini.results / "tables/datasets.csv"
+    old = table.read_bytes()
+    table.write_bytes(new := old.replace(b"400", b"403"))
+    mini.edit(
+        "results/mini/tables/datasets.csv.prov.json",
+        hashlib.sha256(old).hexdigest(),
+        hashlib.sha256(new).hexdigest(),
+    )
+    assert "largest difference is 3, in count" in mini.wcst("reproduce", table, status=1)
+    mini.edit("src/wcst/models/ffnet.py")
+    assert "wcst.models.ffnet" in mini.wcst("reproduce", f"{RUN}/accuracy.csv", status=2)
+    mini.edit(f"{RUN}/accuracy.csv")
+    assert "accuracy.csv differs from the record" in mini.wcst(
+        "reproduce", "results/mini/tables/preference.csv", status=2
+    )
+
+
+def test_an_export_stands_alone_and_holds_no_face_or_path(built_mini, tmp_path):
+    target = tmp_path / "an export"
+    built_mini.wcst("export", "smoke", "my.yaml", target)
+    checked = wcst(tmp_path, "verify", target)
+    assert "not included: 4 files (weights)" in checked and "3 files (may show faces)" in checked
+    assert "prepare_utkface" in wcst(tmp_path, "why", target / "figures/preference.pdf")
+
+    thumbnail = (built_mini.results / "tables/samples_utkface.csv").read_text().split(",")[-1].strip()
+    for path in (path for path in target.rglob("*") if path.is_file()):
+        assert "samples_" not in path.name or path.name.endswith(".prov.json")
+        for private in (str(tmp_path.parent), f"/{getpass.getuser()}/", thumbnail):
+            assert private.encode() not in path.read_bytes()
+
+    crate = ROCrate(target)
+    assert crate.root_dataset["conformsTo"].id == "https://w3id.org/ro/wfrun/process/0.5"
+    drawing = next(action for action in crate.root_dataset["mentions"] if action["name"] == "draw preference")
+    assert [file.id for file in drawing["object"]] == ["tables/preference.csv", "tables/splits.csv"]
+    assert all((target / file.id).is_file() for file in crate.data_entities)
+
+    assert "not an empty folder" in built_mini.wcst("export", "mini", target, status=2)
+    (target / "tables/preference.csv").unlink()
+    assert "preference.csv: missing" in wcst(tmp_path, "verify", target, status=1)
+
+
+def test_faces_are_exported_when_asked_for_and_edited_results_never(mini, tmp_path):
+    mini.wcst("export", "results/mini", tmp_path / "with", "--faces")
+    assert (tmp_path / "with/figures/samples_utkface.png").exists()
+    mini.edit("results/mini/tables/preference.csv")
+    assert "preference.csv: edited" in mini.wcst("export", "mini", tmp_path / "edited", status=2)
+    assert not (tmp_path / "edited").exists()

@@ -1,0 +1,120 @@
+import dataclasses
+import re
+import sys
+from collections import Counter
+
+import pytest
+import yaml
+from projects import REPOSITORY, run, wcst
+
+import wcst as library
+from wcst.config.load import load_config, study_files
+from wcst.home import Home
+from wcst.plan.scale import differences
+from wcst.plan.study import plan
+
+HOME = Home.installed()
+
+
+def config(*studies, **overrides):
+    return load_config(study_files(studies, HOME), overrides)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("seed: [1]", "my.yaml: seed: there is no such key. Did you mean 'seeds'?"),
+        ("preference: {epoch: 3}", "preference.epoch: there is no such key. Did you mean 'epochs'?"),
+        ("preference: {epochs: many}", "preference.epochs: should be a valid integer"),
+        ("preference: {epochs: yes}", "a number is needed"),
+        ("seeds: 3", "seeds: should be a valid list"),
+        ("seeds: [1, 1]", "listed twice"),
+        ("name: ../up", "becomes a file name"),
+        ("run: {architectures: [resnet21]}", "no architecture 'resnet21'. Did you mean 'resnet20'?"),
+        ("run: {architectures: ['nowhere:net']}", "no module 'nowhere'"),
+        ("run: {experiments: [basins]}", "Did you mean 'basin'?"),
+        ("architectures: {vit: {options: {widht: 3}}}", "Did you mean 'width'?"),
+        ("datasets: {dsprite: {source: rendered}}", "Did you mean 'dsprites'?"),
+        ("datasets: {dsprites: {cue_sets: {all: {cues: [colour, shape]}}}}", "Did you mean 'color'?"),
+        ("datasets: {dsprites: {source: gone.npz}}", "gone.npz does not exist"),
+        (f"datasets: {{dsprites: {{source: my.yaml, sha256: {'a' * 64}}}}}", "the checksum of my.yaml is"),
+        ("figures: {preferences: {width: 3}}", "Did you mean 'preference'?"),
+        ("a:\n\tb: 1", "my.yaml, line 2"),
+        ("- a", "must hold keys"),
+    ],
+)
+def test_a_mistake_is_named_with_the_way_out(tmp_path, monkeypatch, text, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "my.yaml").write_text(text)
+    with pytest.raises(library.InputError, match=re.escape(message)):
+        plan(config("smoke", "my.yaml"), HOME)
+
+
+def test_both_commands_give_the_message_without_a_traceback(tmp_path):
+    (tmp_path / "my.yaml").write_text("seed: [1]")
+    message = "my.yaml: seed: there is no such key. Did you mean 'seeds'?"
+    assert wcst(tmp_path, "run", "smoke", "my.yaml", status=2) == f"error: {message}\n"
+    command = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        "-n",
+        "-s",
+        REPOSITORY / "Snakefile",
+        "--configfile",
+        "my.yaml",
+    ]
+    assert message in run(command, tmp_path, status=1)
+
+
+def test_the_paper_study_has_120_preference_runs(tmp_path):
+    assert re.search(r"^train +120$", wcst(tmp_path, "run", "paper", "--dry-run"), re.MULTILINE)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_study_saved_on_windows_runs(tmp_path, encoding):
+    (tmp_path / "my.yaml").write_text("seeds: [0, 1]   # é\r\n", encoding)
+    (tmp_path / "empty.yaml").write_text("# nothing yet\n")
+    assert re.search(
+        r"^train +12$", wcst(tmp_path, "run", "smoke", "my.yaml", "empty.yaml", "-n"), re.MULTILINE
+    )
+
+
+@pytest.mark.parametrize("study", ["paper", "laptop", "demo"])
+def test_each_study_draws_the_promised_figures_and_asks_train_for_preference_runs_alone(study):
+    settings = config(study)
+    planner = plan(settings, HOME)
+    figures = {job.name for job in planner.of_rule("draw", "draw_faces")}
+    assert figures >= {
+        "schematic",
+        "samples_dsprites",
+        "preference_without_dominant",
+        *settings.run.experiments,
+    }
+    expected = {"preference": len(settings.run.datasets) * 2 * 3 * len(settings.seeds)}
+    assert Counter(job.experiment for job in planner.of_rule("train")) == expected
+    assert bool(differences(settings, settings.run.datasets, settings.run.experiments)) == (study != "paper")
+
+
+def test_the_leak_feeds_nothing_but_its_own_table_and_figure():
+    jobs = plan(config(), HOME).jobs.values()
+    readers = {job.name for job in jobs if any("leak" in path for path in job.input_paths)}
+    assert readers == {"leak", "leak_summary", "report"}
+
+
+def test_the_librarys_defaults_are_the_papers():
+    paper = yaml.safe_load((REPOSITORY / "config.yaml").read_text())
+    assert dataclasses.asdict(library.SplitSettings()).items() >= paper["split"].items()
+    settings = library.TrainSettings()
+    assert (settings.epochs, settings.batch_size) == (
+        paper["preference"]["epochs"],
+        paper["preference"]["batch_size"],
+    )
+
+
+def test_estimate_counts_the_planned_work(tmp_path):
+    (tmp_path / "my.yaml").write_text("run: {architectures: [ffnet], experiments: [preference]}")
+    line = re.search(r"^preference +(.*)$", wcst(tmp_path, "estimate", "smoke", "my.yaml"), re.MULTILINE)[
+        1
+    ].split()
+    assert int(line[1]) == 2 * 3 * 96 and float(line[-1]) > 0

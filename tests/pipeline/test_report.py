@@ -1,0 +1,72 @@
+import shutil
+
+import pandas as pd
+import pytest
+from browser import look_at
+
+from wcst.csvfile import read_csv
+from wcst.report.answer import answer
+
+
+def test_the_report_works_offline_and_on_a_phone(smoke):
+    page = look_at(smoke.results / "report.html")
+    assert page.figures == len(list(smoke.results.glob("figures/*.png")))
+    headings = ["The answer", "The paper's claims", "Figures", "The data", "How this study differs"]
+    assert (
+        sorted(
+            headings, key=lambda heading: page.text.index(f"\n{heading}", page.text.index("The answer") - 1)
+        )
+        == headings
+    )
+    assert "rendered images" in page.text and "render_dsprites" in page.text
+    assert page.downloads["preference.csv"] == (smoke.results / "tables/preference.csv").read_bytes()
+
+
+def test_faces_are_shown_only_when_asked_for(mini):
+    page = (mini.results / "report.html").read_text()
+    assert "figure-samples_utkface" not in page and "coarse labels" in page
+    mini.configure({"report": {"faces": True}})
+    mini.snakemake()
+    assert "figure-samples_utkface" in (mini.results / "report.html").read_text()
+
+
+def test_snakemakes_own_report_has_the_captions_and_no_faces(mini):
+    mini.snakemake("--report", "snakemake.zip")
+    shutil.unpack_archive(mini.folder / "snakemake.zip", mini.folder / "unpacked")
+    assert "the tallest coloured bar" in next(mini.folder.glob("unpacked/*/report.html")).read_text()
+    names = {path.name for path in mini.folder.glob("unpacked/**/*.png")}
+    assert "preference.png" in names and "samples_utkface.png" not in names
+
+
+def test_the_fixed_tables_have_their_columns(smoke):
+    columns = ["dataset", "cue_set", "architecture", "seed", "measure", "accuracy"]
+    assert list(read_csv(smoke.results / "tables/preference.csv")) == columns
+    split = read_csv(smoke.results / "splits/dsprites/all.csv")
+    assert list(split)[:6] == ["source", "part", "color", "scale", "shape", "orientation"]
+    assert set(read_csv(smoke.results / "tables/claims.csv")["verdict"]) == {"undecided", "not run"}
+
+
+@pytest.mark.parametrize("name", ["solutions", "surface", "curvature", "basin", "path"])
+def test_an_unconverged_solution_is_marked_in_each_table_built_on_it(smoke, name):
+    for table in (name, f"{name}_summary"):
+        assert not read_csv(smoke.results / f"tables/{table}.csv")["converged"].all()
+
+
+@pytest.mark.parametrize(
+    ("grass", "words"),
+    [
+        ([0.9, 0.91, 0.92], "The lead is clear: 39 to 43 points"),
+        ([0.9, 0.5, 0.6], "not certain"),
+        ([0.9], "One run"),
+    ],
+)
+def test_the_answer_says_which_cue_and_how_surely(grass, words):
+    rows = [
+        {"seed": seed, "measure": measure, "accuracy": accuracy}
+        for seed, value in enumerate(grass)
+        for measure, accuracy in (("diagonal", 1), ("animal", 0.5), ("grass", value))
+    ]
+    table = pd.DataFrame(rows).assign(dataset="farm", cue_set="all", architecture="vit")
+    found = answer({"name": "farm", "title": None, "label": "animal"}, {"preference": table})
+    assert found.headline.startswith("ViT chose grass. Your label is animal")
+    assert words in found.choices["When animal and grass both give the label"][0]

@@ -1,0 +1,211 @@
+"""What each change remakes, through plain `snakemake`. Every test works on a moved copy with new file times."""
+
+import ast
+import contextlib
+import json
+import os
+import shutil
+import time
+
+import pytest
+import yaml
+
+from wcst.cli.status import describe
+from wcst.config.load import load_config
+from wcst.home import Home
+from wcst.pipeline.survey import survey
+from wcst.plan.fingerprint import canonical
+from wcst.plan.rules import RULES
+
+REPORT = {"write_report/report"}
+FIGURES = {"draw/schematic", "draw_faces/samples_utkface", "draw/preference", "draw/learning_curves"}
+AFTER_RUNS = REPORT | {
+    *("collect/preference", "collect/learning_curves", "summarize/preference_summary"),
+    *("draw/preference", "draw/learning_curves", "judge/claims"),
+}
+DATA = {
+    *("prepare_utkface/utkface", "split/utkface/all", "sample/samples_utkface", "draw_faces/samples_utkface"),
+    *("collect/datasets", "collect/skipped", "collect/splits"),
+}
+
+
+def runs(architectures=("ffnet", "vit"), seeds=(0, 1)):
+    return {f"train/utkface/all/{name}/seed{seed}" for name in architectures for seed in seeds}
+
+
+def surveyed(project):
+    with contextlib.chdir(project.folder):
+        config = load_config(
+            [project.folder / name for name in ("config.yaml", "studies/smoke.yaml", "my.yaml")]
+        )
+        found = survey(config, Home.here())
+        return found, "\n".join(describe(found, everything=False))
+
+
+def setting(changes):
+    return lambda project: project.configure(changes)
+
+
+def code(module):
+    return lambda project: project.edit(f"src/wcst/{module}.py")
+
+
+def add_photo(project):
+    (project.folder / "photos/new").mkdir()
+    shutil.copy(project.folder / "photos/0_0_0_0.jpg", project.folder / "photos/new/5_1_1_999.jpg")
+
+
+def edit_photo(project):
+    """The same size and date, so that only the contents tell."""
+    path = project.folder / "photos/0_0_0_0.jpg"
+    before = path.stat()
+    path.write_bytes(path.read_bytes()[:-1] + b"x")
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def remove(*paths):
+    def change(project):
+        for path in (project.results / path for path in paths):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    return change
+
+
+CHANGES = {
+    "one figure's code": (
+        code("figures/preference"),
+        {"draw/preference"} | REPORT,
+        "wcst.figures.preference",
+    ),
+    "one figure's settings": (
+        setting({"figures": {"preference": {"width": 5}}}),
+        {"draw/preference"} | REPORT,
+        "figures.preference.width: 7.0 → 5.0",
+    ),
+    "the style's code": (code("figures/style"), FIGURES | REPORT, "wcst.figures.style"),
+    "the style's settings": (setting({"style": {"dpi": 70}}), FIGURES | REPORT, "style.dpi: 60 → 70"),
+    "a seed added": (setting({"seeds": [0, 1, 2]}), runs(seeds=[2]) | AFTER_RUNS, "[0, 1] → [0, 1, 2]"),
+    "a seed removed": (setting({"seeds": [1]}), AFTER_RUNS, "[0, 1] → [1]"),
+    "an architecture added": (
+        setting({"run": {"architectures": ["ffnet", "resnet20", "vit"]}}),
+        runs(["resnet20"]) | AFTER_RUNS,
+        "not made yet",
+    ),
+    "ViT's learning rate": (
+        setting({"architectures": {"vit": {"learning_rate": 0.1}}}),
+        runs(["vit"]) | AFTER_RUNS,
+        "architectures.vit.learning_rate: 0.005 → 0.1",
+    ),
+    "ViT's code": (code("models/vit"), runs(["vit"]) | AFTER_RUNS, "wcst.models.vit"),
+    "the loop": (code("training/loop"), runs() | AFTER_RUNS, "wcst.training.loop"),
+    "what the loop imports": (code("training/pictures"), runs() | AFTER_RUNS, "wcst.training.pictures"),
+    "the precision": (
+        setting({"precision": "float32"}),
+        runs() | AFTER_RUNS,
+        'precision: "auto" → "float32"',
+    ),
+    "a file added to a source": (add_photo, DATA | runs() | AFTER_RUNS, "the contents of photos changed"),
+    "a file changed in a source": (edit_photo, DATA | runs() | AFTER_RUNS, "the contents of photos changed"),
+    "a figure deleted": (
+        remove("figures/preference.pdf"),
+        {"draw/preference"} | REPORT,
+        "preference.pdf is missing",
+    ),
+    "data and weights deleted": (remove("data", "runs", "splits"), set(), "up to date"),
+}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_change_remakes_exactly_what_depends_on_it_and_status_says_why(mini, name):
+    change, expected, cause = CHANGES[name]
+    change(mini)
+    found, status = surveyed(mini)
+    assert mini.planned() == set(found.stale) == expected
+    assert cause in status
+    shutil.rmtree(mini.folder / ".snakemake")
+    assert mini.planned() == expected
+
+
+def test_comments_layout_key_order_times_and_resources_remake_nothing(mini):
+    for path in (*mini.folder.glob("src/**/*.py"), *mini.folder.glob("workflow/scripts/*.py")):
+        tree = ast.parse(path.read_text())
+        if ast.get_docstring(tree):
+            tree.body[0].value.value = "Other words."
+        path.write_text(f"# A comment.\n{ast.unparse(tree)}\n")
+    for name in ("config.yaml", "studies/smoke.yaml"):
+        (mini.folder / name).write_text(
+            yaml.safe_dump(yaml.safe_load((mini.folder / name).read_text()), sort_keys=True)
+        )
+    for age, pattern in enumerate(("figures/*", "tables/*", "runs/**/*", "splits/**/*", "data/**/*")):
+        for path in mini.results.glob(pattern):
+            os.utime(path, (time.time() + 3600 * age,) * 2)
+    mini.configure({"compute": {"device": "cuda", "threads": 2}, "cluster": {"partition": "big", "gpus": 0}})
+    assert mini.planned("--cores", "1") == mini.planned(profile="slurm") == set()
+
+
+def test_one_call_finishes_a_change_even_with_inputs_dated_in_the_future(mini):
+    mini.configure({"seeds": [0, 1, 2], "run": {"architectures": ["ffnet"]}})
+    old = mini.results / "runs/utkface/all/ffnet/seed0/weights.safetensors.prov.json"
+    before = old.read_bytes()
+    os.utime(mini.results / "data/utkface/images.h5", (time.time() + 3600,) * 2)
+    mini.snakemake()
+    assert mini.planned() == set() and old.read_bytes() == before
+    assert (mini.results / "tables/preference.csv").read_text().count("ffnet") == 3 * 4
+
+
+def test_figures_are_redrawn_from_the_tables_alone(mini):
+    before = mini.files("figures")
+    shutil.rmtree(mini.folder / "photos")
+    remove(*(path.name for path in mini.results.iterdir() if path.name != "tables"))(mini)
+    assert mini.planned() == FIGURES | REPORT
+    mini.snakemake()
+    assert mini.files("figures") == before
+
+
+def test_a_mix_of_versions_remakes_nothing_and_is_told(mini):
+    for path in mini.results.glob("runs/utkface/all/vit/seed0/*.prov.json"):
+        record = json.loads(path.read_text())
+        record["packages"]["torch"] = record["behind"]["training"][0]["torch"] = "2.0.0"
+        path.write_text(json.dumps(record))
+    assert mini.planned() == set()
+    assert "mixes versions of torch: 2.0.0" in mini.wcst("status", "smoke", "my.yaml")
+    remove("tables/preference.csv")(mini)
+    mini.snakemake()
+    assert "mixes versions of torch: 2.0.0" in (mini.results / "report.html").read_text()
+
+
+def test_kept_models_stay_and_the_records_say_so(mini):
+    code("training/loop")(mini)
+    mini.wcst("keep", "smoke", "my.yaml", "--reason", "an unused constant")
+    assert mini.planned() == AFTER_RUNS
+    mini.snakemake()
+    assert "kept after a change: an unused constant" in mini.wcst(
+        "why", "results/mini/figures/preference.png"
+    )
+    assert "were kept after a change" in (mini.results / "report.html").read_text()
+    mini.wcst("verify", "results/mini")
+    code("training/loop")(mini)
+    assert mini.planned() == runs() | AFTER_RUNS
+
+
+def test_in_the_whole_study_the_loop_remakes_all_that_runs_a_model_and_a_probe_only_itself(smoke, tmp_path):
+    project = smoke.copy(tmp_path / "copy")
+    code("probes/hessian")(project)
+    found, _ = surveyed(project)
+    assert {found.jobs[name].rule for name in found.stale if RULES[found.jobs[name].rule].gpu} == {
+        "measure_hessian"
+    }
+    code("training/loop")(project)
+    planned = project.planned()
+    assert {name for name, job in found.jobs.items() if RULES[job.rule].gpu} <= planned
+    assert not any(name.startswith(("render", "split", "audit", "sample")) for name in planned)
+
+
+def test_a_fingerprint_is_the_same_in_every_version_of_python():
+    """The form is spelt out, so that a version which parses otherwise fails here."""
+    text, name = ["", ["FormattedValue", {"value": ["Name", {"id": "x"}], "conversion": -1}], "a{b"], "f"
+    function = {"name": name, "args": ["arguments", {}], "body": [["Return", {"value": text}]]}
+    assert canonical(ast.parse('def f():\n "doc"\n return f"{x}a{{" "b"')) == [
+        "Module",
+        {"body": [["FunctionDef", function]]},
+    ]

@@ -1,0 +1,146 @@
+import copy
+import math
+
+import numpy as np
+import pytest
+import torch
+from made_up import planted_split, same_state, tiny_convnet
+from torch import nn
+
+import wcst
+from wcst.probes.evaluator import Evaluator
+from wcst.probes.surface import filter_direction
+from wcst.probes.vectors import load_vector, pieces, vector_of
+from wcst.training.inference import outputs
+from wcst.training.pictures import on_device
+
+OPTIONS = {
+    "ffnet": {"hidden": [6]},
+    "resnet20": {"width": 1},
+    "vit": {"patch": 4, "width": 6, "depth": 1, "mlp": 4},
+}
+QUICK = wcst.TrainSettings(2, 50, learning_rate=0.01, precision="float32")
+
+
+@pytest.fixture(scope="module")
+def split():
+    return planted_split()
+
+
+@pytest.fixture(scope="module", params=OPTIONS)
+def model(request, split):
+    model = wcst.build_model(request.param, 2, image_size=8, **OPTIONS[request.param])
+    wcst.train(model, split.diagonal, QUICK, device="cpu")
+    return model
+
+
+def smooth_problem():
+    torch.manual_seed(0)
+    model = nn.Sequential(nn.Linear(3, 4), nn.Tanh(), nn.Linear(4, 2))
+    x, y = torch.randn(40, 3), torch.randint(2, (40,))
+
+    def loss(vector):
+        weights = dict(
+            zip(dict(model.named_parameters()), pieces(vector, list(model.parameters())), strict=True)
+        )
+        return nn.functional.cross_entropy(torch.func.functional_call(model, weights, (x,)), y)
+
+    return model, (x, y), torch.autograd.functional.hessian(loss, vector_of(model))
+
+
+@pytest.mark.parametrize("stretch", [[1, 1, 1, 1], [0.5, 1, 2, 3]])
+def test_on_a_quadratic_the_curvature_is_half_the_mean_eigenvalue_at_every_radius(stretch):
+    """The loss is Σ (sᵢ wᵢ − 5)² / 4, far from its minimum, so H = diag(s²) / 2."""
+    torch.manual_seed(0)
+    data = torch.diag(torch.tensor(stretch, dtype=torch.float32)), torch.full((4, 1), 5.0)
+    radii, expected = [0.01, 1, 300], sum(s * s / 2 for s in stretch) / (2 * 4)
+    found = wcst.mean_curvature(
+        nn.Linear(4, 1, bias=False), data, radii, pairs=200, loss=nn.functional.mse_loss
+    )
+    assert (abs(found["curvature"] - expected) < 3 * found["standard_error"] + 1e-5).all()
+    assert (found["standard_error"] < 0.06 * expected).all()
+    assert found["curvature"].tolist() == pytest.approx([found["curvature"][0]] * 3, rel=1e-4)
+
+
+def test_the_trace_and_the_curvatures_limit_match_an_explicit_hessian():
+    model, data, hessian = smooth_problem()
+    found, exact = wcst.hessian_trace(model, data, probes=400), hessian.trace().item()
+    off_diagonal = (hessian - hessian.diag().diag()).square().sum().item()
+    assert found.standard_error == pytest.approx(math.sqrt(2 * off_diagonal / 400), rel=0.2)
+    assert abs(found.trace - exact) < 3 * found.standard_error
+    limit = wcst.mean_curvature(model, data, [0.01], pairs=400).iloc[0]
+    assert abs(limit["curvature"] - exact / (2 * found.parameters)) < 3 * limit["standard_error"]
+
+
+def test_a_surface_is_the_loss_of_the_displaced_model_and_its_centre_the_models_own(model, split):
+    pictures = on_device(split.diagonal, torch.device("cpu"))
+    surface = wcst.loss_surface(model, split.diagonal, points=3, span=0.3, seed=4).set_index(["x", "y"])[
+        "loss"
+    ]
+    for x, y in [(0, 0), (0.3, -0.3)]:
+        moved = copy.deepcopy(model)
+        step = x * filter_direction(model, 4, 0) + y * filter_direction(model, 4, 1)
+        load_vector(list(moved.parameters()), vector_of(model) + step)
+        expected = nn.functional.cross_entropy(moved(pictures.batch(slice(None))), pictures.labels)
+        assert surface[x, y] == pytest.approx(expected.item(), rel=1e-3, abs=1e-6)
+
+
+def test_a_direction_has_each_filters_norm_and_moves_nothing_else(model):
+    moves = pieces(filter_direction(model, 0), list(model.parameters()))
+    for (name, weights), move in zip(model.named_parameters(), moves, strict=True):
+        if weights.ndim < 2 or name in ("class_token", "encoder.pos_embedding"):
+            assert not move.any()
+        else:
+            torch.testing.assert_close(move.flatten(1).norm(dim=1), weights.flatten(1).norm(dim=1))
+
+
+def test_shards_make_up_the_whole_surface(split):
+    whole, *shards = (
+        wcst.loss_surface(tiny_convnet(), split.diagonal, points=3, shard=shard).to_numpy().tolist()
+        for shard in (slice(None), slice(0, None, 2), slice(1, None, 2))
+    )
+    assert sorted(shards[0] + shards[1]) == whole
+
+
+def test_an_overflow_is_infinite_and_never_nan(split):
+    model = wcst.build_model("resnet20", 2, width=2)
+    losses = wcst.loss_surface(model, split.diagonal[:8], points=3, span=1e6)["loss"]
+    assert np.isinf(losses).any() and not losses.isna().any() and np.isfinite(losses[4])
+    assert wcst.mean_curvature(model, split.diagonal[:8], [1e9], pairs=2)["curvature"][0] == math.inf
+
+
+def test_no_probe_changes_the_model_that_it_is_given(model, split):
+    model.train()
+    before, few = copy.deepcopy(model.state_dict()), split.diagonal[::10]
+    other = copy.deepcopy(model)
+    load_vector(list(other.parameters()), 1.1 * vector_of(model))
+    wcst.loss_surface(model, few, points=3)
+    wcst.mean_curvature(model, few, [0.1, 2], pairs=2)
+    wcst.hessian_trace(model, few, probes=2)
+    wcst.basin(model, few, split.test, [1], QUICK)
+    curve = wcst.train_curve(model, other, few, QUICK)
+    wcst.walk_curve(model, curve, few, split.full[::20], split.test, points=2)
+    wcst.loss_planes(model, curve, few, split.full[::20], ("easy", "hard"), points=2)
+    assert same_state(before, model.state_dict())
+    assert model.training and all(parameter.requires_grad for parameter in model.parameters())
+    model.eval()
+
+
+class ReadsItsConvolutionTwice(nn.Module):
+    def __init__(self, branches):
+        super().__init__()
+        self.body, self.branches = tiny_convnet(), branches
+
+    def forward(self, x):
+        if self.branches and x.sum() > 1e9:
+            return x
+        features = self.body[0](x)
+        return self.body[2:](self.body[1](features) + features)
+
+
+@pytest.mark.parametrize("branches", [False, True])
+def test_folding_batchnorm_leaves_alone_what_it_would_change(split, branches):
+    model = ReadsItsConvolutionTwice(branches)
+    wcst.train(model, split.diagonal, QUICK, device="cpu")
+    evaluator, pictures = Evaluator(model, "cpu"), on_device(split.test, torch.device("cpu"))
+    torch.testing.assert_close(outputs(evaluator.at(evaluator.centre), pictures), outputs(model, pictures))

@@ -1,0 +1,106 @@
+from dataclasses import replace
+
+import pytest
+import torch
+from made_up import planted_split, tiny_convnet
+from torch import nn
+
+import wcst
+from wcst.probes.bezier import Curve
+from wcst.probes.path import Plane
+from wcst.probes.vectors import vector_of
+
+SETTINGS = wcst.TrainSettings(60, 50, learning_rate=0.01, precision="float32", stop_below_error=0.01)
+FIXED = replace(SETTINGS, epochs=10, stop_below_error=None)
+
+
+@pytest.fixture(scope="module")
+def split():
+    return planted_split()
+
+
+@pytest.fixture(scope="module")
+def solutions(split):
+    models = {"easy": tiny_convnet(0), "hard": tiny_convnet(1)}
+    return {cue: (model, wcst.train_solution(model, split, cue, SETTINGS)) for cue, model in models.items()}
+
+
+def test_a_solution_follows_its_cue(solutions):
+    for cue, (_, found) in solutions.items():
+        assert found.converged and found.accuracies[cue] > 0.95
+
+
+def test_a_solution_that_misses_the_threshold_has_not_converged(split):
+    assert not wcst.train_solution(
+        tiny_convnet(), split, "hard", replace(SETTINGS, epochs=1, learning_rate=1e-6)
+    ).converged
+
+
+def test_a_batchnorm_models_curve_scores_at_its_ends_what_the_solutions_score(split, solutions):
+    (first, start), (second, end) = solutions.values()
+    curve = wcst.train_curve(first, second, split.diagonal, FIXED)
+    assert torch.equal(curve.start, vector_of(first)) and torch.equal(curve.end, vector_of(second))
+    walk = wcst.walk_curve(first, curve, split.diagonal, split.full, split.test, points=5)
+    for t, solution in ((0, start), (1, end)):
+        assert walk[walk["t"] == t].set_index("measure")["accuracy"].to_dict() == pytest.approx(
+            solution.accuracies
+        )
+    assert walk["loss"].max() < walk["line_loss"].max()
+
+
+def test_the_plane_passes_through_its_three_points_and_keeps_lengths():
+    curve = Curve(*torch.randn(3, 50, generator=torch.Generator().manual_seed(0)))
+    plane = Plane(curve)
+    for name in ("start", "bend", "end"):
+        torch.testing.assert_close(plane.at(*getattr(plane.curve, name).tolist()), getattr(curve, name))
+    steps = torch.stack([curve.at(t / 1000) for t in range(1001)]).diff(dim=0).norm(dim=1)
+    assert plane.arc_share(0.3) == pytest.approx((steps[:300].sum() / steps.sum()).item(), abs=1e-4)
+
+
+def test_each_ends_own_loss_is_lowest_on_its_side_of_the_plane(split, solutions):
+    (first, _), (second, _) = solutions.values()
+    curve = wcst.train_curve(first, second, split.diagonal, FIXED)
+    plane = wcst.loss_planes(first, curve, split.diagonal, split.full, ("easy", "hard"), points=4)
+    assert (
+        plane["x"][plane["preferred_loss"].idxmin()]
+        < plane["x"].mean()
+        < plane["x"][plane["averted_loss"].idxmin()]
+    )
+
+
+def test_the_hard_cue_holds_at_its_solution_and_is_lost_far_away(split):
+    """The model reads the hard cue's pixel with so wide a margin that training leaves it there."""
+    model = nn.Sequential(nn.Flatten(), nn.Linear(192, 2, bias=False))
+    with torch.no_grad():
+        model[1].weight.zero_()[1, 2 * 64 + 3 * 8 + 3] = 20
+    settings = replace(FIXED, optimizer="sgd", learning_rate=10)
+    found = wcst.basin(model, split.diagonal, split.test, [0, 1000], settings)
+    scores = found.set_index(["radius", "measure"])["accuracy"]
+    assert scores[0, "hard"] > scores[0, "easy"] and scores[1000, "easy"] > scores[1000, "hard"]
+
+
+def test_complexity_stops_at_the_first_width_that_can_hold_the_cue():
+    """A linear model learns a sign, and no linear model learns XOR."""
+    x = torch.tensor([[-1.0, -1], [-1, 1], [1, -1], [1, 1]]).repeat(10, 1)
+
+    def build(width):
+        torch.manual_seed(0)
+        return (
+            nn.Linear(2, 2)
+            if width == 1
+            else nn.Sequential(nn.Linear(2, width), nn.ReLU(), nn.Linear(width, 2))
+        )
+
+    settings = replace(SETTINGS, learning_rate=0.1)
+    sign, xor = (x[:, 0] > 0).long(), (x.prod(1) > 0).long()
+    for labels, widths, expected in (
+        (sign, [1, 16], [[6, True]]),
+        (xor, [1, 16, 32], [[6, False], [82, True]]),
+        (xor, [1], [[6, False]]),
+    ):
+        assert (
+            wcst.complexity(build, (x, labels), widths, settings)[["parameters", "solved"]]
+            .to_numpy()
+            .tolist()
+            == expected
+        )

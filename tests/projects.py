@@ -1,0 +1,127 @@
+"""Copies of the project in which tests run studies as a user would."""
+
+import fcntl
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import yaml
+from made_up import encoded
+
+from wcst.config.load import merge
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+WORKFLOW = ("Snakefile", "config.yaml", "envs", "profiles", "rules", "src", "studies", "workflow")
+# Two architectures and two seeds, on a folder of made-up pictures that are named as UTKFace's are.
+MINI = {
+    "name": "mini",
+    "seeds": [0, 1],
+    "run": {"datasets": ["utkface"], "architectures": ["ffnet", "vit"], "experiments": ["preference"]},
+    "datasets": {"utkface": {"source": "photos", "cue_sets": {"without_dominant": None}}},
+}
+
+
+class Project:
+    def __init__(self, folder, name="smoke"):
+        self.folder, self.name = folder, name
+
+    @classmethod
+    def new(cls, folder, study=None):
+        folder.mkdir(exist_ok=True)
+        for name in WORKFLOW:
+            copy = shutil.copytree if (REPOSITORY / name).is_dir() else shutil.copy
+            copy(REPOSITORY / name, folder / name)
+        project = cls(folder, (study or {}).get("name", "smoke"))
+        project.configure(merge({"name": project.name, "compute": {"device": "cpu"}}, study or {}))
+        random = np.random.default_rng(0)
+        (folder / "photos").mkdir()
+        for n in range(400):
+            pixels = random.integers(256, size=(8, 8, 3), dtype=np.uint8)
+            (folder / f"photos/{n % 61}_{n % 2}_{n // 2 % 2}_{n}.jpg").write_bytes(encoded(pixels, "JPEG"))
+        return project
+
+    @property
+    def results(self):
+        return self.folder / "results" / self.name
+
+    def copy(self, folder):
+        shutil.copytree(self.folder, folder, copy_function=shutil.copy)
+        return Project(folder, self.name)
+
+    def configure(self, changes):
+        path = self.folder / "my.yaml"
+        before = yaml.safe_load(path.read_text()) if path.exists() else {}
+        path.write_text(yaml.safe_dump(merge(before, changes)))
+
+    def edit(self, path, old=None, new="\nCHANGED = 1\n"):
+        text = (self.folder / path).read_text()
+        assert old is None or old in text
+        (self.folder / path).write_text(text + new if old is None else text.replace(old, new))
+
+    def command(self, *arguments, profile="local"):
+        files = ["--configfile", "studies/smoke.yaml", "my.yaml"]
+        return [sys.executable, "-m", "snakemake", *files, "--profile", f"profiles/{profile}", *arguments]
+
+    def snakemake(self, *arguments, status=0, profile="local"):
+        return run(self.command(*arguments, profile=profile), self.folder, status)
+
+    def wcst(self, *arguments, status=0):
+        return wcst(self.folder, *arguments, status=status)
+
+    def planned(self, *arguments, profile="local"):
+        """The jobs that a dry run lists, as rule/name."""
+        text = self.snakemake("--dry-run", *arguments, profile=profile)
+        jobs = re.findall(
+            r"^ *(?:local)?rule (\w+):\n(?:(?! *\w*rule ).*\n)*? *wildcards: job=(.*)", text, re.MULTILINE
+        )
+        return {f"{rule}/{name}" for rule, name in jobs}
+
+    def files(self, *folders):
+        paths = (path for folder in folders for path in sorted((self.results / folder).rglob("*")))
+        results = (path for path in paths if path.is_file() and not path.name.endswith(".prov.json"))
+        return {str(path.relative_to(self.results)): path.read_bytes() for path in results}
+
+
+def run(command, folder, status=0, **options):
+    """The command's output, once it has ended with that status and no traceback."""
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=folder,
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        **options,
+    )
+    assert done.returncode == status and "Traceback" not in done.stdout, done.stdout[-6000:]
+    return done.stdout
+
+
+def wcst(folder, *arguments, status=0):
+    return run([sys.executable, "-m", "wcst", *arguments], folder, status)
+
+
+def built_once(tmp_path_factory, name, study):
+    """A finished study that all of pytest's workers share. Tests that change it take a copy."""
+    shared = tmp_path_factory.getbasetemp()
+    shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
+    with (shared / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (shared / name).exists():
+            output = Project.new(shared / name, study).snakemake()
+            assert output.splitlines()[-1] == f"The report is results/{name}/report.html"
+    project = Project(shared / name, name)
+    assert (project.results / "report.html").exists(), "the study failed in an earlier test"
+    return project
+
+
+def wait_for(condition, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found

@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+import torch
+from made_up import planted_split, same_state
+from torch._subclasses.fake_tensor import FakeTensorMode
+
+import wcst
+from wcst.probes.surface import filter_direction
+from wcst.probes.vectors import load_vector, unit_direction, vector_of
+from wcst.training import loop
+from wcst.training.checkpoint import Checkpoint
+from wcst.training.device import choose_device
+from wcst.training.inference import outputs, recompute_statistics
+from wcst.training.pictures import on_device
+
+SMALL = {
+    "ffnet": {"hidden": [8]},
+    "resnet20": {"width": 2},
+    "vit": {"patch": 4, "width": 12, "depth": 1, "mlp": 8},
+}
+STRICT = wcst.TrainSettings(2, 100, precision="float32")
+
+
+def small(name, seed=0):
+    return wcst.build_model(name, 2, image_size=8, seed=seed, **SMALL[name])
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="this machine's GPU works")
+def test_a_gpu_that_cannot_be_used_is_an_error_with_the_way_out():
+    with pytest.raises(wcst.InputError, match=r"cannot use its GPU.*device: cpu"):
+        choose_device("cuda")
+
+
+@pytest.mark.skipif(not torch.version.cuda, reason="fake CUDA tensors need a CUDA build of torch")
+@pytest.mark.parametrize("name", SMALL)
+def test_with_fake_cuda_tensors_nothing_is_left_on_the_cpu(name, monkeypatch):
+    """Fake tensors refuse to mix devices as real ones do. They cannot run backward without a driver."""
+    model, data, cuda = small(name), planted_split().diagonal, torch.device("cuda", 0)
+
+    def backward(_):
+        for parameter in model.parameters():
+            parameter.grad = torch.zeros_like(parameter)
+
+    monkeypatch.setattr(torch.Tensor, "backward", backward)
+    with FakeTensorMode(allow_non_fake_inputs=True):
+        state = {
+            key: torch.empty(v.shape, dtype=v.dtype, device=cuda) for key, v in model.state_dict().items()
+        }
+        model.load_state_dict(state, assign=True)
+        pictures = on_device(data, cuda)
+        run = loop._Run(model, pictures, STRICT, 0, Checkpoint())
+        run.learn(run.batches(0)[0])
+        recompute_statistics(model, pictures)
+        moved = vector_of(model) + filter_direction(model, 0) + unit_direction(vector_of(model), 0)
+        load_vector(list(model.parameters()), moved)
+        assert {run.totals.device, outputs(model, pictures).device, moved.device} == {cuda}
+        with pytest.raises(RuntimeError, match="device"):
+            moved + torch.ones(len(moved))
+
+
+def test_a_missing_fused_optimiser_falls_back_with_a_warning(monkeypatch, caplog):
+    def missing(*_, **__):
+        raise RuntimeError("no such kernel")
+
+    monkeypatch.setattr(torch, "_fused_adam_", missing)
+    history = wcst.train(small("ffnet"), planted_split().diagonal, STRICT)
+    assert history.losses[1] < history.losses[0] and "no fused optimiser" in caplog.text
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", SMALL)
+def test_strict_training_on_a_gpu_repeats_and_matches_the_cpu(name):
+    data, models = planted_split().diagonal, [small(name) for _ in range(3)]
+    losses = [
+        wcst.train(m, data, STRICT, device=d).losses
+        for m, d in zip(models, ("cuda", "cuda", "cpu"), strict=True)
+    ]
+    assert same_state(models[0].state_dict(), models[1].state_dict())
+    assert losses[0] == pytest.approx(losses[2], rel=1e-2)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", SMALL)
+def test_probes_on_a_gpu_match_the_cpu(name):
+    split, model = planted_split(), small(name)
+    wcst.train(model, split.diagonal, STRICT, device="cpu")
+
+    def measured(device):
+        surface = wcst.loss_surface(model, split.diagonal, points=3, span=0.2, device=device)
+        curvature = wcst.mean_curvature(model, split.diagonal, [0.1, 3], pairs=2, device=device)
+        trace = wcst.hessian_trace(model, split.diagonal, probes=2, device=device)
+        return [*surface["loss"], *curvature["curvature"], trace.trace]
+
+    np.testing.assert_allclose(measured("cuda"), measured("cpu"), rtol=1e-2, atol=1e-5)

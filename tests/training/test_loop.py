@@ -1,0 +1,117 @@
+import itertools
+from dataclasses import replace
+
+import pytest
+import torch
+from made_up import planted_split, same_state, tiny_convnet
+from torch import nn
+
+from wcst import DivergedError, TrainSettings, build_model, train
+from wcst.training.checkpoint import Checkpoint
+from wcst.training.inference import recompute_statistics
+from wcst.training.pictures import on_device
+
+SETTINGS = TrainSettings(epochs=3, batch_size=64)
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(scope="module")
+def data():
+    return planted_split().diagonal
+
+
+def after(steps):
+    calls = itertools.count(1)
+    return lambda: next(calls) >= steps
+
+
+def test_pixels_reach_the_model_in_the_range_from_minus_1_to_1(data):
+    expected = torch.from_numpy(data.rgb()).permute(0, 3, 1, 2) / 127.5 - 1
+    torch.testing.assert_close(on_device(data, CPU).batch(slice(None)), expected)
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "sgd"])
+def test_the_loop_does_what_a_plain_one_does(data, optimizer):
+    x, y = on_device(data, CPU).batch(slice(None)), torch.tensor(data.labels)
+    ours, plain = (build_model("ffnet", 2, image_size=8, hidden=[8]).double() for _ in range(2))
+    settings = TrainSettings(5, len(y), optimizer, 0.01, 0.9, 1e-3, "float32")
+    train(ours, (x.double(), y), settings, device="cpu")
+    extra = {"momentum": 0.9} if optimizer == "sgd" else {}
+    step = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}[optimizer](
+        plain.parameters(), 0.01, weight_decay=1e-3, **extra
+    )
+    for _ in range(5):
+        step.zero_grad()
+        nn.functional.cross_entropy(plain(x.double()), y).backward()
+        step.step()
+    torch.testing.assert_close(ours.state_dict(), plain.state_dict())
+
+
+def test_the_same_seed_gives_the_same_bytes(data):
+    models = [tiny_convnet() for _ in range(3)]
+    for model, seed in zip(models, (1, 1, 2), strict=True):
+        train(model, data, SETTINGS, seed=seed, device="cpu")
+    first, again, other = (model.state_dict() for model in models)
+    assert same_state(first, again) and not same_state(first, other)
+
+
+def test_statistics_are_those_of_the_training_data(data):
+    model = tiny_convnet()
+    recompute_statistics(model, data)
+    features = model[0](on_device(data, CPU).batch(slice(None)))
+    torch.testing.assert_close(model[1].running_mean, features.mean((0, 2, 3)))
+    torch.testing.assert_close(model[1].running_var, features.var((0, 2, 3)))
+
+
+def test_training_stops_under_the_error_threshold(data):
+    history = train(tiny_convnet(), data, replace(SETTINGS, epochs=50, stop_below_error=0.01))
+    assert len(history.losses) < 10
+
+
+def test_a_loss_that_turns_nan_is_an_error(data):
+    model = build_model("ffnet", 2, image_size=8, hidden=[8, 8])
+    with pytest.raises(DivergedError, match="learning_rate"):
+        train(model, data, replace(SETTINGS, optimizer="sgd", learning_rate=1e30))
+
+
+@pytest.mark.parametrize(
+    ("optimizer", "precision"), [("adam", "float32"), ("sgd", "float32"), ("adam", "bfloat16")]
+)
+def test_a_run_stopped_again_and_again_ends_as_an_undisturbed_one(tmp_path, data, optimizer, precision):
+    settings = replace(SETTINGS, optimizer=optimizer, momentum=0.9, precision=precision)
+
+    def run(checkpoint=None):
+        model = nn.Sequential(nn.Dropout(0.2), build_model("resnet20", 2, width=1))
+        history = train(
+            model, data[::2], settings, device="cpu", watch=lambda epoch: epoch, checkpoint=checkpoint
+        )
+        return model.state_dict(), history
+
+    for steps in (1, 1, 3):
+        with pytest.raises(SystemExit):
+            run(Checkpoint(tmp_path / "state", "key", stopping=after(steps)))
+    # One step of the six is left, so a run that began again would be stopped.
+    (resumed, history), (whole, expected) = (
+        run(Checkpoint(tmp_path / "state", "key", stopping=after(2))),
+        run(),
+    )
+    assert same_state(resumed, whole) and history == expected
+
+
+@pytest.mark.parametrize(
+    ("key", "cut", "measured", "words"),
+    [
+        ("key", 0, [2, 3], ""),
+        ("other", 0, [0, 1, 2, 3], "other settings"),
+        ("key", 5, [0, 1, 2, 3], "damaged"),
+    ],
+)
+def test_a_sweep_resumes_only_from_its_own_whole_state(tmp_path, caplog, key, cut, measured, words):
+    path, seen = tmp_path / "state", []
+    with pytest.raises(SystemExit):
+        Checkpoint(path, "key", stopping=after(2)).sweep(range(4), lambda n: n / 3)
+    path.write_bytes(path.read_bytes()[: -cut or None])
+    assert Checkpoint(path, key).sweep(range(4), lambda n: seen.append(n) or n / 3) == [
+        n / 3 for n in range(4)
+    ]
+    assert seen == measured and words in caplog.text

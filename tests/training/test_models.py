@@ -1,0 +1,80 @@
+import subprocess
+import sys
+
+import pytest
+import torch
+from made_up import same_state
+from torch import nn
+
+from wcst import InputError, build_model
+from wcst.models.resnet20 import Quadrants
+from wcst.training.foreign import load_foreign_weights
+
+
+@pytest.mark.parametrize(("width", "count"), [(1, 1230), (2, 4565), (4, 17_559), (16, 272_595)])
+def test_resnet20_has_the_papers_parameter_counts(width, count):
+    assert sum(p.numel() for p in build_model("resnet20", 3, width=width).parameters()) == count
+
+
+def test_resnet20_trains_at_every_width_and_the_process_exits_cleanly():
+    code = """
+import torch, wcst
+data = torch.randn(16, 3, 64, 64), torch.arange(16) % 3
+for width in (1, 2, 4, 8, 16):
+    settings = wcst.TrainSettings(2, 8, precision="float32")
+    wcst.train(wcst.build_model("resnet20", 3, width=width), data, settings, device="cpu")
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("side", [2, 3, 4, 7, 16])
+def test_the_pooling_is_adaptive_average_pooling(side):
+    x = torch.randn(2, 3, side, side)
+    torch.testing.assert_close(Quadrants()(x), nn.AdaptiveAvgPool2d(2)(x))
+
+
+def test_ffnet_and_vit_have_the_papers_sizes():
+    with torch.device("meta"):
+        ffnet, vit = build_model("ffnet", 3), build_model("vit", 3)
+    assert [layer.out_features for layer in ffnet if isinstance(layer, nn.Linear)] == [
+        4096,
+        2048,
+        600,
+        300,
+        100,
+        3,
+    ]
+    assert (vit.patch_size, vit.hidden_dim, len(vit.encoder.layers), vit.mlp_dim) == (8, 192, 12, 768)
+
+
+def test_the_seed_sets_the_weights_and_leaves_the_callers_random_state():
+    before = torch.get_rng_state()
+    first, again, other = (build_model("resnet20", 2, seed=seed, width=1).state_dict() for seed in (1, 1, 2))
+    assert same_state(first, again) and not same_state(first, other)
+    assert torch.equal(before, torch.get_rng_state())
+
+
+@pytest.mark.parametrize("name", ["resnet18", "squeezenet1_1"])
+def test_a_pretrained_torchvision_model_keeps_its_body_and_gets_a_new_head(name, monkeypatch):
+    import torchvision
+
+    state = torchvision.models.get_model(name).state_dict()
+    monkeypatch.setattr("torchvision.models._api.load_state_dict_from_url", lambda *_, **__: state)
+    model = build_model("zoo", 3, network=name, pretrained=True).eval()
+    assert torch.equal(next(model.parameters()), next(iter(state.values())))
+    assert model(torch.zeros(2, 3, 32, 32)).shape == (2, 3)
+
+
+def test_weights_from_elsewhere_load_in_their_usual_wrappings(tmp_path):
+    source = nn.Linear(2, 2).state_dict()
+    torch.save(
+        {"epoch": 3, "state_dict": {f"module.{key}": value for key, value in source.items()}},
+        tmp_path / "w.pt",
+    )
+    load_foreign_weights(model := nn.Linear(2, 2), tmp_path / "w.pt")
+    assert same_state(model.state_dict(), source)
+    with pytest.raises(InputError, match="does not fit"):
+        load_foreign_weights(nn.Linear(3, 2), tmp_path / "w.pt")
+    torch.save(model, tmp_path / "whole.pt")
+    with pytest.raises(InputError, match="state_dict"):
+        load_foreign_weights(model, tmp_path / "whole.pt")
