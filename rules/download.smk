@@ -9,5 +9,7 @@ rule download:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        kind="download",
     shell:
-        study.command("download")
+        study.command

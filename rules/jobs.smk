@@ -21,6 +21,7 @@ for kind in RULES:
         resources:
             **study.resources(kind),
         params:
+            kind=kind,
             caption=study.caption(kind),
         shell:
-            study.command(kind)
+            study.command

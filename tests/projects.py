@@ -97,7 +97,7 @@ def run(command, folder, status=0, **options):
         stderr=subprocess.STDOUT,
         **options,
     )
-    assert done.returncode == status and "Traceback" not in done.stdout, done.stdout[-6000:]
+    assert done.returncode == status and "Traceback" not in done.stdout, done.stdout[-3000:]
     return done.stdout
 
 

@@ -1,4 +1,5 @@
 import dataclasses
+import math
 import re
 import sys
 from collections import Counter
@@ -10,6 +11,7 @@ from projects import REPOSITORY, run, wcst
 import wcst as library
 from wcst.config.load import load_config, study_files
 from wcst.home import Home
+from wcst.plan.rules import RULES
 from wcst.plan.scale import differences
 from wcst.plan.study import plan
 
@@ -118,3 +120,13 @@ def test_estimate_counts_the_planned_work(tmp_path):
         1
     ].split()
     assert int(line[1]) == 2 * 3 * 96 and float(line[-1]) > 0
+
+
+def test_the_paper_study_needs_at_most_100_submissions():
+    profile = yaml.safe_load((REPOSITORY / "profiles/slurm/config.yaml").read_text())
+    assert set(profile["groups"]) == {name for name, rule in RULES.items() if rule.gpu}
+    counts = Counter(job.rule for job in plan(config(), HOME).jobs.values() if not RULES[job.rule].local)
+    assert (
+        sum(math.ceil(count / profile["group-components"].get(rule, 1)) for rule, count in counts.items())
+        <= 100
+    )

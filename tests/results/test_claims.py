@@ -17,14 +17,15 @@ CUES = {"dsprites": ["color", "scale", "shape", "orientation"], "utkface": ["eth
 
 def tables(true, runs=3, noise=0.0002):
     """Tables in which all the claims are true, or all are false."""
-    random, found = np.random.default_rng(0), {}
+    found = {}
 
     def add(table, values, measured, **labels):
+        random = np.random.default_rng(0)
         about = {"dataset": dataset, "cue_set": "all", "architecture": "resnet20", "converged": True}
         for name, value in values.items():
             row = {"seed": run, "repeat": run, "cue": name, "measure": name, "more_than": False, "radius": 9}
             found.setdefault(table, []).append(
-                {**about, **row, measured: value + noise * random.normal(), **labels}
+                {**about, **row, measured: value + noise * (run - 1) * random.random(), **labels}
             )
 
     for (dataset, cues), run in itertools.product(CUES.items(), range(runs)):

@@ -81,6 +81,9 @@ class Wiring:
         return lambda wildcards: self._inputs(self._job(rule, wildcards))
 
     def _inputs(self, job: Job) -> list[Any]:
+        if not self._workflow.is_main_process:
+            # Snakemake does not pass --keep-going into a pack, where one failure would then stop the rest.
+            self._workflow.execution_settings.keep_going = True
         fetched = [path for path in job.locations.values() if path in self._survey.downloads]
         if job.id not in self._stale:
             settled = [path for path in job.input_paths if self._makers[path].id not in self._stale]
@@ -126,12 +129,17 @@ class Wiring:
                 asked |= {"gpu": cluster.gpus, "gpu_model": cluster.gpu_type}
         return {name: value for name, value in asked.items() if value is not None}
 
-    def command(self, rule: str) -> str:
+    @property
+    def command(self) -> str:
         methods = {method.name for method in self._workflow.deployment_settings.deployment_method}
         python = "python" if "CONDA" in methods else sys.executable
-        start = shlex.join([python, str(self._home.runner), str(self.root), rule])
+        start = shlex.join([python, str(self._home.runner), str(self.root)])
         # `exec`, so that a signal to the job reaches Python and not just its shell.
-        return "exec " + start.replace("{", "{{").replace("}", "}}") + " {wildcards.job:q} {threads} {log:q}"
+        return (
+            "exec "
+            + start.replace("{", "{{").replace("}", "}}")
+            + " {params.kind} {wildcards.job:q} {threads} {log:q}"
+        )
 
     def start(self) -> None:
         compute, on_cluster = self.config.compute, self._workflow.non_local_exec

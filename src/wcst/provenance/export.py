@@ -13,7 +13,7 @@ from wcst.plan.rules import RULES
 from wcst.provenance.chain import chain
 from wcst.provenance.crate import describe
 from wcst.provenance.manifest import write_manifest
-from wcst.provenance.records import SUFFIX, Record
+from wcst.provenance.records import SUFFIX, Record, read_record
 from wcst.provenance.verify import file_problem, record_problems
 
 _ABSOLUTE = re.compile(r'"((?:/[^/"]+/|~/|[A-Za-z]:\\\\)[^"]*)"')
@@ -60,7 +60,15 @@ def _whole_chain(root: Path) -> dict[str, Record]:
         raise InputError(
             f"{root / absent[0]} has no record here. Export where the study ran, or copy its records."
         )
-    return {path: record for path, record in records.items() if record}
+    found = {path: record for path, record in records.items() if record}
+    # A job's other outputs, such as a run's weights, may be read by nothing.
+    for record in list(found.values()):
+        for pattern in RULES[record["rule"]].outputs.values():
+            if (path := pattern.format(job=record["job"])) not in found and (
+                other := read_record(root / path)
+            ):
+                found[path] = other
+    return found
 
 
 def _reason(record: Record, faces: bool, patterns: Sequence[str]) -> str | None:
