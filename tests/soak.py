@@ -1,4 +1,4 @@
-"""Kill the smoke study at random moments, then compare it with an undisturbed run: python tests/soak.py [KILLS]"""
+"""Kill the smoke study at random moments, and compare it with a calm run: python tests/soak.py [KILLS]"""
 
 import contextlib
 import os
@@ -32,10 +32,8 @@ def soak(project, kills, seed=0):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         project.snakemake("--unlock")
-        print(
-            f"kill {count + 1} after {seconds:.1f} s: {len(list(project.results.rglob('*.prov.json')))} records",
-            flush=True,
-        )
+        records = len(list(project.results.rglob("*.prov.json")))
+        print(f"kill {count + 1} after {seconds:.1f} s: {records} records", flush=True)
     project.snakemake()
 
 

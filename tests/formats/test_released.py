@@ -25,7 +25,10 @@ def test_a_data_set_split_and_weights_of_format_1_open_whole():
     model = wcst.build_model("ffnet", 2, image_size=8, hidden=[4])
     model.load_state_dict(state)
     accuracies = wcst.unbiased_accuracy(model, read_split(FIRST / "split.csv", dataset.images).test)
-    assert (accuracies, notes) == ({"diagonal": 1, "easy": 1, "hard": 0.5}, {"cue": "easy", "converged": True})
+    assert (accuracies, notes) == (
+        {"diagonal": 1, "easy": 1, "hard": 0.5},
+        {"cue": "easy", "converged": True},
+    )
 
 
 def test_the_committed_export_matches_its_records():

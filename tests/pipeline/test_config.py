@@ -43,6 +43,9 @@ def config(*studies, **overrides):
         ("figures: {preferences: {width: 3}}", "Did you mean 'preference'?"),
         ("a:\n\tb: 1", "my.yaml, line 2"),
         ("- a", "must hold keys"),
+        ("seeds: [1]\nseeds: [2]", "line 2: the key 'seeds' is there twice"),
+        ("datasets: {dsprites: {cues: {scale: {values: [0.5, 1]}}}}", "Add `edges: null`"),
+        ("datasets: {dsprites: {cues: {shape: {values: [yes, no]}}}}", "Quote them"),
     ],
 )
 def test_a_mistake_is_named_with_the_way_out(tmp_path, monkeypatch, text, message):
@@ -96,6 +99,17 @@ def test_each_study_draws_the_promised_figures_and_asks_train_for_preference_run
     expected = {"preference": len(settings.run.datasets) * 2 * 3 * len(settings.seeds)}
     assert Counter(job.experiment for job in planner.of_rule("train")) == expected
     assert bool(differences(settings, settings.run.datasets, settings.run.experiments)) == (study != "paper")
+
+
+def test_a_source_optimiser_or_classes_of_ones_own_are_told_as_differences():
+    sprites = {
+        "source": "part.npz",
+        "folding": "quadrant",
+        "cues": {"color": {"values": ["blue", "red", "green"]}},
+    }
+    settings = config(datasets={"dsprites": sprites}, architectures={"vit": {"learning_rate": 0.1}})
+    keys = [row[0] for row in differences(settings, ["dsprites"], ["preference"])]
+    assert keys == ["dsprites", "dsprites.folding", "dsprites.color", "vit.learning_rate"]
 
 
 def test_the_leak_feeds_nothing_but_its_own_table_and_figure():

@@ -49,9 +49,8 @@ def folder(tmp_path):
     lines = ["Pictures of May", "", f'File;{EASY};"{HARD.replace(chr(34), 2 * chr(34))}";Patient;Part;Dose']
     for n, image in enumerate(images):
         (tmp_path / f"my images/sub/{n}.png").write_bytes(encoded(image))
-        lines.append(
-            f"sub\\{n}.png;{CLASSES[cues['easy'][n]]};{CLASSES[cues['hard'][n]]} ;p{n // 3};{'xyz'[n % 3]};{n},5"
-        )
+        easy, hard = (CLASSES[values[n]] for values in cues.values())
+        lines.append(f"sub\\{n}.png;{easy};{hard} ;p{n // 3};{'xyz'[n % 3]};{n},5")
     lines += ["C:\\Users\\ann\\gone.png;=1+1;007;p0;x;1", "sub\\0.png;=1+1;;p0;x;1"]
     (tmp_path / "my table.csv").write_text("\r\n".join(lines), "cp1252")
     return tmp_path

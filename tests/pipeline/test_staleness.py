@@ -1,4 +1,4 @@
-"""What each change remakes, through plain `snakemake`. Every test works on a moved copy with new file times."""
+"""What each change remakes, through plain `snakemake`. Each test has a moved copy with new file times."""
 
 import ast
 import contextlib
@@ -111,6 +111,11 @@ CHANGES = {
         {"draw/preference"} | REPORT,
         "preference.pdf is missing",
     ),
+    "faces allowed": (
+        setting({"datasets": {"utkface": {"faces": False}}}),
+        {"sample/samples_utkface", "draw/samples_utkface"} | REPORT,
+        "datasets.utkface.faces: true → false",
+    ),
     "data and weights deleted": (remove("data", "runs", "splits"), set(), "up to date"),
 }
 
@@ -176,7 +181,8 @@ def test_a_mix_of_versions_remakes_nothing_and_is_told(mini):
 
 def test_kept_models_stay_and_the_records_say_so(mini):
     code("training/loop")(mini)
-    mini.wcst("keep", "smoke", "my.yaml", "--reason", "an unused constant")
+    said = mini.wcst("keep", "smoke", "my.yaml", "--reason", "an unused constant")
+    assert "passed over: code changed: wcst.training.loop" in said
     assert mini.planned() == AFTER_RUNS
     mini.snakemake()
     assert "kept after a change: an unused constant" in mini.wcst(
@@ -186,6 +192,17 @@ def test_kept_models_stay_and_the_records_say_so(mini):
     mini.wcst("verify", "results/mini")
     code("training/loop")(mini)
     assert mini.planned() == runs() | AFTER_RUNS
+    mini.edit("src/wcst/training/loop.py", "CHANGED = 1", "")
+    assert mini.planned() == AFTER_RUNS
+    add_photo(mini)
+    assert "--sources" in mini.wcst("keep", "smoke", "my.yaml", "--reason", "hasty", status=2)
+
+
+def test_an_outdated_figure_that_left_the_plan_is_set_aside(mini):
+    mini.configure({"run": {"experiments": ["balance"]}, "split": {"seed": 1}})
+    assert "no longer has" in mini.snakemake()
+    assert (mini.results / ".outdated/figures/preference.png").exists()
+    mini.wcst("verify", "results/mini")
 
 
 def test_in_the_whole_study_the_loop_remakes_all_that_runs_a_model_and_a_probe_only_itself(smoke, tmp_path):

@@ -28,7 +28,7 @@ def tables(true, runs=3, noise=0.0002):
                 {**about, **row, measured: value + noise * (run - 1) * random.random(), **labels}
             )
 
-    for (dataset, cues), run in itertools.product(CUES.items(), range(runs)):
+    for (dataset, cues), run in itertools.product(CUES.items(), range(runs)):  # noqa: B007 (`add` reads it)
         sprites = dataset == "dsprites"
         order = cues if true else cues[::-1]
         accuracies = dict(zip(order, [0.99, 0.35, 0.335, 0.32], strict=False))

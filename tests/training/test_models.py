@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -60,9 +61,28 @@ def test_a_pretrained_torchvision_model_keeps_its_body_and_gets_a_new_head(name,
 
     state = torchvision.models.get_model(name).state_dict()
     monkeypatch.setattr("torchvision.models._api.load_state_dict_from_url", lambda *_, **__: state)
-    model = build_model("zoo", 3, network=name, pretrained=True).eval()
+    model = build_model("zoo", 3, image_size=32, network=name, pretrained=True).eval()
     assert torch.equal(next(model.parameters()), next(iter(state.values())))
     assert model(torch.zeros(2, 3, 32, 32)).shape == (2, 3)
+
+
+def test_a_torchvision_model_that_needs_larger_pictures_says_so():
+    with pytest.raises(InputError, match="image_size"):
+        build_model("zoo", 2, image_size=8, network="squeezenet1_1")
+
+
+@pytest.mark.parametrize(
+    ("net", "expected"),
+    [
+        (lambda n: nn.Linear(1, n), 3),
+        (lambda width=7, classes=9: nn.Linear(width, classes), 3),
+        (lambda width=7: nn.Linear(1, width), 7),
+        (lambda **more: nn.Linear(1, 5 + len(more)), 5),
+    ],
+)
+def test_the_number_of_classes_goes_only_where_it_is_meant(monkeypatch, net, expected):
+    monkeypatch.setitem(sys.modules, "mine", SimpleNamespace(net=net))
+    assert build_model("custom", 3, function="mine:net").out_features == expected
 
 
 def test_weights_from_elsewhere_load_in_their_usual_wrappings(tmp_path):

@@ -37,7 +37,7 @@ def write_study(path: Path, request: Request, found: Inspected, home: Home) -> N
     per_cell = None if scale == "paper" else max(2, _TEST_PICTURES // len(found.cells.train))
     lines = [
         f"# Run this from the folder that it is in: wcst run {path}",
-        "# Any key of wcst's config.yaml can be added.",
+        "# Any key of wcst's config.yaml can be set here, or in a second file named after this one.",
         f"name: {_flow(path.stem)}",
         "seeds: [0, 1, 2]",
         f"image_size: {sizes.pop('image_size', defaults['image_size'])}   # raise it for fine details",

@@ -58,6 +58,7 @@ def estimate(studies: Studies = None) -> None:
 def keep(
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the change is harmless, for the records.")],
     studies: Studies = None,
+    sources: Annotated[bool, typer.Option("--sources", help="Also pass over a changed source.")] = False,
 ) -> None:
     """Keep trained models and measurements after a change that you know is harmless."""
     from wcst.pipeline.keep import keep
@@ -66,7 +67,9 @@ def keep(
     if not reason.strip():
         raise InputError("--reason is empty. Say why the change is harmless.")
     config = load(studies)
-    kept = keep(survey(config, Home.here()), reason)
+    kept = keep(survey(config, Home.here()), reason, sources)
+    for change in dict.fromkeys(change for changes in kept.values() for change in changes):
+        typer.echo(f"passed over: {change}")
     left = survey(config, Home.here()).stale
     typer.echo(
         f"Kept the results of {len(kept)} jobs, as their records now say. {len(left)} jobs are left to run."

@@ -27,6 +27,18 @@ class Cue(Section):
     edges: Sorted[Real] | None = None
     column: str | None = None
 
+    @model_validator(mode="after")
+    def _one_way(self) -> "Cue":
+        if self.values and self.edges:
+            raise KeyProblem(
+                "values", "the cue also has `edges`, perhaps from config.yaml. Add `edges: null`."
+            )
+        if any(isinstance(value, bool) for value in self.values or ()):
+            raise KeyProblem(
+                "values", "YAML reads yes, no, on, off, true and false as truth values. Quote them."
+            )
+        return self
+
 
 class CueSet(Section):
     cues: Annotated[Distinct[str], Field(min_length=2)]
@@ -61,7 +73,9 @@ class DatasetConfig(Section):
 
     @property
     def sets(self) -> dict[str, CueSet]:
-        return {name: cue_set for name, cue_set in sorted(self.cue_sets.items()) if cue_set}
+        """The first is the main one."""
+        names = sorted(self.cue_sets, key=lambda name: (name != "all", name))
+        return {name: cue_set for name in names if (cue_set := self.cue_sets[name])}
 
     @property
     def cue_names(self) -> list[str]:

@@ -14,6 +14,19 @@ from wcst.errors import InputError, suggestion
 from wcst.home import Home
 
 
+class _NoRepeatedKeys(yaml.SafeLoader):
+    """YAML's readers let a repeated key replace the first without a word."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = []
+        for key, _ in node.value:
+            if key.value in seen:
+                problem = f"the key {key.value!r} is there twice, and the two must be merged"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.append(key.value)
+        return super().construct_mapping(node, deep)
+
+
 def study_files(studies: Sequence[str], home: Home) -> list[Path]:
     """config.yaml, then the file of each built-in name or path."""
     built_in = {path.stem: path for path in sorted(home.folder.glob("studies/*.yaml"))}
@@ -31,12 +44,10 @@ def study_files(studies: Sequence[str], home: Home) -> list[Path]:
 def read_study(path: Path) -> dict[str, Any]:
     try:
         # As bytes, so that YAML itself deals with a BOM and UTF-16.
-        content = yaml.safe_load(path.read_bytes())
+        content = yaml.load(path.read_bytes(), _NoRepeatedKeys)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise InputError(
-            f"{path}, line {line}: {error.problem}. Mend the YAML; indent with spaces."
-        ) from None
+        raise InputError(f"{path}, line {line}: {error.problem}. Mend the YAML.") from None
     except yaml.YAMLError:
         raise InputError(f"{path} is not text that YAML can read. Save it as UTF-8.") from None
     if not isinstance(content, dict | None):

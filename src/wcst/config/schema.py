@@ -1,9 +1,10 @@
 """The schema of the whole config. The values, and what they mean, are in config.yaml."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from wcst.config.architectures import FUNCTION, Architecture, torchvision_names
 from wcst.config.base import (
@@ -140,7 +141,7 @@ class Compute(Section):
     device: Literal["auto", "cpu", "cuda"]
     threads: Count
     checkpoint_seconds: NotNegative
-    downloads: str
+    downloads: Annotated[str, AfterValidator(os.path.expanduser)]
 
     @property
     def uses_local_gpu(self) -> bool:

@@ -10,7 +10,7 @@ from wcst.errors import InputError, suggestion
 
 
 def build(classes: int, image_size: int, function: str, arguments: dict[str, Any] | None = None) -> nn.Module:
-    """Call the function with the number of classes if it takes one, and `image_size` if it names that."""
+    """The number of classes goes to an argument named for it, or else to the first without a default."""
     module_name, _, name = function.partition(":")
     module = importlib.import_module(module_name)
     if not hasattr(module, name):
@@ -20,9 +20,13 @@ def build(classes: int, image_size: int, function: str, arguments: dict[str, Any
     parameters = inspect.signature(make).parameters
     if "image_size" in parameters:
         given["image_size"] = image_size
-    free = [key for key, value in parameters.items() if key not in given and not str(value).startswith("*")]
+    free = {key: value for key, value in parameters.items() if key not in given}
     named = [key for key in free if key in ("classes", "num_classes", "n_classes")]
-    given |= dict.fromkeys((named or free)[:1], classes)
+    needed = [key for key, value in free.items() if value.default is value.empty and "*" not in str(value)]
+    if named or needed:
+        given[(named or needed)[0]] = classes
+    elif module_name.startswith(("torchvision.", "timm")):
+        given.setdefault("num_classes", classes)
     model = make(**given)
     if not isinstance(model, nn.Module):
         raise InputError(f"{function} returned a {type(model).__name__}. It must return a torch.nn.Module.")

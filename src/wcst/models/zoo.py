@@ -24,7 +24,14 @@ class Restandardise(nn.Module):
 
 def build(classes: int, image_size: int, network: str, pretrained: bool = False) -> nn.Module:
     model = _pretrained(network, classes) if pretrained else _untrained(network, classes, image_size)
-    return model.to(memory_format=torch.channels_last)
+    try:
+        with torch.no_grad():
+            model.eval()(torch.zeros(1, 3, image_size, image_size))
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(
+            f"{network} cannot take pictures of {image_size} pixels. Set image_size to 224."
+        ) from error
+    return model.train().to(memory_format=torch.channels_last)
 
 
 def _untrained(name: str, classes: int, image_size: int) -> nn.Module:

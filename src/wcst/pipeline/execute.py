@@ -15,7 +15,7 @@ from wcst.plan.fingerprint import SCRIPT, Fingerprints
 from wcst.plan.job import Job
 from wcst.plan.sources import hash_source
 from wcst.provenance.recording import git_state, now, write_records
-from wcst.provenance.records import Record, read_record, record_path, standing
+from wcst.provenance.records import Record, keys_of, read_record, record_path
 
 _HASHED_UP_TO = 64 << 20  # Hundreds of jobs read one data set, so they check only its size.
 
@@ -70,7 +70,7 @@ def checked_inputs(job: Job, root: Path) -> dict[str, Record]:
             file, record = root / path, read_record(root / path)
             if not file.is_file() or not record:
                 raise InputError(f"The input {file} or its record is missing. Run the study again.")
-            if key not in (record["key"], standing(record)["key"]):
+            if key not in keys_of(record):
                 raise InputError(f"The input {file} is from other settings or code. Run the study again.")
             size = file.stat().st_size
             if size != record["bytes"] or (size <= _HASHED_UP_TO and sha256(file) != record["sha256"]):

@@ -4,13 +4,16 @@ import os
 import shutil
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 from wcst.files import read_json
 from wcst.pipeline.orders import WORK
 from wcst.pipeline.shelf import clear_shelf, restore
 from wcst.plan.job import Job
+from wcst.provenance.records import SUFFIX, Record, read_record
+
+OUTDATED = ".outdated"
 
 
 def before_jobs(root: Path, jobs: Iterable[Job], downloads: Iterable[str]) -> None:
@@ -25,6 +28,29 @@ def after_success(root: Path) -> None:
     clear_shelf(root)
     for leftover in root.rglob("." + "[0-9a-f]" * 12 + ".*"):  # Of jobs that were killed while writing.
         leftover.unlink(missing_ok=True)
+
+
+def set_aside_outdated(root: Path, planned: Container[str]) -> int:
+    """Results that left the plan are never made again, so once their inputs change they would mislead."""
+    paths = (
+        path.relative_to(root).as_posix().removesuffix(SUFFIX) for path in root.glob(f"[!.]*/**/*{SUFFIX}")
+    )
+    left = {path: record for path in paths if path not in planned and (record := read_record(root / path))}
+
+    def outdated(record: Record) -> bool:
+        return any(
+            used["path"] in moved or (read_record(root / used["path"]) or used)["sha256"] != used["sha256"]
+            for used in record["inputs"]
+        )
+
+    moved: set[str] = set()
+    while more := {path for path, record in left.items() if path not in moved and outdated(record)}:
+        moved |= more
+    for name in (path + suffix for path in moved for suffix in ("", SUFFIX)):
+        if (root / name).exists():
+            (root / OUTDATED / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).replace(root / OUTDATED / name)
+    return len(moved)
 
 
 def after_failure(root: Path, jobs: Iterable[Job]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from wcst.pipeline.changes import changes
 from wcst.plan.job import Job
 from wcst.plan.rules import RULES
-from wcst.provenance.records import Record, read_record, standing
+from wcst.provenance.records import Record, keys_of, read_record, standing
 
 
 def stale_jobs(root: Path, jobs: Iterable[Job]) -> dict[str, list[str]]:
@@ -27,7 +27,7 @@ def stale_jobs(root: Path, jobs: Iterable[Job]) -> dict[str, list[str]]:
         final, outputs = RULES[job.rule].final, job.outputs.values()
         for path in outputs:
             if found := record(path):
-                if standing(found)["key"] != job.key:
+                if job.key not in keys_of(found):
                     return changes(standing(found), job) or ["an input has changed"]
                 for used in found["inputs"]:
                     if (record(used["path"]) or used)["sha256"] != used["sha256"]:

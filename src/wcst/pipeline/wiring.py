@@ -11,7 +11,7 @@ from typing import Any
 from snakemake.io import ancient, report
 from snakemake_interface_common.exceptions import WorkflowError
 
-from wcst.config.load import validate
+from wcst.config.load import read_study, validate
 from wcst.errors import InputError
 from wcst.home import Home
 from wcst.pipeline import hooks, resources
@@ -28,6 +28,9 @@ class Wiring:
         self._workflow, self._home = workflow, Home.installed()
         try:
             files = [self._home.folder / "config.yaml", *map(Path, workflow.overwrite_configfiles or ())]
+            for file in files[1:]:
+                if file.suffix != ".json":
+                    read_study(file)  # Stricter than Snakemake's reader.
             self.config = validate(config, files)
             self._survey = self._take_stock()
         except InputError as error:
@@ -51,10 +54,9 @@ class Wiring:
     def _job(self, rule: str, wildcards: Any) -> Job:
         return self._jobs[f"{rule}/{wildcards.job}"]
 
-    def targets(self, *rules: str) -> list[str]:
-        """The outputs of some rules; by default the tables, the figures and the report."""
-        wanted = rules or [name for name, rule in RULES.items() if rule.final]
-        return [str(self.root / path) for path, job in self._makers.items() if job.rule in wanted]
+    def targets(self) -> list[str]:
+        """The tables, the figures and the report."""
+        return [str(self.root / path) for path, job in self._makers.items() if RULES[job.rule].final]
 
     def names(self, rule: str) -> str:
         """A pattern that matches just the names of this rule's jobs."""
@@ -153,6 +155,11 @@ class Wiring:
     def succeed(self) -> None:
         hooks.after_success(self.root)
         self._finished = not survey(self.config, self._home).stale
+        if self._finished and (count := hooks.set_aside_outdated(self.root, self._makers)):
+            folder = self.root / hooks.OUTDATED
+            print(
+                f"Moved {count} outdated results that the study no longer has to {folder}.", file=sys.stderr
+            )
 
     def fail(self) -> None:
         self._last_words, self._finished = hooks.after_failure(self.root, self._jobs.values()), True

@@ -136,8 +136,13 @@ def plan_data(planner: Planner) -> None:
         dataset = config.datasets[name]
         main = next(iter(dataset.sets.values()))
         cues = dataset.samples or main.cues[:2]
-        settings = {"samples": cues, "cues": dataset.rules(cues), "classes": main.classes}
-        origins = {"samples": f"datasets.{name}.samples", "cues": f"datasets.{name}.cues"}
+        settings = {
+            "samples": cues,
+            "cues": dataset.rules(cues),
+            "classes": main.classes,
+            "faces": dataset.faces,
+        }
+        origins = {key: f"datasets.{name}.{key}" for key in ("samples", "cues", "faces")}
         inputs = dataset_inputs(planner, name)
         table = planner.add(
             "sample", f"samples_{name}", settings, inputs, origins=origins, faces=dataset.faces

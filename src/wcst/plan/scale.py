@@ -8,7 +8,7 @@ from wcst.config.schema import FURTHER, PROBES, Config
 
 # The reference, which stays put when someone edits config.yaml.
 PAPER: dict[str, dict[str, Any]] = {
-    "split": {"diagonal_size": 3500, "full_size": 3500},
+    "split": {"diagonal_size": 3500, "full_size": 3500, "train_share": 0.7},
     "preference": {"epochs": 120, "batch_size": 500},
     "solution": {"epochs": 500, "batch_size": 256, "error": 0.01},
     "surface": {"points": 51, "span": 2.0, "pictures": None},
@@ -17,6 +17,16 @@ PAPER: dict[str, dict[str, Any]] = {
     "path": {"epochs": 300, "batch_size": 256, "points": 61, "plane_points": 21},
     "complexity": {"widths": [1, 2, 4, 8, 16], "epochs": 500, "batch_size": 256, "error": 0.01},
 }
+_CLASSES = {
+    "color": ["red", "green", "blue"],
+    "shape": ["square", "ellipse", "heart"],
+    "scale": [0.65, 0.85],
+    "orientation": [0.33, 0.66],
+    "ethnicity": ["White", "Black"],
+    "gender": ["male", "female"],
+}
+_ADAM = {"optimizer": "adam", "learning_rate": 0.001, "momentum": 0, "weight_decay": 0}
+_SGD = {"optimizer": "sgd", "learning_rate": 0.005, "momentum": 0.9, "weight_decay": 0.0001}
 _SIDE, _SEEDS, _TEST_PER_CELL = 64, 10, {"dsprites": 100}
 
 
@@ -27,6 +37,19 @@ def differences(config: Config, datasets: Sequence[str], experiments: Sequence[s
         dataset = config.datasets[name]
         if dataset.source == "rendered":
             rows.append((name, "rendered images", "the real ones"))
+        elif dataset.source != "download":
+            rows.append((name, "a local copy, perhaps a subset", "all of it"))
+        if dataset.folding != "phase":
+            rows.append((f"{name}.folding", dataset.folding, "phase"))
+        for cue, rule in dataset.rules(dataset.cue_names).items():
+            if (classes := rule["values"] or rule["edges"]) != _CLASSES.get(cue):
+                rows.append(
+                    (
+                        f"{name}.{cue}",
+                        _shown(classes or "equal counts"),
+                        _shown(_CLASSES.get(cue, "equal counts")),
+                    )
+                )
     if not experiments:
         return [list(row) for row in rows]
     rows.append(("image_size", config.image_size, _SIDE))
@@ -46,6 +69,9 @@ def differences(config: Config, datasets: Sequence[str], experiments: Sequence[s
         architecture = config.architectures[name]
         paper = BUILT_IN[architecture.model]().model_dump() if architecture.model in BUILT_IN else {}
         rows += [(f"{name}.{key}", architecture.options[key], value) for key, value in paper.items()]
+        if paper:
+            optimizer = _SGD if architecture.model == "vit" else _ADAM
+            rows += [(f"{name}.{key}", getattr(architecture, key), value) for key, value in optimizer.items()]
         if "preference" in sections and architecture.preference_epochs:
             rows.append((f"{name}.epochs", architecture.preference_epochs, PAPER["preference"]["epochs"]))
     for name in datasets:

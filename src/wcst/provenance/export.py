@@ -31,7 +31,7 @@ def export(
     for path, record in records.items():
         problem = next(record_problems(record, dict(records)), None)
         if problem := problem or (None if path in left_out else file_problem(root / path, record)):
-            raise InputError(f"{root / path}: {problem}. See `wcst verify`, and run the study again.")
+            raise InputError(f"{root / path}: {problem}. Delete it, and run the study again.")
         given = record["settings"].get("architecture", {})
         if not paths and (found := _ABSOLUTE.search(json.dumps(given))):
             raise InputError(f"The settings of {path} hold the path {found[1]}. Allow that with --paths.")

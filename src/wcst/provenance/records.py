@@ -25,10 +25,11 @@ def read_record(result: Path) -> Record | None:
     """None if the record is missing or damaged."""
     try:
         record = read_json(record_path(result))
-        found = int(record["format"])
+        found, of_file = int(record["format"]), int(record["file_format"])
     except (OSError, ValueError, KeyError, TypeError):
         return None
     check_format(record_path(result), found, FORMAT)
+    check_format(result, of_file, FILE_FORMAT)
     try:
         paths = [record["path"], *(used["path"] for used in record["inputs"])]
         # Records come from other people too, and must not point outside their study.
@@ -41,6 +42,11 @@ def read_record(result: Path) -> Record | None:
 def standing(record: Record) -> Record:
     """The key and recipe that a result counts as: those it was made by, or those it was last kept for."""
     return record["kept"][-1] if record.get("kept") else record
+
+
+def keys_of(record: Record) -> set[str]:
+    """Every key that a result is good for, so that undoing a kept change remakes nothing."""
+    return {recipe["key"] for recipe in (record, *record["kept"])}
 
 
 def study_folder(result: Path, record: Record) -> Path:

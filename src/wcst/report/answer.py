@@ -30,13 +30,14 @@ def answer(dataset: dict[str, Any], tables: dict[str, pd.DataFrame]) -> Answer:
     }
     found = Answer(dataset["title"] or dataset["name"])
     if "preference" in own:
-        for _, runs in own["preference"].groupby("cue_set", sort=False):
+        for cue_set, runs in own["preference"].groupby("cue_set", sort=False):
             by_model = {
                 architecture_title(str(name)): rows.pivot(index="seed", columns="measure", values="accuracy")
                 for name, rows in runs.groupby("architecture", sort=False)
             }
             cues = [cue for cue in runs["measure"].unique() if cue != "diagonal"]
             heading = f"When {_listed(cues)} {'both' if len(cues) == 2 else 'all'} give the label"
+            heading += f" ({cue_set})" * (heading in found.choices)
             found.choices[heading] = [_choice(name, scores) for name, scores in by_model.items()]
             found.headline = found.headline or _headline(
                 by_model, dataset["label"] if dataset["label"] in cues else None
