@@ -1,7 +1,6 @@
 # The jobs' environment under `--sdm conda`. The jobs load wcst itself from beside the Snakefile.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python =3.12
   - pytorch >=2.11

@@ -14,7 +14,7 @@ from snakemake_interface_common.exceptions import WorkflowError
 from wcst.config.load import read_study, validate
 from wcst.errors import InputError
 from wcst.home import Home
-from wcst.pipeline import hooks, resources
+from wcst.pipeline import hooks, internals, resources
 from wcst.pipeline.orders import Orders
 from wcst.pipeline.survey import Survey, survey
 from wcst.plan.job import Job
@@ -83,15 +83,12 @@ class Wiring:
         return lambda wildcards: self._inputs(self._job(rule, wildcards))
 
     def _inputs(self, job: Job) -> list[Any]:
-        if not self._workflow.is_main_process:
-            # Snakemake does not pass --keep-going into a pack, where one failure would then stop the rest.
-            self._workflow.execution_settings.keep_going = True
+        internals.mend_settings(self._workflow)
         fetched = [path for path in job.locations.values() if path in self._survey.downloads]
         if job.id not in self._stale:
             settled = [path for path in job.input_paths if self._makers[path].id not in self._stale]
             return [ancient(path) for path in (*fetched, *(str(self.root / path) for path in settled))]
-        # Undocumented, and the only way to tell Snakemake of a reason that it cannot see.
-        self._workflow.dag.forcefiles.update(str(self.root / path) for path in job.outputs.values())
+        internals.force(self._workflow, (str(self.root / path) for path in job.outputs.values()))
         paths = job.input_paths
         if RULES[job.rule].gpu:
             # Wait for every split, so that bad data stops the study before any training.
