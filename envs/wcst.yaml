@@ -6,7 +6,7 @@ dependencies:
   - pytorch >=2.11
   - torchvision
   - numpy >=2.0
-  - pandas >=2.2
+  - pandas >=2.2,<4
   - scipy >=1.13
   - scikit-learn >=1.5
   - h5py >=3.11

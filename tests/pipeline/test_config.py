@@ -112,6 +112,19 @@ def test_a_source_optimiser_or_classes_of_ones_own_are_told_as_differences():
     assert keys == ["dsprites", "dsprites.folding", "dsprites.color", "vit.learning_rate"]
 
 
+def test_a_users_model_is_fingerprinted_with_their_modules_that_it_imports(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "scripts").mkdir()
+    (tmp_path / "scripts/net.py").write_text("import torch, layers")
+    (tmp_path / "layers.py").write_text("WIDTH = 1")
+    run = plan(config("smoke", run={"architectures": ["scripts.net:build"]}), HOME).of_rule("train")[0]
+    assert {name for name in run.code if not name.startswith("wcst.")} == {
+        "scripts.train",
+        "scripts.net",
+        "layers",
+    }
+
+
 def test_the_leak_feeds_nothing_but_its_own_table_and_figure():
     jobs = plan(config(), HOME).jobs.values()
     readers = {job.name for job in jobs if any("leak" in path for path in job.input_paths)}

@@ -1,5 +1,6 @@
 """The `wcst` command. Each command imports what is slow only when it runs, so that --help is quick."""
 
+import io
 import logging
 import sys
 
@@ -27,6 +28,8 @@ for command in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal may lack a letter of a user's names.
     log = logging.getLogger("wcst")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)

@@ -47,7 +47,7 @@ def execute(job: Job, root: Path, home: Home, device: str, threads: int, checkpo
         signal.signal(number, stop)
     for output in task.outputs.values():
         record_path(output).unlink(missing_ok=True)
-    if any(not name.startswith((SCRIPT, "wcst.")) and "/" not in name for name in job.modules):
+    if "wcst.models.custom" in job.modules:
         sys.path.insert(0, str(Path.cwd()))  # The user's own model.
     runpy.run_path(str(home.script(job.modules[0].removeprefix(SCRIPT))))["run"](task)
     write_records(root, job, inputs, started, git, task.used | {"threads": threads})

@@ -59,8 +59,13 @@ class Fingerprints:
             self._closures[roots] = dict(sorted(found.items()))
         return self._closures[roots]
 
+    def _script(self, name: str) -> Path | None:
+        """None for a module in a user's own folder `scripts`."""
+        path = self._home.script(name.removeprefix(SCRIPT))
+        return path if name.startswith(SCRIPT) and path.is_file() else None
+
     def _root(self, name: str) -> Path:
-        if name.startswith((SCRIPT, "wcst.")) or "/" in name:
+        if self._script(name) or name.startswith("wcst.") or "/" in name:
             return self._home.package.parent
         top = name.partition(".")[0]
         for folder in ["", *sys.path]:
@@ -72,10 +77,8 @@ class Fingerprints:
         if "/" in name:
             found[name] = sha256(self._home.package / name)
             return
-        if name.startswith(SCRIPT):
-            path: Path | None = self._home.script(name.removeprefix(SCRIPT))
-        else:
-            path = _module_file(name, self._home.package.parent if name.startswith("wcst.") else root)
+        folder = self._home.package.parent if name.startswith("wcst.") else root
+        path = self._script(name) or _module_file(name, folder)
         # wcst's own __init__ only lists the public names.
         if path is None or name in found or name == "wcst":
             return

@@ -100,8 +100,11 @@ def _remedy(row: pd.Series) -> str:
 
 def _opportunity(summary: pd.DataFrame) -> str:
     raw = summary[summary["part"] == "as it comes"].sort_values("adjusted", ascending=False, kind="stable")
-    strong = [f"{row.factor} ({row.adjusted:.2f})" for row in raw[raw["stands_out"]].head(3).itertuples()]
+    strong = [
+        f"{row.factor} ({row.adjusted:.2f})"
+        for row in raw[raw["stands_out"] & (raw["adjusted"] >= 0.005)].head(3).itertuples()
+    ]
     start = f"In the data as it comes, {raw['label'].iloc[0]} goes"
     if not strong:
-        return f"{start} with no other factor more than chance would have it."
+        return f"{start} with no other factor to speak of."
     return f"{start} most with {_listed(strong)}, on a scale from 0 (chance) to 1 (fixed by it)."
