@@ -16,9 +16,11 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
         accuracy_lines(
             ax, style, rows.assign(step=counts.index.get_indexer(rows["share"])), "step", [found["target"]]
         )
-        ax.set_xticks(range(len(counts)), [f"{100 * share:g}%\n{count:,}" for share, count in counts.items()])
+        ax.set_xticks(
+            range(len(counts)), [f"{100 * share:.3g}%\n{count:,}" for share, count in counts.items()]
+        )
         ax.set_xlabel(f"share and number of counterexamples, of {found['total']:,} pictures")
         outcome = "is not yet the top cue at" if found["more_than"] else "is the top cue from"
-        ax.set_title(f"{shortened(found['target'])} {outcome} {100 * found['share']:g}%")
+        ax.set_title(f"{shortened(found['target'])} {outcome} {100 * found['share']:.3g}%")
         legend(strip)
     return figure

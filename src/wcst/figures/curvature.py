@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from wcst.figures.panels import bands, name_ticks, plain_log, unconverged
+from wcst.figures.panels import bands, plain_log, unconverged
 from wcst.figures.style import Style
 from wcst.titles import shortened
 
@@ -15,22 +15,27 @@ from wcst.titles import shortened
 def draw(style: Style, table: pd.DataFrame, hessian: pd.DataFrame) -> Figure:
     figure, strips = bands(style, table, 2.6)
     for strip, dataset, rows in strips:
-        curves, limits = strip.subplots(1, 2, width_ratios=[3, 1])
-        traces, cues = hessian[hessian["dataset"] == dataset], rows["cue"].unique().tolist()
+        limits, near, whole = strip.subplots(1, 3, width_ratios=[1, 2, 2])
+        cues = rows["cue"].unique().tolist()
+        # Far out the loss can grow by twenty powers of ten, which would flatten all that is near.
+        nearer = rows[rows["radius"] <= rows["radius"].median()]
+        for ax, shown, title in ((near, nearer, "the smaller radii"), (whole, rows, "all radii")):
+            for cue in cues:
+                _curve(ax, shown[shown["cue"] == cue], style.look(dataset, cue))
+            _scale(ax, shown["curvature"])
+            ax.set(xscale="log", xlabel="radius ε", title=title)
+            plain_log(ax.xaxis)
+        names = [shortened(cue) + unconverged(rows[rows["cue"] == cue]) for cue in cues]
+        means = [line for line in whole.lines if line.get_label() == "mean"]
+        whole.legend(means, names, loc="center left", bbox_to_anchor=(1, 0.5))
+
+        traces = hessian[hessian["dataset"] == dataset]
         for place, cue in enumerate(cues):
-            look = style.look(dataset, cue)
-            _curve(curves, rows[rows["cue"] == cue], look)
-            own = traces[traces["cue"] == cue]
+            own, look = traces[traces["cue"] == cue], style.look(dataset, cue)
             x, scale = place + np.linspace(-0.4, 0.4, len(own) + 2)[1:-1], 2 * own["parameters"]
             limits.errorbar(x, own["trace"] / scale, own["standard_error"] / scale, linestyle="", **look)
-        _scale(curves, rows["curvature"])
-        curves.set(xscale="log", xlabel="radius ε", ylabel="mean curvature")
-        plain_log(curves.xaxis)
-        names = [shortened(cue) + unconverged(rows[rows["cue"] == cue], " ") for cue in cues]
-        curves.legend([line for line in curves.lines if line.get_label() == "mean"], names)
         _scale(limits, traces["trace"] / (2 * traces["parameters"]))
-        limits.set(title="trace(H) / 2D", xlim=(-0.6, len(cues) - 0.4))
-        name_ticks(limits, cues, room=20)
+        limits.set(title="trace(H) / 2D", ylabel="mean curvature", xlim=(-0.6, len(cues) - 0.4), xticks=[])
     return figure
 
 

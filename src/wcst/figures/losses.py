@@ -32,5 +32,7 @@ def contours(ax: Axes, rows: pd.DataFrame, column: str) -> None:
 
 def color_bar(strip: SubFigure, axes: Sequence[Axes], label: str) -> None:
     powers = range(LOWEST, HIGHEST + 1)
-    bar = strip.colorbar(ScalarMappable(SCALE, COLORS), ax=axes, extend="max", label=label, pad=0.02)
+    # A scale of its own: bars that share one reset each other's ticks.
+    colors = ScalarMappable(Normalize(LOWEST, HIGHEST), COLORS)
+    bar = strip.colorbar(colors, ax=axes, extend="max", label=label, pad=0.02)
     bar.set_ticks(list(powers), labels=[f"{'≤' * (power == LOWEST)}{10.0**power:g}" for power in powers])

@@ -16,7 +16,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, planes: pd.Da
     for strip, dataset, rows in strips:
         ends = rows.iloc[0][["preferred", "averted"]].tolist()
         upper, lower = strip.subfigures(2, squeeze=False, facecolor="none")[:, 0]
-        scores, loss = upper.subplots(1, 2, width_ratios=[3, 2])
+        scores, loss = upper.subplots(1, 2, width_ratios=[4, 3])
         shifts = summary.loc[summary["dataset"] == dataset, "shift_t"]
 
         accuracy_lines(scores, style, rows, "t", thick=ends)
@@ -41,12 +41,12 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, planes: pd.Da
 
 
 def _losses_along(ax: Axes, rows: pd.DataFrame) -> None:
-    for column, name, dashes in (("loss", "curve", "-"), ("line_loss", "straight line", "--")):
+    for column, name, dashes in (("loss", "curve", "-"), ("line_loss", "line", "--")):
         each = rows.groupby(["t", "repeat"])[column].first().unstack().clip(1e-4, 1e3)
         ax.plot(each, color="black", linestyle=dashes, linewidth=0.7)[0].set_label(name)
     ax.set(yscale="log", ylim=(0.7e-4, None), xlabel="t", title="diagonal loss")
     plain_log(ax.yaxis)
-    ax.legend()
+    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def _curve_on_plane(ax: Axes, curve: pd.DataFrame, shift: float, ends: list[str]) -> None:
