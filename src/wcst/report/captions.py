@@ -45,8 +45,8 @@ _CAPTIONS = {
     "curvature": (
         "Curvature",
         "The mean rise of the loss at a distance ε from each solution, over ε². Higher is sharper. Bands "
-        "are one standard error, thin lines single repeats, and a mark at the top is an overflow. Beside "
-        "it, the limit at small ε that the Hessian's trace gives, which leaves out a ReLU network's kinks.",
+        "are one standard error, thin lines single repeats, and a mark at the top is an overflow. At the "
+        "left, the limit at small ε from the Hessian's trace, which leaves out a ReLU network's kinks.",
     ),
     "basin": (
         "Basins of attraction",
