@@ -55,7 +55,7 @@ def test_an_unconverged_solution_is_marked_in_each_table_built_on_it(smoke, name
 @pytest.mark.parametrize(
     ("grass", "words"),
     [
-        ([0.9, 0.91, 0.92], "The lead is clear: 39 to 43 points"),
+        ([0.9, 0.91, 0.92], "The lead is clear: 38.5 to 43.5 points"),
         ([0.9, 0.5, 0.6], "not certain"),
         ([0.9], "One run"),
     ],

@@ -81,7 +81,7 @@ def _choice(name: str, scores: pd.DataFrame) -> str:
     else:
         start, end = lead.interval
         verdict = "The lead is clear" if lead.verdict == HOLDS else "The lead is not certain"
-        surely = f"{verdict}: {start:.0f} to {end:.0f} points (95% interval, {len(scores)} seeds)."
+        surely = f"{verdict}: {start:.1f} to {end:.1f} points (95% interval, {len(scores)} seeds)."
     if means["diagonal"] < _LEARNED:
         surely += f" It scores only {means['diagonal']:.0%} where the cues agree, so it has learned little."
     return f"{name} scores {means[first]:.0%} on {first}, then {means[second]:.0%} on {second}. {surely}"

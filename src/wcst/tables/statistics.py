@@ -29,7 +29,7 @@ def accuracies(rows: pd.DataFrame, by: str) -> pd.DataFrame:
 
 def rank_correlation(first: Sequence[float], second: Sequence[float]) -> float:
     """Spearman's, with ties at their mean rank. It is missing where one side is constant."""
-    ranks = pd.DataFrame({"first": list(first), "second": list(second)}).rank()
+    ranks = pd.DataFrame({"first": list(first), "second": list(second)}).round(9).rank()
     if (ranks.nunique() < 2).any():
         return math.nan
     return round(ranks["first"].corr(ranks["second"]), 12)
