@@ -61,7 +61,7 @@ split:
   train_share: 0.7
   diagonal_size: 3500         # at most, in all
   full_size: 3500
-  min_per_cell: 5             # a thinner cell, in either pool, is an error
+  min_per_cell: 5             # a thinner cell, in either pool, is an error when a split is made
 
 architectures:
   ffnet:

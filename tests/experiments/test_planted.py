@@ -8,7 +8,7 @@ from torch import nn
 
 import wcst
 from wcst.experiments.audit import audit_dataset, audit_split
-from wcst.experiments.counterexamples import with_counterexamples
+from wcst.experiments.counterexamples import reachable, with_counterexamples
 from wcst.experiments.decodability import decodability
 from wcst.experiments.leak import with_leak
 from wcst.experiments.pairing import pairings
@@ -56,6 +56,10 @@ def test_counterexamples_keep_the_total_and_are_labelled_by_the_target(split, sh
     assert np.bincount(mixed.labels).tolist() == [100, 100]
     assert (~mixed.on_diagonal).sum() == round(200 * share)
     assert (mixed.labels == mixed.cells[:, 1]).all()
+
+
+def test_a_share_that_there_are_no_pictures_for_gives_way_to_the_largest_that_there_are(split):
+    assert reachable([0, 0.05, 0.2, 0.5], split.diagonal, split.full[::10]) == [0, 0.05, 0.1]
 
 
 def test_enough_counterexamples_break_the_shortcut(split):

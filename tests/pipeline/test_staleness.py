@@ -116,6 +116,7 @@ CHANGES = {
         {"sample/samples_utkface", "draw/samples_utkface"} | REPORT,
         "datasets.utkface.faces: true → false",
     ),
+    "a limit that only refuses": (setting({"split": {"min_per_cell": 1}}), set(), "up to date"),
     "data and weights deleted": (remove("data", "runs", "splits"), set(), "up to date"),
 }
 

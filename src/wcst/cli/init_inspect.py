@@ -73,10 +73,6 @@ def inspect(request: Request, say: Say) -> Inspected:
     return Inspected(replace(layout, image_column=listed.image_column), label, cells)
 
 
-def class_count(cells: Cells) -> int:
-    return len(next(iter(cells.classes.values())).names)
-
-
 def _layout(request: Request) -> tuple[TableLayout, str | None]:
     table = read_table(request.table, sheet=request.sheet, text=True)
 
@@ -132,7 +128,7 @@ def _with_most_classes(dataset: Dataset, cues: list[str]) -> Cells:
 
 
 def _describe(dataset: Dataset, cells: Cells) -> Iterator[str]:
-    count = class_count(cells)
+    count = cells.count
     yield f"\nThe study uses {count} classes a cue. Those in one place meet on the diagonal:"
     yield from (f"  {cue}: {' | '.join(classes.names)}" for cue, classes in cells.classes.items())
     for cue, classes in cells.classes.items():

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from wcst.cli.init_inspect import Inspected, Request, class_count
+from wcst.cli.init_inspect import Inspected, Request
 from wcst.config.base import file_name
 from wcst.config.load import load_config, merge, read_study, validate
 from wcst.errors import InputError
@@ -77,7 +77,7 @@ def _dataset(request: Request, found: Inspected, per_cell: int | None) -> Iterat
             rule |= {"edges": classes.edges} if classes.edges else {"values": classes.names}
         yield f"  {_flow(cue)}: {_flow(rule)}"
     yield "cue_sets:"
-    yield f"  all: {_flow({'cues': list(cells.classes), 'classes': class_count(cells)})}"
+    yield f"  all: {_flow({'cues': list(cells.classes), 'classes': cells.count})}"
     yield f"test_per_cell: {json.dumps(per_cell)}   # at most; null takes all"
     yield "faces: true   # keeps sample pictures out of the report and exports; false shows them"
 

@@ -5,6 +5,12 @@ import numpy as np
 from wcst.splits.part import Part
 
 
+def reachable(shares: list[float], diagonal: Part, full: Part) -> list[float]:
+    """The shares that `full` has pictures for. Those beyond give way to the largest that it has."""
+    most = int((~full.on_diagonal).sum()) / len(diagonal)
+    return sorted({min(share, most) for share in shares})
+
+
 def with_counterexamples(diagonal: Part, full: Part, target: str, share: float, seed: int = 0) -> Part:
     """`diagonal` with a share replaced by off-diagonal pictures from `full`, labelled by `target`.
 

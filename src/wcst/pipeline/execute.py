@@ -27,7 +27,7 @@ def execute(job: Job, root: Path, home: Home, device: str, threads: int, checkpo
     state = root / WORK / "state" / f"{digest(next(iter(job.outputs.values())))[:16]}.state"
     task = Task(
         job.key,
-        job.settings,
+        job.settings | job.limits,
         {role: [root / path for path in paths] for role, paths in job.inputs.items()},
         {role: root / path for role, path in job.outputs.items()},
         sources,

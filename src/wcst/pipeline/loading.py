@@ -24,6 +24,10 @@ def cue_rules(rules: Mapping[str, Any]) -> dict[str, CueRule]:
 
 
 def load_cells(task: Task, dataset: Dataset) -> tuple[Cells, SplitSettings]:
-    settings = SplitSettings(**task.settings["split"], test_per_cell=task.settings["test_per_cell"])
+    sizes = {
+        "test_per_cell": task.settings["test_per_cell"],
+        "min_per_cell": task.settings.get("min_per_cell", 1),
+    }
+    settings = SplitSettings(**task.settings["split"], **sizes)
     cue_set, rules = task.settings["cue_set"], cue_rules(task.settings["cues"])
     return sort_into_cells(dataset, cue_set["cues"], rules, cue_set["classes"], settings), settings

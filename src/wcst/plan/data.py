@@ -80,7 +80,7 @@ def splitting(planner: Planner, name: str, cue_set: str) -> tuple[dict[str, Any]
     """The settings that make a split, and the config keys behind them."""
     dataset, key = planner.config.datasets[name], f"datasets.{name}"
     settings = {
-        "split": planner.config.section("split"),
+        "split": planner.config.split.model_dump(exclude={"min_per_cell"}),
         "cue_set": dataset.sets[cue_set].model_dump(),
         "cues": dataset.rules(dataset.sets[cue_set].cues),
         "test_per_cell": dataset.test_per_cell,
@@ -106,6 +106,7 @@ def split(planner: Planner, name: str, cue_set: str) -> Job:
         f"{name}/{cue_set}",
         settings,
         dataset_inputs(planner, name),
+        limits=planner.config.section("split", "min_per_cell"),
         origins=origins | {"outside": origins["cues"]},
         labels={"dataset": name, "cue_set": cue_set},
     )

@@ -22,6 +22,8 @@ class Job:
     sources: dict[str, dict[str, str]] = field(default_factory=dict)
     """The `name` and `sha256` of each file or folder that it reads from outside the results."""
     locations: dict[str, str] = field(default_factory=dict)
+    limits: dict[str, Any] = field(default_factory=dict)
+    """Settings that can refuse a job but never change its result, and so are not in its key."""
     origins: dict[str, str] = field(default_factory=dict)
     """The config key behind each setting that is not named like it."""
     labels: dict[str, Any] = field(default_factory=dict)

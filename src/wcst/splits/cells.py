@@ -26,6 +26,11 @@ class Cells:
     test: dict[Cell, np.ndarray]
     left_out: dict[str, int]
 
+    @property
+    def count(self) -> int:
+        """L, the number of classes of each cue."""
+        return len(next(iter(self.classes.values())).names)
+
 
 def sort_into_cells(
     dataset: Dataset,

@@ -32,8 +32,7 @@ def draw_split(dataset: Dataset, cells: Cells, settings: SplitSettings, pairing:
     """Draw the three parts. With a `pairing`, class i of cue k is what was its class `pairing[k][i]`."""
     check_cells(cells, settings)
     cues = list(cells.classes)
-    count = len(cells.classes[cues[0]].names)
-    pairing = pairing or [range(count)] * len(cues)
+    pairing = pairing or [range(cells.count)] * len(cues)
     was = {cell: tuple(order[i] for order, i in zip(pairing, cell, strict=True)) for cell in cells.train}
     train = {cell: cells.train[old] for cell, old in was.items()}
     parts = {
@@ -71,9 +70,8 @@ def _equally(pools: Mapping[Cell, np.ndarray], total: int) -> dict[Cell, tuple[n
 
 
 def check_cells(cells: Cells, settings: SplitSettings) -> None:
-    count = len(next(iter(cells.classes.values())).names)
     for key, size, needed in (
-        ("diagonal_size", settings.diagonal_size, count),
+        ("diagonal_size", settings.diagonal_size, cells.count),
         ("full_size", settings.full_size, len(cells.train)),
     ):
         if size < needed:
