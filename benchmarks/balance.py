@@ -1,12 +1,11 @@
 """Balance's three tables against DataEval's default, and at a million rows: python -m benchmarks.balance"""
 
-import resource
-import sys
 import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 
@@ -57,8 +56,9 @@ def seconds(job: Job, rows: int, repeats: int = 1) -> np.ndarray:
 
 def at_scale() -> tuple[np.ndarray, float]:
     times = seconds(ours, MANY_ROWS)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return times, peak / 1e6
+    # Not getrusage, whose peak starts at the parent's.
+    kilobytes = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    return times, int(kilobytes) / 1e3
 
 
 def main() -> dict[str, float]:

@@ -2,7 +2,6 @@
 
 import importlib.util
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -15,17 +14,23 @@ import numpy as np
 from wcst.home import Home
 
 _TORCH_ALONE = "import torch; torch.optim.Adam([torch.zeros(1, requires_grad=True)])"
+# A child's peak starts at its parent's, so a small process has to stand between.
+_PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 _WCST = [sys.executable, "-m", "wcst"]
 
 
-def _run(command: list[str], folder: Path) -> tuple[float, float]:
-    """Seconds, and peak megabytes."""
+def _run(command: list[str], folder: Path) -> float:
     start = time.perf_counter()
-    with (folder / "log").open("w") as log:
-        _, status, usage = os.wait4(subprocess.Popen(command, cwd=folder, stdout=log, stderr=log).pid, 0)
-    if status:
-        raise RuntimeError((folder / "log").read_text())
-    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return time.perf_counter() - start
+
+
+def _peak_megabytes(command: list[str], folder: Path) -> float:
+    return int(subprocess.check_output([sys.executable, "-c", _PEAK, *command], cwd=folder)) / 1e3
 
 
 def _study(folder: Path, positions: int) -> tuple[list[str], list[str]]:
@@ -67,14 +72,14 @@ def main() -> None:
 
         def redraw() -> float:
             (folder / "results/positions6/figures/preference.png").unlink()
-            return _run(study, folder)[0]
+            return _run(study, folder)
 
         def start() -> float:
-            return _run(small, folder)[0] - _run([sys.executable, "-c", _TORCH_ALONE], folder)[0]
+            return _run(small, folder) - _run([sys.executable, "-c", _TORCH_ALONE], folder)
 
         print(f"one figure and the report redrawn, whole command: {_median(redraw)}")
         print(f"a whole tiny training job, beyond importing torch and making an optimiser: {_median(start)}")
-        less, more = _run(small, folder)[1], _run(large, folder)[1]
+        less, more = _peak_megabytes(small, folder), _peak_megabytes(large, folder)
         print(
             f"its memory: {less:.0f} MB, and {more:.0f} MB with ten times the data set ({more / less:.2f}×)"
         )

@@ -11,7 +11,7 @@ datasets:
   dsprites: {source: rendered, positions: 8, test_per_cell: 10}
 split: {diagonal_size: 480, full_size: 648}
 architectures:
-  ffnet: {options: {hidden: [512, 256, 75, 40, 25]}}
+  ffnet: {options: {hidden: [512, 256, 75, 40, 25]}, preference_epochs: 40}
   resnet20: {options: {width: 8}}
   vit: {options: {width: 48, depth: 4, mlp: 192}, preference_epochs: 20}
 preference: {epochs: 8, batch_size: 32, curve_points: 6, curve_pictures: 162}

@@ -47,8 +47,6 @@ def test_after_kill_9_in_training_the_same_command_resumes_to_the_same_bytes(min
 def test_sigterm_saves_the_state_at_once(mini):
     mini.configure(ONE_RUN | {"preference": {"epochs": 100_000}})
     mini.edit("src/wcst/progress.py", "15.0", "0.0")
-    mini.wcst("keep", "smoke", "my.yaml", "--reason", "only to keep the data")
-    mini.configure({"preference": {"epochs": 100_001}})
     log = mini.results / "logs/train/utkface/all/ffnet/seed0.log"
     process = subprocess.Popen(
         mini.command(), cwd=mini.folder, stderr=subprocess.DEVNULL, start_new_session=True
