@@ -118,6 +118,18 @@ def test_a_run_killed_in_training_resumes_and_its_pack_does_nothing_twice(projec
     assert project.wcst("reproduce", weights(project, 1)).startswith("identical")
 
 
+def test_after_scancel_the_same_command_finishes_the_run(project):
+    (project.folder / "dawdle").touch()
+    command = project.command(*BRISK, "--retries", "0", "--until", "train", profile="slurm")
+    with subprocess.Popen(command, cwd=project.folder, stderr=subprocess.DEVNULL) as snakemake:
+        wait_for((project.folder / "dawdling").exists)
+        ask("scancel", ask("squeue", "--noheader", "--format=%i").strip())
+    assert snakemake.returncode == 1 and not weights(project, 0).exists()
+    (project.folder / "dawdle").unlink()
+    train(project)
+    assert "resuming from the saved state" in log(project, 0)
+
+
 def test_a_member_that_always_fails_costs_its_pack_nothing(project):
     project.configure({"run": {"architectures": ["diverging", "net"]}})
     output = train(project, "--retries", "0", status=1)

@@ -1,5 +1,6 @@
 """`wcst init`: its options."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,11 @@ import typer
 from wcst.cli.options import ImageColumn, Sheet, names
 from wcst.errors import InputError
 from wcst.home import Home
+
+
+def _say(text: str) -> None:
+    """Control codes in a table's cells must not reach the terminal."""
+    typer.echo(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\ufffd", text))
 
 
 def init(
@@ -38,7 +44,7 @@ def init(
     if not images.is_dir():
         raise InputError(f"--images {images} is no folder. Name the folder that holds the pictures.")
     request = Request(table, images, names(cues), label, image_column, group, sheet)
-    write_study(path, request, inspect(request, typer.echo), home)
+    write_study(path, request, inspect(request, _say), home)
     typer.echo(
         f"\nWrote {path}. See its cost with `wcst estimate {path}`, and start it with `wcst run {path}`."
     )

@@ -7,6 +7,7 @@ from itertools import combinations, islice
 from pathlib import Path
 
 import numpy as np
+from pandas.api.types import is_numeric_dtype
 
 from wcst.data.columns import RESERVED
 from wcst.data.dataset import Dataset
@@ -136,6 +137,8 @@ def _describe(dataset: Dataset, cells: Cells) -> Iterator[str]:
         if len(dropped):
             listed = ", ".join(map(as_text, dropped.index[:8])) + ", …" * (len(dropped) > 8)
             yield f"warning: to reach {count} classes, {cue} drops {listed} ({dropped.sum():,} pictures)."
+            if is_numeric_dtype(dataset.table[cue]):
+                yield "  To cut it into intervals instead, replace its `values` by `ordered: true`."
     thinnest = sorted(sorted(cells.train, key=lambda cell: len(cells.train[cell]))[:_MOST_LISTED])
     which = "each cell" if len(thinnest) == len(cells.train) else f"the {len(thinnest)} thinnest cells"
     yield f"\nPictures in {which} (* is the diagonal):\n  training      test"
