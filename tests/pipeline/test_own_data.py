@@ -104,6 +104,12 @@ def test_init_warns_of_dropped_classes_and_renames_a_cue_that_tables_need(folder
     assert "--force" in wcst(folder, *INIT, *CUES, status=2)
 
 
+def test_init_cuts_a_scale_whose_values_are_each_too_thin(folder):
+    rows = (f"sub/{n}.png,{'ab'[n % 2]},{n // 2 % 20}" for n in range(200))
+    (folder / "my table.csv").write_text("\n".join(["file,side,grade", *rows]))
+    assert "grade: under 10 | 10 and over" in wcst(folder, *INIT, "--cues", "side,grade")
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

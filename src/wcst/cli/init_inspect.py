@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 from pathlib import Path
 
 import numpy as np
@@ -118,14 +118,15 @@ def _with_most_classes(dataset: Dataset, cues: list[str]) -> Cells:
     usual = choose_classes({cue: dataset.table[cue] for cue in cues}, dict.fromkeys(cues, CueRule()), None)
     most_cells = min(MOST_CELLS, len(dataset.table) / (2 * _ANY_SIZE.min_per_cell))
     count = max(2, min(len(usual[cues[0]].names), int(most_cells ** (1 / len(cues)))))
-    while True:
+    # Numbers with few values are usually codes. Where those are too thin, they may be a scale to cut.
+    as_scales = {cue: CueRule(ordered=True) for cue in cues if is_numeric_dtype(dataset.table[cue])}
+    for rules, classes in product([{}, as_scales] if as_scales else [{}], range(count, 1, -1)):
         try:
-            check_cells(cells := sort_into_cells(dataset, cues, {}, count, _ANY_SIZE), _ANY_SIZE)
+            check_cells(cells := sort_into_cells(dataset, cues, rules, classes, _ANY_SIZE), _ANY_SIZE)
             return cells
-        except InputError:
-            if count == 2:
-                raise
-            count -= 1
+        except InputError as error:
+            problem = error
+    raise problem
 
 
 def _describe(dataset: Dataset, cells: Cells) -> Iterator[str]:
