@@ -66,7 +66,7 @@ def reproduce(
     """Run a result's job again in a scratch folder, and compare. The exit status is 1 if it differs."""
     from wcst.pipeline.reproduce import reproduce
     from wcst.provenance.chain import locate
-    from wcst.provenance.records import SUFFIX
+    from wcst.provenance.records import result_path
     from wcst.provenance.verify import file_problem
 
     if any("=" not in given for given in source or []):
@@ -74,7 +74,7 @@ def reproduce(
     found = locate(file, within)
     sources = dict(given.split("=", 1) for given in source or [])
     differences = reproduce(found.root, found.record, Home.here(), sources)
-    given = file.with_name(file.name.removesuffix(SUFFIX))
+    given = result_path(file)
     if not differences and given.is_file() and (problem := file_problem(given, found.record)):
         differences = [f"the job gives what its record says, but this file was {problem}"]
     typer.echo(

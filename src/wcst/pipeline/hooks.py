@@ -11,7 +11,7 @@ from wcst.files import read_json
 from wcst.pipeline.orders import WORK
 from wcst.pipeline.shelf import clear_shelf, restore
 from wcst.plan.job import Job
-from wcst.provenance.records import SUFFIX, Record, read_record
+from wcst.provenance.records import SUFFIX, Record, changed_inputs, read_record
 
 OUTDATED = ".outdated"
 
@@ -38,10 +38,8 @@ def set_aside_outdated(root: Path, planned: Container[str]) -> int:
     left = {path: record for path in paths if path not in planned and (record := read_record(root / path))}
 
     def outdated(record: Record) -> bool:
-        return any(
-            used["path"] in moved or (read_record(root / used["path"]) or used)["sha256"] != used["sha256"]
-            for used in record["inputs"]
-        )
+        changed = changed_inputs(record, lambda used: read_record(root / used))
+        return bool(changed) or any(used["path"] in moved for used in record["inputs"])
 
     moved: set[str] = set()
     while more := {path for path, record in left.items() if path not in moved and outdated(record)}:

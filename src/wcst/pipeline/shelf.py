@@ -7,7 +7,7 @@ from pathlib import Path
 from wcst.files import atomic, sha256
 from wcst.pipeline.orders import WORK
 from wcst.plan.job import Job
-from wcst.provenance.records import SUFFIX, read_record
+from wcst.provenance.records import SUFFIX, changed_inputs, read_record
 
 
 def _link(source: Path, target: Path) -> None:
@@ -35,10 +35,7 @@ def restore(root: Path, job: Job) -> bool:
         record = read_record(shelf / path)
         if not record or not (shelf / path).is_file() or sha256(shelf / path) != record["sha256"]:
             return False
-        if any(
-            (read_record(root / used["path"]) or used)["sha256"] != used["sha256"]
-            for used in record["inputs"]
-        ):
+        if changed_inputs(record, lambda used: read_record(root / used)):
             return False
     _move_all(job, shelf, root)
     return True

@@ -7,7 +7,7 @@ from pathlib import Path
 from wcst.pipeline.changes import changes
 from wcst.plan.job import Job
 from wcst.plan.rules import RULES
-from wcst.provenance.records import Record, keys_of, read_record, standing
+from wcst.provenance.records import Record, changed_inputs, keys_of, read_record, standing
 
 
 def stale_jobs(root: Path, jobs: Iterable[Job]) -> dict[str, list[str]]:
@@ -29,9 +29,8 @@ def stale_jobs(root: Path, jobs: Iterable[Job]) -> dict[str, list[str]]:
             if found := record(path):
                 if job.key not in keys_of(found):
                     return changes(standing(found), job) or ["an input has changed"]
-                for used in found["inputs"]:
-                    if (record(used["path"]) or used)["sha256"] != used["sha256"]:
-                        return [f"{used['path']} has been made again since"]
+                if changed := changed_inputs(found, record):
+                    return [f"{changed[0]} has been made again since"]
             elif exists(path):
                 return [f"{path} has no record"]
         # A run that is gone is not missed until something needs it: its consumers' keys vouch for it.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wcst.errors import InputError
-from wcst.provenance.records import SUFFIX, Record, read_record, study_folder
+from wcst.provenance.records import SUFFIX, Record, read_record, result_path, study_folder
 from wcst.stamp import stamped_key
 
 
@@ -28,7 +28,7 @@ def chain(root: Path, paths: Iterable[str]) -> dict[str, Record | None]:
 
 def locate(file: Path, within: Path | None = None) -> Located:
     """A file's record: the one beside it, or for a stray figure the one that has the key inside it."""
-    file = file.with_name(file.name.removesuffix(SUFFIX)) if file.name else file
+    file = result_path(file)
     if file.is_dir():
         raise InputError(f"{file} is a folder. Name one result in it, such as {file / 'report.html'}.")
     if record := read_record(file):
@@ -42,7 +42,7 @@ def locate(file: Path, within: Path | None = None) -> Located:
     kind = ".pdf" if content.startswith(b"%PDF") else ".png"
     for depth in range(3):
         for path in sorted((within or Path()).glob(f"{'*/' * depth}figures/*{kind}{SUFFIX}")):
-            figure = path.with_name(path.name.removesuffix(SUFFIX))
+            figure = result_path(path)
             if (record := read_record(figure)) and record["key"] == key:
                 return Located(study_folder(figure, record), record)
     raise InputError(

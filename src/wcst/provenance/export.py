@@ -29,7 +29,7 @@ def export(
     left_out = {path: why for path, record in records.items() if (why := _reason(record, faces, leave_out))}
     included = [path for path in records if path not in left_out]
     for path, record in records.items():
-        problem = next(record_problems(record, dict(records)), None)
+        problem = next(record_problems(record, records), None)
         if problem := problem or (None if path in left_out else file_problem(root / path, record)):
             raise InputError(f"{root / path}: {problem}. Delete it, and run the study again.")
         given = record["settings"].get("architecture", {})

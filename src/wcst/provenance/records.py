@@ -1,5 +1,6 @@
 """The record beside each result: `<result>.prov.json`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,11 @@ _NEEDED = {
 
 def record_path(result: Path) -> Path:
     return result.with_name(result.name + SUFFIX)
+
+
+def result_path(path: Path) -> Path:
+    """The result that a path means, whether it names the result or its record."""
+    return path.with_name(path.name.removesuffix(SUFFIX)) if path.name else path
 
 
 def read_record(result: Path) -> Record | None:
@@ -49,6 +55,15 @@ def keys_of(record: Record) -> set[str]:
     return {recipe["key"] for recipe in (record, *record["kept"])}
 
 
+def changed_inputs(record: Record, current: Callable[[str], Record | None]) -> list[str]:
+    """The inputs whose `current` record has another hash. One that has no record is not known to differ."""
+    return [
+        used["path"]
+        for used in record["inputs"]
+        if (current(used["path"]) or used)["sha256"] != used["sha256"]
+    ]
+
+
 def study_folder(result: Path, record: Record) -> Path:
     depth = len(Path(record["path"]).parts)
     parents = result.absolute().parents
@@ -59,7 +74,7 @@ def recorded_source(root: Path, key: str, name: str) -> dict[str, str] | None:
     """A source's hash as the study's records last saw it."""
     for pattern in ("data/*/images.h5", "tables/datasets.csv", "tables/*.csv"):
         for path in sorted(root.glob(pattern + SUFFIX)):
-            if record := read_record(path.with_name(path.name.removesuffix(SUFFIX))):
+            if record := read_record(result_path(path)):
                 for source in standing(record)["behind"]["sources"]:
                     if (source["key"], source["name"]) == (key, name):
                         return source

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,7 +12,15 @@ from wcst.plan.job import key_of
 from wcst.progress import Progress
 from wcst.provenance.chain import chain
 from wcst.provenance.manifest import CRATE, MANIFEST, read_manifest
-from wcst.provenance.records import SUFFIX, Record, read_record, record_path, study_folder
+from wcst.provenance.records import (
+    SUFFIX,
+    Record,
+    changed_inputs,
+    read_record,
+    record_path,
+    result_path,
+    study_folder,
+)
 
 _NO_RESULTS = (MANIFEST, CRATE, "README.md")
 
@@ -28,7 +36,7 @@ def verify(path: Path) -> Findings:
     """Check a result and all behind it, or every result in a folder."""
     if not path.exists() and not record_path(path).exists():
         raise InputError(f"{path} does not exist. Name a result, a study's folder or an export.")
-    results = _results_under(path) if path.is_dir() else [path.with_name(path.name.removesuffix(SUFFIX))]
+    results = _results_under(path) if path.is_dir() else [result_path(path)]
     studies: dict[Path, list[str]] = defaultdict(list)
     strays, findings = [], Findings()
     for result in results:
@@ -96,13 +104,8 @@ def file_problem(file: Path, record: Record) -> str | None:
     return "edited" if sha256(file) != record["sha256"] else None
 
 
-def record_problems(record: Record, records: dict[str, Record | None]) -> Iterator[str]:
+def record_problems(record: Record, records: Mapping[str, Record | None]) -> Iterator[str]:
     if any(key_of(recipe) != recipe["key"] for recipe in (record, *record["kept"])):
         yield "its record was edited: the key does not follow from the settings, code and inputs in it"
-    changed = [
-        used["path"]
-        for used in record["inputs"]
-        if (records[used["path"]] or used)["sha256"] != used["sha256"]
-    ]
-    if changed:
+    if changed := changed_inputs(record, records.get):
         yield f"made from an input that has since changed: {changed[0]}{' and others' * (len(changed) > 1)}"

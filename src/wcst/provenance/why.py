@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from wcst.provenance.records import Record
+from wcst.provenance.records import Record, changed_inputs
 
 Chain = dict[str, Record | None]
 
@@ -61,7 +61,7 @@ def _details(records: list[Record], inputs: list[dict[str, str]], behind: Chain)
     for reason in dict.fromkeys(kept["reason"] for job in jobs for kept in job["kept"]):
         yield f"kept after a change: {reason}"
     absent = list(dict.fromkeys(used["path"] for used in inputs if not behind[used["path"]]))
-    changed = [used["path"] for used in inputs if (behind[used["path"]] or used)["sha256"] != used["sha256"]]
+    changed = [path for record in records for path in changed_inputs(record, behind.get)]
     for paths, problem in ((absent, "no record here of"), (changed, "changed since:")):
         if paths:
             yield f"{problem} {folded(paths)}"
