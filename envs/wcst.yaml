@@ -17,3 +17,5 @@ dependencies:
   - pooch >=1.8
   - openpyxl >=3.1
   - charset-normalizer >=3.3
+  - chardet
+  - pyarrow >=17

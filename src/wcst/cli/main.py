@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from wcst.cli import audit, study
+from wcst.cli import provenance, study
 from wcst.cli.balance import balance
 from wcst.cli.init import init
 from wcst.errors import InputError
@@ -21,7 +21,7 @@ app = typer.Typer(
 app.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})(study.run)
 for command in (
     *(study.status, study.estimate, study.keep),
-    *(audit.why, audit.verify, audit.reproduce, audit.export),
+    *(provenance.why, provenance.verify, provenance.reproduce, provenance.export),
     *(balance, init),
 ):
     app.command()(command)
