@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wcst.cli.options import ImageColumn, Sheet, names
+from wcst.cli.options import Encoding, ImageColumn, Sheet, names
 from wcst.errors import InputError
 
 _PLOT_FORMATS = (".png", ".pdf", ".svg")
@@ -24,6 +24,7 @@ def balance(
         list[str] | None, typer.Option(metavar="A,B", help="Columns to take as measurements.")
     ] = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw heat maps to this PNG, PDF or SVG file.")
     ] = None,
@@ -41,7 +42,7 @@ def balance(
     from wcst.cli import balance_output
     from wcst.cli.balance_audit import audit
 
-    found = audit(table, label, names(discrete), names(continuous), sheet, images, image_column)
+    found = audit(table, label, names(discrete), names(continuous), sheet, images, image_column, encoding)
     typer.echo(balance_output.as_json(found) if as_json else balance_output.as_text(found))
     if plot is not None:
         balance_output.draw(found, plot)

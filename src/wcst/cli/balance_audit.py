@@ -48,8 +48,11 @@ def audit(
     sheet: str | None,
     images: Path | None,
     image_column: str | None,
+    encoding: str | None = None,
 ) -> Audit:
-    table = read_table(path, sheet=sheet, text=[*discrete, *([image_column] if image_column else [])])
+    table = read_table(
+        path, sheet=sheet, encoding=encoding, text=[*discrete, *([image_column] if image_column else [])]
+    )
     notes = table.attrs.pop("notes")
     label = find_column(table, label, path)
     kinds = _kinds(table, path, label, discrete, continuous)

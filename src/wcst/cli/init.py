@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from wcst.cli.options import ImageColumn, Sheet, names
+from wcst.cli.options import Encoding, ImageColumn, Sheet, names
 from wcst.errors import InputError
 from wcst.home import Home
 
@@ -30,6 +30,7 @@ def init(
         typer.Option(metavar="COLUMN", help="A patient or a video: its pictures stay in one pool."),
     ] = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     force: Annotated[bool, typer.Option("--force", help="Overwrite NAME.yaml.")] = False,
 ) -> None:
     """Check your own table and images, and write a study of them."""
@@ -43,7 +44,7 @@ def init(
         raise InputError(f"{path} exists. Choose another name, or overwrite it with --force.")
     if not images.is_dir():
         raise InputError(f"--images {images} is no folder. Name the folder that holds the pictures.")
-    request = Request(table, images, names(cues), label, image_column, group, sheet)
+    request = Request(table, images, names(cues), label, image_column, group, sheet, encoding)
     write_study(path, request, inspect(request, _say), home)
     typer.echo(
         f"\nWrote {path}. See its cost with `wcst estimate {path}`, and start it with `wcst run {path}`."

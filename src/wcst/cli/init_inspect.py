@@ -36,6 +36,7 @@ class Request:
     image_column: str | None
     group: str | None
     sheet: str | None
+    encoding: str | None
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def inspect(request: Request, say: Say) -> Inspected:
     for note in listed.notes:
         say(f"note: {note}")
     pictures, skipped, progress = {}, [], Progress("files", len(listed.rows))
-    for count, file in enumerate(read_photos(listed, request.images)):
+    for count, file in enumerate(read_photos(listed)):
         progress.at(count)
         if isinstance(file, Photo):
             pictures[file.source] = picture_id(file.content)
@@ -75,7 +76,7 @@ def inspect(request: Request, say: Say) -> Inspected:
 
 
 def _layout(request: Request) -> tuple[TableLayout, str | None]:
-    table = read_table(request.table, sheet=request.sheet, text=True)
+    table = read_table(request.table, sheet=request.sheet, encoding=request.encoding, text=True)
 
     def cue(given: str) -> tuple[str, str]:
         column = find_column(table, given, request.table)
@@ -86,7 +87,7 @@ def _layout(request: Request) -> tuple[TableLayout, str | None]:
         raise InputError("--cues: two or more different columns are needed, counting --label.")
     group = request.group and find_column(table, request.group, request.table)
     label = next(iter(cues)) if request.label else None
-    return TableLayout(cues, request.image_column, group, request.sheet), label
+    return TableLayout(cues, request.image_column, group, request.sheet, request.encoding), label
 
 
 def _best_cue_set(dataset: Dataset, cues: list[str], label: str | None, say: Say) -> Cells:

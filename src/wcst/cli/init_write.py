@@ -66,6 +66,7 @@ def _dataset(request: Request, found: Inspected, per_cell: int | None) -> Iterat
     given = {
         "image_column": layout.image_column,
         "sheet": layout.sheet,
+        "encoding": layout.encoding,
         "group": layout.group,
         "label": found.label,
     }

@@ -12,6 +12,9 @@ Studies = Annotated[
     ),
 ]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet to read.")]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The table's encoding, such as cp1250, if it is misjudged.")
+]
 ImageColumn = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="The column of file names, if it is not found.")
 ]

@@ -70,6 +70,7 @@ class DatasetConfig(Section):
     image_column: str | None = None
     group: str | None = None
     sheet: str | None = None
+    encoding: str | None = None
 
     @property
     def sets(self) -> dict[str, CueSet]:

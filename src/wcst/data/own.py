@@ -23,6 +23,7 @@ class TableLayout:
     image_column: str | None = None
     group: str | None = None
     sheet: str | None = None
+    encoding: str | None = None
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,15 @@ class Listed:
     """The rows that can be used, with `source`, perhaps `group`, and the factors; and the rest."""
 
     rows: pd.DataFrame
+    files: dict[str, Path]
+    """The file of each `source`."""
     skipped: list[Skipped]
     image_column: str
     notes: list[str]
 
 
 def list_images(path: Path, folder: Path, layout: TableLayout) -> Listed:
-    written = read_table(path, sheet=layout.sheet, text=True)
+    written = read_table(path, sheet=layout.sheet, encoding=layout.encoding, text=True)
     image = (
         find_column(written, layout.image_column, path)
         if layout.image_column
@@ -46,7 +49,9 @@ def list_images(path: Path, folder: Path, layout: TableLayout) -> Listed:
     cues = {cue: find_column(written, column, path) for cue, column in layout.cues.items()}
     if image in cues.values():
         raise InputError(f"{path}: the column {image!r} names the images, so it cannot be a cue.")
-    table = read_table(path, sheet=layout.sheet, text=[image, *(set(group) - set(cues.values()))])
+    table = read_table(
+        path, sheet=layout.sheet, encoding=layout.encoding, text=[image, *(set(group) - set(cues.values()))]
+    )
 
     others = [name for name in table if name not in (image, *group, *cues.values())]
     factors = cues | {
@@ -68,7 +73,9 @@ def list_images(path: Path, folder: Path, layout: TableLayout) -> Listed:
     bad = reasons != ""
     skipped = [Skipped(f"{names[row]} (row {row})".lstrip(), reasons[row]) for row in table.index[bad]]
     usable = rows.assign(source=within)[~bad]
-    return Listed(usable, skipped, image, table.attrs["notes"])
+    return Listed(
+        usable, {source: folder / source for source in usable["source"]}, skipped, image, table.attrs["notes"]
+    )
 
 
 def _within(file: Path, folder: Path) -> str | None:
@@ -89,17 +96,22 @@ def _plain(column: pd.Series) -> pd.Series:
     return column
 
 
-def read_photos(listed: Listed, images: Path) -> Iterator[Photo | Skipped]:
+def pictures_read(table_path: Path, images_folder: Path, layout: TableLayout) -> dict[str, Path]:
+    """Every file that `prepare_table` opens, under its name in the data set's `source` column."""
+    return list_images(table_path, images_folder, layout).files
+
+
+def read_photos(listed: Listed) -> Iterator[Photo | Skipped]:
     yield from listed.skipped
     for values in listed.rows.itertuples(index=False, name=None):
         cues = dict(zip(listed.rows.columns, values, strict=True))
         source = cues.pop("source")
         try:
-            with (images / source).open("rb") as file:
+            with listed.files[source].open("rb") as file:
                 yield Photo(source, file.read(min(os.fstat(file.fileno()).st_size, _MOST_BYTES)), cues)
         except OSError:
             yield Skipped(source, "the image cannot be opened")
 
 
 def prepare_table(path: Path, images: Path, layout: TableLayout, folder: Path, size: int) -> None:
-    prepare_photos(read_photos(list_images(path, images, layout), images), path, folder, size)
+    prepare_photos(read_photos(list_images(path, images, layout)), path, folder, size)

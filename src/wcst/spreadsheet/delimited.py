@@ -17,9 +17,17 @@ Row = tuple[int, list[str]]  # Its number in the file, from 1, and its cells.
 _SEPARATORS = "\t;,|"
 
 
-def delimited_rows(path: Path, content: bytes, notes: list[str]) -> tuple[Iterator[Row], str]:
+def delimited_rows(
+    path: Path, content: bytes, encoding: str | None, notes: list[str]
+) -> tuple[Iterator[Row], str]:
     """The rows, and the separator that was found."""
-    encoding = find_encoding(content, path, notes)
+    encoding = encoding or find_encoding(content, path, notes)
+    try:
+        content.decode(encoding)
+    except LookupError:
+        raise InputError(f"There is no encoding {encoding!r}. Try utf-8, cp1252 or shift_jis.") from None
+    except UnicodeError:
+        raise InputError(f"{path} is not {encoding} text. Name its encoding with --encoding.") from None
 
     def lines() -> Iterator[str]:
         return io.TextIOWrapper(io.BytesIO(content), encoding=encoding)

@@ -25,11 +25,16 @@ _OTHER_FORMATS = {
 
 
 def read_table(
-    path: Path | str, *, sheet: str | None = None, text: bool | Collection[str] = False
+    path: Path | str,
+    *,
+    sheet: str | None = None,
+    text: bool | Collection[str] = False,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read a CSV, TSV or Excel file. The index holds each row's number in the file.
 
     `text` names the columns to keep as they are written, or is True for all. Empty cells are missing.
+    `encoding` overrules the one that is detected.
     `.attrs["notes"]` lists what was assumed or left out, as sentences for the user.
     """
     path, notes = Path(path), list[str]()
@@ -40,7 +45,7 @@ def read_table(
     elif sheet is not None:
         raise InputError(f"{path} is not an Excel workbook, so it has no sheet {sheet!r}. Leave that out.")
     else:
-        rows, separator = delimited_rows(path, content, notes)
+        rows, separator = delimited_rows(path, content, encoding, notes)
     cells = read_cells(path, rows, notes)
     if isinstance(text, bool):
         kept = set(cells) if text else set()
