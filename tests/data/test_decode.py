@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from wcst.data.decode import UnreadableImage, decode_image
+from wcst.data.decode import UnreadableImage, decode_image, open_picture
 
 
 def saved(image, format="PNG", **options):
@@ -49,6 +49,52 @@ def test_exif_orientation_is_applied_as_a_viewer_would(orientation):
     exif[0x0112] = orientation
     content = saved(Image.fromarray(noise()), "JPEG", exif=exif)
     assert np.array_equal(decode_image(content, 16), ImageOps.exif_transpose(Image.open(io.BytesIO(content))))
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP"])
+def test_a_picture_opens_upright_at_its_own_size(format):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    picture = open_picture(saved(Image.fromarray(noise(8, 24)).convert("L"), format, exif=exif))
+    assert (picture.size, picture.mode) == ((8, 24), "RGB")
+
+
+def chunk(kind, data, damaged=False):
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data) ^ damaged)
+
+
+LARGE = zlib.compress(bytes(3_000_000))
+METADATA = {
+    "large profile": chunk(b"iCCP", b"name\0\0" + LARGE),
+    "large text": chunk(b"zTXt", b"name\0\0" + LARGE),
+    "large xmp": chunk(b"iTXt", b"XML:com.adobe.xmp\0\1\0\0\0" + LARGE),
+    "wrong checksum": chunk(b"tEXt", b"name\0text", damaged=True),
+    "short resolution": chunk(b"pHYs", b"\0"),
+    "broken exif": chunk(b"eXIf", b"MM\0*\xff"),
+}
+
+
+@pytest.mark.parametrize("fault", METADATA)
+@pytest.mark.parametrize("place", [33, -12], ids=["before the pixels", "after them"])
+def test_a_png_is_read_whatever_its_metadata(fault, place):
+    content = saved(Image.fromarray(noise()))
+    assert np.array_equal(decode_image(content[:place] + METADATA[fault] + content[place:], 16), noise())
+
+
+@pytest.mark.parametrize(
+    ("marker", "data"),
+    [
+        (0xE0, b"JFIF"),
+        (0xE1, b"Exif\0\0II*\0\xff"),
+        (0xE2, b"ICC_PROFILE\0"),
+        (0xE2, b"MPF\0x"),
+        (0xEE, b"Adobe"),
+    ],
+)
+def test_a_jpeg_is_read_whatever_its_metadata(marker, data):
+    content = saved(Image.fromarray(noise()), "JPEG")
+    segment = struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data
+    assert np.array_equal(decode_image(content[:2] + segment + content[2:], 16), decode_image(content, 16))
 
 
 def test_a_large_jpeg_looks_as_if_it_were_decoded_in_full():

@@ -89,6 +89,12 @@ class DatasetConfig(Section):
         """The cue that counterexamples teach. None leaves it to the measured preference."""
         return self.target or self.label or (self.path[1] if self.path else None)
 
+    @property
+    def layout(self) -> dict[str, Any]:
+        """The arguments of its table's `TableLayout`."""
+        cues = {cue: self.cues.get(cue, Cue()).column or cue for cue in self.cue_names}
+        return {"cues": cues, **self.model_dump(include={"image_column", "group", "sheet", "encoding"})}
+
     def rules(self, cues: list[str]) -> dict[str, dict[str, Any]]:
         return {cue: self.cues.get(cue, Cue()).model_dump(exclude={"column"}) for cue in cues}
 

@@ -1,11 +1,13 @@
-"""One image file's bytes to a square RGB array, whatever way it was saved."""
+"""One image file's bytes to RGB pixels, whatever way it was saved."""
 
 import io
 import struct
 import warnings
+import zlib
+from contextlib import suppress
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from wcst.errors import InputError
 
@@ -13,15 +15,6 @@ MAX_PIXELS = 80_000_000
 BACKGROUND = (0, 0, 0)
 
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP")
-_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
 # Pillow's readers report a damaged file in all of these ways.
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error)
 _TOO_LARGE = f"it has more than {MAX_PIXELS:,} pixels; shrink it first"
@@ -33,12 +26,26 @@ class UnreadableImage(InputError):
 
 def decode_image(content: bytes, size: int) -> np.ndarray:
     """The whole picture, upright and stretched to uint8 (size, size, 3). Transparent parts are black."""
+    return np.array(_read(content, size))
+
+
+def open_picture(content: bytes) -> Image.Image:
+    """The whole picture at its own size, upright and RGB. Transparent parts are black."""
+    return _read(content, None)
+
+
+def _read(content: bytes, size: int | None) -> Image.Image:
     if not content:
         raise UnreadableImage("the file is empty")
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module=r"PIL\.")
-            return _decode(content, size)
+            with suppress(*_DAMAGE):
+                return _decode(content, size)
+            # Pillow gives up on metadata that is large or damaged, though the pixels are whole.
+            return _decode(
+                _bare_png(content) if content.startswith(b"\x89PNG") else _bare_jpeg(content), size
+            )
     except UnreadableImage:
         raise
     except Image.DecompressionBombError:
@@ -49,27 +56,45 @@ def decode_image(content: bytes, size: int) -> np.ndarray:
         raise UnreadableImage(f"it is cut short or damaged ({error})") from None
 
 
-def _decode(content: bytes, size: int) -> np.ndarray:
+def _decode(content: bytes, size: int | None) -> Image.Image:
     with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
         if image.width * image.height > MAX_PIXELS:
             raise UnreadableImage(_TOO_LARGE)
         # A JPEG can be shrunk as it is decoded. Stopping at twice the size leaves the look to the filter.
-        drafted = image.draft(None, (2 * size, 2 * size))
+        drafted = size and image.draft(None, (2 * size, 2 * size))
         image.load()
-        turn = _upright(image)
-        square = _flatten(image).resize(
-            (size, size), Image.Resampling.BILINEAR, box=drafted[1] if drafted else None, reducing_gap=3.0
-        )
-    if turn is not None:
-        square = square.transpose(turn)
-    return np.array(square.convert("RGB"))
+        picture = _flatten(image)
+        if size:
+            box = drafted[1] if drafted else None
+            picture = picture.resize((size, size), Image.Resampling.BILINEAR, box=box, reducing_gap=3.0)
+        picture = picture.convert("RGB")
+        picture.info = {}
+        with suppress(KeyError, *_DAMAGE):  # Only this tag is passed on, so damage to others does no harm.
+            picture.getexif()[ExifTags.Base.Orientation] = image.getexif()[ExifTags.Base.Orientation]
+            ImageOps.exif_transpose(picture, in_place=True)
+    return picture
 
 
-def _upright(image: Image.Image) -> Image.Transpose | None:
-    try:
-        return _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except _DAMAGE:
-        return None  # Damaged metadata is no reason to lose the pixels.
+def _bare_png(content: bytes) -> bytes:
+    """The chunks that make the picture: the critical ones, transparency and, if it is whole, EXIF."""
+    kept, start = [content[:8]], 8
+    while chunk := content[start : start + 12 + int.from_bytes(content[start : start + 4])]:
+        kind, whole = chunk[4:8], zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:])
+        if kind[:1].isupper() or kind == b"tRNS" or (kind == b"eXIf" and whole):
+            kept.append(chunk)
+        start += len(chunk)
+    return b"".join(kept)
+
+
+def _bare_jpeg(content: bytes) -> bytes:
+    """Without the application segments, but for Adobe's, which says how to read the colours."""
+    kept, start = [content[:2]], 2
+    while b"\xff\xc0" <= (marker := content[start : start + 2]) != b"\xff\xda":
+        end = start + 2 + int.from_bytes(content[start + 2 : start + 4])
+        if not b"\xff\xe0" <= marker <= b"\xff\xef" or (marker == b"\xff\xee" and end - start >= 16):
+            kept.append(content[start:end])
+        start = end
+    return b"".join([*kept, content[start:]]) if content.startswith(b"\xff\xd8") else content
 
 
 def _flatten(image: Image.Image) -> Image.Image:
