@@ -115,3 +115,35 @@ def test_a_sweep_resumes_only_from_its_own_whole_state(tmp_path, caplog, key, cu
         n / 3 for n in range(4)
     ]
     assert seen == measured and words in caplog.text
+
+
+def test_a_decaying_rate_falls_in_a_straight_line_to_zero():
+    """The loss has slope 1, so the weight moves by the sum of the rates: 0.1 × (6 + 5 + … + 1) / 6."""
+    model, pair = nn.Linear(1, 2, bias=False), (torch.ones(4, 1), torch.zeros(4, dtype=torch.long))
+    start = model.weight[0, 0].item()
+    settings = TrainSettings(3, 2, "sgd", 0.1, precision="float32", decay=True)
+    train(model, pair, settings, loss=lambda logits, labels, rows: logits[:, 0].mean())
+    assert start - model.weight[0, 0].item() == pytest.approx(0.35)
+
+
+def test_each_batchs_loss_is_taken_before_the_model_learns_from_it(data):
+    model = build_model("ffnet", 2, image_size=8, hidden=[8])
+    x, y = on_device(data, CPU).batch(slice(None)), torch.tensor(data.labels)
+    before = nn.functional.cross_entropy(model(x), y, reduction="sum").item()
+    steps = train(model, data, TrainSettings(2, len(y), precision="float32"), device="cpu").steps
+    assert steps[0] == (len(y), pytest.approx(before)) and steps[1][1] < before
+
+
+def test_checking_every_few_steps_stops_inside_an_epoch_and_before_the_first_step(data):
+    model, settings = tiny_convnet(), TrainSettings(5, 4, stop_below_error=0.01, check_every=3)
+    steps = len(train(model, data, settings).steps)
+    assert 0 < steps < len(data) / 4 and steps % 3 == 0
+    assert not train(model, data, settings).steps
+
+
+@pytest.mark.parametrize("mode", [False, True])
+def test_a_frozen_backbone_stays_as_it_is_and_the_heads_statistics_move(data, mode):
+    backbone, head = tiny_convnet().requires_grad_(False).train(mode), nn.BatchNorm1d(2)
+    before = {name: value.clone() for name, value in backbone.state_dict().items()}
+    train(nn.Sequential(backbone, head), data, SETTINGS, device="cpu")
+    assert same_state(before, backbone.state_dict()) and head.running_mean.any()

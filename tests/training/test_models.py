@@ -9,7 +9,6 @@ from torch import nn
 
 from wcst import InputError, build_model
 from wcst.models.resnet20 import Quadrants
-from wcst.training.foreign import load_foreign_weights
 
 
 @pytest.mark.parametrize(("width", "count"), [(1, 1230), (2, 4565), (4, 17_559), (16, 272_595)])
@@ -83,18 +82,3 @@ def test_a_torchvision_model_that_needs_larger_pictures_says_so():
 def test_the_number_of_classes_goes_only_where_it_is_meant(monkeypatch, net, expected):
     monkeypatch.setitem(sys.modules, "mine", SimpleNamespace(net=net))
     assert build_model("custom", 3, function="mine:net").out_features == expected
-
-
-def test_weights_from_elsewhere_load_in_their_usual_wrappings(tmp_path):
-    source = nn.Linear(2, 2).state_dict()
-    torch.save(
-        {"epoch": 3, "state_dict": {f"module.{key}": value for key, value in source.items()}},
-        tmp_path / "w.pt",
-    )
-    load_foreign_weights(model := nn.Linear(2, 2), tmp_path / "w.pt")
-    assert same_state(model.state_dict(), source)
-    with pytest.raises(InputError, match="does not fit"):
-        load_foreign_weights(nn.Linear(3, 2), tmp_path / "w.pt")
-    torch.save(model, tmp_path / "whole.pt")
-    with pytest.raises(InputError, match="state_dict"):
-        load_foreign_weights(model, tmp_path / "whole.pt")

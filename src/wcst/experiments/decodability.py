@@ -11,7 +11,7 @@ from wcst.errors import InputError
 from wcst.splits.part import Part
 from wcst.training.accuracy import accuracy_of
 from wcst.training.device import device_of
-from wcst.training.inference import evaluating
+from wcst.training.inference import evaluating, forward
 from wcst.training.pictures import on_device
 
 
@@ -29,7 +29,7 @@ def last_hidden_layer(model: nn.Module, part: Part) -> np.ndarray:
     try:
         with evaluating(model):
             for rows in pictures.slices():
-                model(pictures.batch(rows))
+                forward(model, pictures, rows)
                 last = seen["last"]
                 features.append((last.mean((2, 3)) if last.ndim == 4 else last.flatten(1)).cpu())
     finally:

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wcst.errors import DivergedError
+from wcst.errors import DivergedError, InputError
 from wcst.progress import Progress
 from wcst.training.checkpoint import Checkpoint, State
 from wcst.training.device import (
@@ -20,12 +20,22 @@ from wcst.training.device import (
     deterministic_algorithms,
     resolve_precision,
 )
-from wcst.training.inference import error_rate, recompute_statistics
-from wcst.training.pictures import Data, Pictures, on_device
+from wcst.training.inference import (
+    error_rate,
+    evaluating,
+    forward,
+    frozen_layers,
+    is_batch_norm,
+    recompute_statistics,
+)
+from wcst.training.pictures import Data, Pictures, check_labels, on_device
 from wcst.training.settings import TrainSettings
 
 # The error seen while training overstates the one in eval mode, so look well before it gets there.
 _LOOK_AT_TIMES_THRESHOLD = 4
+
+BatchLoss = Callable[[Tensor, Tensor, Tensor], Tensor]
+"""A batch's loss from its logits, its labels and its rows of the data."""
 
 
 @dataclass
@@ -34,6 +44,8 @@ class History:
 
     losses: list[float] = field(default_factory=list)
     watched: list[tuple[int, Any]] = field(default_factory=list)
+    steps: list[tuple[int, float]] = field(default_factory=list)
+    """Each batch's size, and its summed loss before the model learned from it."""
 
 
 def train(
@@ -44,12 +56,14 @@ def train(
     seed: int = 0,
     device: Device = None,
     watch: Callable[[int], Any] | None = None,
+    loss: BatchLoss | None = None,
     checkpoint: Checkpoint | None = None,
 ) -> History:
     """Train `model` in place on mean cross-entropy, and leave it in eval mode with fresh statistics.
 
     `data` is a part of a split or a pair of tensors. `seed` sets the order of the batches.
     `watch(epochs_done)` is called before training and after each epoch.
+    A part of the model whose parameters are all frozen keeps its BatchNorm statistics too.
     """
     settings, device = settings or TrainSettings(), choose_device(device)
     strict = settings.precision == "float32"
@@ -58,26 +72,49 @@ def train(
         torch.random.fork_rng(devices=[device] if device.type == "cuda" else []),
         arithmetic(tf32=not strict, deterministic=strict),
         deterministic_algorithms(strict),
+        torch.enable_grad(),
     ):
         torch.manual_seed(seed)
-        run = _Run(model.to(device).train(), pictures, settings, seed, checkpoint or Checkpoint())
+        with evaluating(model.to(device)):
+            logits = forward(model, pictures, slice(2))
+        if loss is None:
+            check_labels(logits, pictures.labels)
+        torch.manual_seed(seed)
+        run = _Run(_in_training(model), pictures, settings, seed, checkpoint or Checkpoint(), loss)
         run.finish(watch or (lambda epoch: None))
     recompute_statistics(model.eval(), pictures)
     return run.history
 
 
+def _in_training(model: nn.Module) -> nn.Module:
+    if not any(parameter.requires_grad for parameter in model.parameters()):
+        raise InputError("The model has no parameter to train. Call requires_grad_() on those that may move.")
+    kept = [(layer, layer.training and not is_batch_norm(layer)) for layer in frozen_layers(model)]
+    model.train()
+    for layer, training in kept:
+        layer.training = training
+    return model
+
+
 class _Run:
     def __init__(
-        self, model: nn.Module, pictures: Pictures, settings: TrainSettings, seed: int, checkpoint: Checkpoint
+        self,
+        model: nn.Module,
+        pictures: Pictures,
+        settings: TrainSettings,
+        seed: int,
+        checkpoint: Checkpoint,
+        loss: BatchLoss | None = None,
     ) -> None:
+        self.loss = loss or (lambda logits, labels, _: nn.functional.cross_entropy(logits, labels))
         self.model, self.pictures, self.settings, self.seed = model, pictures, settings, seed
         self.checkpoint, self.device = checkpoint, pictures.labels.device
         self.parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
         self.optimizer = make_optimizer(self.parameters, settings)
         self.bfloat16 = resolve_precision(settings.precision, self.device) == "bfloat16"
         self.history, self.step = History(), 0
-        # The epoch's summed loss and mistakes stay on the device, so that no step waits for it.
-        self.totals = torch.zeros(2, device=self.device)
+        # Each batch's summed loss and mistakes stay on the device, so that no step waits for it.
+        self.totals = torch.zeros(-(-len(pictures) // settings.batch_size), 2, device=self.device)
 
     def finish(self, watch: Callable[[int], Any]) -> None:
         def look() -> None:
@@ -92,37 +129,54 @@ class _Run:
         while (epoch := len(self.history.losses)) < self.settings.epochs:
             batches = self.batches(epoch)
             while self.step < len(batches):
+                every = self.settings.check_every
+                if every and (epoch * len(batches) + self.step) % every == 0 and self.solved():
+                    self.close_epoch(batches[: self.step])
+                    return
+                if self.settings.decay:
+                    self.set_rate(1 - (epoch + self.step / len(batches)) / self.settings.epochs)
                 self.learn(batches[self.step])
                 self.step += 1
                 self.checkpoint.save_if_due(self.state)
-            loss, error = (self.totals / len(self.pictures)).tolist()
-            if not math.isfinite(loss):
-                raise DivergedError(f"The loss is NaN or infinite in epoch {epoch + 1}. Lower learning_rate.")
-            self.history.losses.append(loss)
-            self.step = 0
-            self.totals.zero_()
+            error = self.totals[:, 1].sum().item() / len(self.pictures)
+            self.close_epoch(batches)
             look()
-            progress.at(epoch + 1, f"(loss {loss:.3g})")
-            if self.solved(error):
+            progress.at(epoch + 1, f"(loss {self.history.losses[-1]:.3g})")
+            if not self.settings.check_every and self.solved(error):
                 return
+
+    def close_epoch(self, batches: list[Tensor]) -> None:
+        sizes, losses = [len(rows) for rows in batches], self.totals[: len(batches), 0].tolist()
+        if not math.isfinite(sum(losses)):
+            epoch = len(self.history.losses) + 1
+            raise DivergedError(f"The loss is NaN or infinite in epoch {epoch}. Lower learning_rate.")
+        if batches:
+            self.history.losses.append(sum(losses) / sum(sizes))
+        self.history.steps += zip(sizes, losses, strict=True)
+        self.step = 0
 
     def batches(self, epoch: int) -> list[Tensor]:
         order = np.random.default_rng([self.seed, epoch]).permutation(len(self.pictures))
         # Batches of equal size: a last one of a few pictures would give BatchNorm a wild step.
-        count = -(-len(order) // self.settings.batch_size)
-        return list(torch.from_numpy(order).to(self.device).tensor_split(count))
+        return list(torch.from_numpy(order).to(self.device).tensor_split(len(self.totals)))
+
+    def set_rate(self, share: float) -> None:
+        for group in self.optimizer.param_groups:
+            group["lr"] = share * self.settings.learning_rate
 
     def learn(self, rows: Tensor) -> None:
         labels = self.pictures.labels[rows]
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
-            logits = self.model(self.pictures.batch(rows))
-            loss = nn.functional.cross_entropy(logits, labels)
+            logits = forward(self.model, self.pictures, rows)
+            loss = self.loss(logits, labels, rows)
+        if not loss.requires_grad:
+            raise InputError("The model's outputs have no gradient. Take no_grad and detach out of forward.")
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
-        self.totals += torch.stack([loss.detach() * len(rows), (logits.argmax(1) != labels).sum()])
+        self.totals[self.step] = torch.stack([loss.detach() * len(rows), (logits.argmax(1) != labels).sum()])
 
-    def solved(self, error_while_training: float) -> bool:
+    def solved(self, error_while_training: float = 0.0) -> bool:
         threshold = self.settings.stop_below_error
         if threshold is None or error_while_training > _LOOK_AT_TIMES_THRESHOLD * threshold:
             return False
@@ -155,7 +209,9 @@ class _Run:
         if self.device.type == "cuda" and "cuda" in groups["run"]:
             torch.cuda.set_rng_state(groups["run"]["cuda"], self.device)
         self.step = notes["step"]
-        self.history = History(notes["losses"], [tuple(pair) for pair in notes["watched"]])
+        self.history = History(
+            notes["losses"], *([*map(tuple, notes[name])] for name in ("watched", "steps"))
+        )
 
 
 def make_optimizer(parameters: list[nn.Parameter], settings: TrainSettings) -> torch.optim.Optimizer:

@@ -16,6 +16,10 @@ class TrainSettings:
     """`auto` is bfloat16 where the hardware has it. `float32` is strict, with deterministic algorithms."""
     stop_below_error: float | None = None
     """Stop once the error on the training data, in eval mode, is under this."""
+    check_every: int | None = None
+    """Check that error before the first step and after every so many, instead of after each epoch."""
+    decay: bool = False
+    """Lower the rate step by step, in a straight line, so that it would be 0 after the last epoch."""
 
     def solves(self, error: float) -> bool:
         return self.stop_below_error is not None and error < self.stop_below_error
