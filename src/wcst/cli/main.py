@@ -20,7 +20,7 @@ app = typer.Typer(
 )
 app.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})(study.run)
 for command in (
-    *(study.status, study.estimate, study.keep),
+    *study.COMMANDS,
     *(provenance.why, provenance.verify, provenance.reproduce, provenance.export),
     *(balance, init),
 ):

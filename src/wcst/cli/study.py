@@ -74,3 +74,6 @@ def keep(
     typer.echo(
         f"Kept the results of {len(kept)} jobs, as their records now say. {len(left)} jobs are left to run."
     )
+
+
+COMMANDS = (status, estimate, keep)
