@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from wcst.probes.bezier import train_curve
     from wcst.probes.complexity import complexity
     from wcst.probes.curvature import mean_curvature
+    from wcst.probes.flatness import flat_radius
     from wcst.probes.hessian import hessian_trace
     from wcst.probes.path import loss_planes, walk_curve
     from wcst.probes.solution import train_solution
@@ -39,6 +40,7 @@ _MODULES = {
     "basin": "probes.basin",
     "build_model": "models.build",
     "complexity": "probes.complexity",
+    "flat_radius": "probes.flatness",
     "hessian_trace": "probes.hessian",
     "loss_planes": "probes.path",
     "loss_surface": "probes.surface",
@@ -62,6 +64,7 @@ __all__ = [
     "basin",
     "build_model",
     "complexity",
+    "flat_radius",
     "hessian_trace",
     "loss_planes",
     "loss_surface",

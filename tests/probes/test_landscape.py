@@ -8,7 +8,7 @@ from made_up import planted_split, same_state, tiny_convnet
 from torch import nn
 
 import wcst
-from wcst.probes.evaluator import Evaluator
+from wcst.probes.evaluator import probing
 from wcst.probes.surface import filter_direction
 from wcst.probes.vectors import load_vector, pieces, vector_of
 from wcst.training.inference import outputs
@@ -142,5 +142,61 @@ class ReadsItsConvolutionTwice(nn.Module):
 def test_folding_batchnorm_leaves_alone_what_it_would_change(split, branches):
     model = ReadsItsConvolutionTwice(branches)
     wcst.train(model, split.diagonal, QUICK, device="cpu")
-    evaluator, pictures = Evaluator(model, "cpu"), on_device(split.test, torch.device("cpu"))
-    torch.testing.assert_close(outputs(evaluator.at(evaluator.centre), pictures), outputs(model, pictures))
+    pictures = on_device(split.test, torch.device("cpu"))
+    expected = outputs(model, pictures)
+    with probing(model, pictures) as evaluator:
+        torch.testing.assert_close(outputs(evaluator.at(evaluator.centre), pictures), expected)
+
+
+def along_the_axes(scales):
+    """At weights of 1, the loss is Σ (sᵢ (wᵢ − 1))² / n: a quadratic with its minimum there."""
+    model, scales = nn.Linear(len(scales), 1, bias=False), torch.tensor(scales)
+    nn.init.ones_(model.weight)
+    return model, (scales.diag(), scales[:, None]), {"loss": nn.functional.mse_loss}
+
+
+@pytest.mark.parametrize("scale", [0.05, 1.0, 30.0])
+def test_the_flat_radius_of_a_round_quadratic_is_its_closed_form(scale):
+    """A direction has the filter's norm, √n, so the loss is (s r)² in every one."""
+    model, data, loss = along_the_axes([scale] * 4)
+    found = wcst.flat_radius(model, data, rise=0.3, **loss)
+    assert [found.low, found.radius, found.high] == pytest.approx([math.sqrt(0.3) / scale] * 3, rel=1e-3)
+    assert found.centre_loss == 0
+
+
+def test_the_flat_radius_of_a_stretched_quadratic_is_the_median_over_directions():
+    model, data, loss = along_the_axes([0.2, 1.0, 3.0])
+    directions = torch.stack([filter_direction(model, 7, number) for number in range(16)])
+    exact = np.sort((0.5 / (directions @ data[0]).square().mean(1)).sqrt().numpy())
+    found = wcst.flat_radius(model, data, seed=7, **loss)
+    assert found.radius == pytest.approx(np.median(exact), rel=1e-3)
+    # The sign test's interval for 16 values runs from the 4th to the 13th.
+    assert [found.low, found.high] == pytest.approx(exact[[3, 12]], rel=1e-3)
+
+
+def test_a_loss_that_never_rises_enough_has_no_finite_flat_radius():
+    model, data, loss = along_the_axes([1e-3] * 2)
+    assert wcst.flat_radius(model, data, directions=3, **loss).radius == math.inf
+
+
+def test_batch_statistics_are_those_of_the_displaced_model_in_training_mode(split):
+    model, pictures = tiny_convnet(), on_device(split.full, torch.device("cpu"))
+    found = wcst.loss_surface(model, split.full, points=2, span=1, statistics="batch")["loss"][3]
+    load_vector(
+        list(model.parameters()),
+        vector_of(model) + filter_direction(model, 0, 0) + filter_direction(model, 0, 1),
+    )
+    expected = nn.functional.cross_entropy(model.train()(pictures.batch(slice(None))), pictures.labels)
+    assert found == pytest.approx(expected.item(), rel=1e-4)
+
+
+def test_sampled_curvature_and_trace_are_the_exhaustive_ones_within_their_stated_error():
+    """Over many seeds, the errors have the size that is stated, and no bias."""
+    model = smooth_problem()[0]
+    data = torch.randn(600, 3), torch.randint(2, (600,))
+    whole = wcst.mean_curvature(model, data, [2], pairs=1500, seed=99)["curvature"][0]
+    sampled = [wcst.mean_curvature(model, data, [2], pairs=25, sample=8, seed=seed) for seed in range(30)]
+    scores = [(found["curvature"][0] - whole) / found["standard_error"][0] for found in sampled]
+    assert abs(np.mean(scores)) < 0.6 and 0.7 < np.std(scores) < 1.4
+    exhaustive, trace = (wcst.hessian_trace(model, data, probes=150, sample=size) for size in (None, 8))
+    assert 0 < abs(trace.trace - exhaustive.trace) < 3 * trace.standard_error

@@ -1,20 +1,25 @@
 """The basin of attraction of a solution (the paper's Figure 6)."""
 
-import copy
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Literal
 
 import pandas as pd
 from torch import nn
 
-from wcst.errors import DivergedError
-from wcst.probes.vectors import load_vector, trainable, unit_direction, vector_of
+from wcst.errors import DivergedError, InputError
+from wcst.probes.borrowing import borrowed
+from wcst.probes.evaluator import probing
+from wcst.probes.vectors import load_vector, trainable, unit_direction
 from wcst.splits.part import Part
 from wcst.training.accuracy import accuracy_rows, unbiased_accuracy
 from wcst.training.checkpoint import Checkpoint
-from wcst.training.device import Device
+from wcst.training.device import Device, choose_device
+from wcst.training.inference import error_rate
 from wcst.training.loop import train
-from wcst.training.pictures import Data
+from wcst.training.pictures import Data, on_device
 from wcst.training.settings import TrainSettings
 
 
@@ -25,25 +30,44 @@ def basin(
     radii: Sequence[float],
     settings: TrainSettings,
     *,
+    readings: Sequence[Literal["entry", "end"]] = ("end",),
+    error: float = 0.01,
+    check_every: int = 5,
     seed: int = 0,
     device: Device = None,
     checkpoint: Checkpoint | None = None,
 ) -> pd.DataFrame:
-    """`radius`, `diverged`, `measure` and `accuracy` after training from θ + v, where ‖v‖ = radius."""
-    checkpoint = checkpoint or Checkpoint()
-    centre = vector_of(model)
+    """Each `measure`'s `accuracy` after training from θ + v, for each `radius` ‖v‖ and `reading`.
+
+    `entry` is read when the error on `diagonal` first is under `error`, which is checked before the first
+    step and every `check_every` steps. `end` is read after all the epochs. `entered` says whether the error
+    was that low at the reading, which came after `steps`.
+    """
+    if not readings or not set(readings) <= {"entry", "end"} or check_every < 1:
+        raise InputError("basin needs readings among 'entry' and 'end', and a check_every of 1 or more.")
+    checkpoint, device = checkpoint or Checkpoint(), choose_device(device)
+    pictures = on_device(diagonal, device)
+    with probing(model, pictures) as evaluator:
+        centre = evaluator.centre
     direction = unit_direction(centre, seed)
+    # One seed gives both readings the same batches, so they are two moments of one run.
+    schedules = {"entry": replace(settings, stop_below_error=error, check_every=check_every), "end": settings}
 
-    def retrain(radius: float) -> list[dict[str, object]]:
-        moved = copy.deepcopy(model)
-        load_vector(list(trainable(moved).values()), centre + radius * direction)
-        try:
-            train(moved, diagonal, settings, seed=seed, device=device, checkpoint=checkpoint)
-        except DivergedError:
-            return accuracy_rows(
-                dict.fromkeys(("diagonal", *test.cues), math.nan), radius=radius, diverged=True
-            )
-        return accuracy_rows(unbiased_accuracy(moved, test), radius=radius, diverged=False)
+    def retrain(place: tuple[float, str]) -> list[dict[str, object]]:
+        radius, reading = place
+        with borrowed(model, device) as moved:
+            load_vector(list(trainable(moved.train()).values()), centre + radius * direction)
+            try:
+                run = train(
+                    moved, pictures, schedules[reading], seed=seed, device=device, checkpoint=checkpoint
+                )
+            except DivergedError:
+                scores = dict.fromkeys(("diagonal", *test.cues), math.nan)
+                outcome = {"diverged": True, "reading": reading, "entered": False, "steps": math.nan}
+            else:
+                scores, entered = unbiased_accuracy(moved, test), error_rate(moved, pictures) < error
+                outcome = {"diverged": False, "reading": reading, "entered": entered, "steps": len(run.steps)}
+        return accuracy_rows(scores, radius=radius, **outcome)
 
-    found = checkpoint.sweep([float(radius) for radius in radii], retrain, "radii")
+    found = checkpoint.sweep(list(product(map(float, radii), readings)), retrain, "runs")
     return pd.DataFrame([row for rows in found for row in rows])

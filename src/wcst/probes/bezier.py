@@ -1,16 +1,17 @@
 """A quadratic Bezier curve between two solutions (Garipov et al., 2018), for any model."""
 
-import copy
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
+from wcst.errors import InputError
+from wcst.probes.evaluator import probing
 from wcst.probes.vectors import pieces, trainable, vector_of
 from wcst.training.checkpoint import Checkpoint
-from wcst.training.device import Device
+from wcst.training.device import Device, choose_device
 from wcst.training.loop import train
-from wcst.training.pictures import Data
+from wcst.training.pictures import Data, on_device
 from wcst.training.settings import TrainSettings
 
 
@@ -35,13 +36,13 @@ class _AtRandomPlace(nn.Module):
     start: Tensor
     end: Tensor
 
-    def __init__(self, first: nn.Module, second: nn.Module) -> None:
+    def __init__(self, first: nn.Module, end: Tensor) -> None:
         super().__init__()
         self.register_buffer("start", vector_of(first), persistent=False)
-        self.register_buffer("end", vector_of(second).to(self.start), persistent=False)
+        self.register_buffer("end", end.to(self.start), persistent=False)
         self.bend = nn.Parameter((self.start + self.end) / 2)
         self._names = list(trainable(first))
-        self.model = copy.deepcopy(first).requires_grad_(False)
+        self.model = first  # Its own parameters get no gradient, and so stay put.
 
     def forward(self, x: Tensor) -> Tensor:
         vector = Curve(self.start, self.bend, self.end).at(torch.rand(()).item())
@@ -64,6 +65,20 @@ def train_curve(
     checkpoint: Checkpoint | None = None,
 ) -> Curve:
     """Bend the line between two models of one architecture until the loss along it is low."""
-    walker = _AtRandomPlace(first, second)
-    train(walker, diagonal, settings, seed=seed, device=device, checkpoint=checkpoint)
+    pictures = on_device(diagonal, choose_device(device))
+    with probing(first, pictures) as evaluator:
+        _check_ends(evaluator.model, second)
+        walker = _AtRandomPlace(evaluator.model, vector_of(second))
+        train(walker, pictures, settings, seed=seed, device=device, checkpoint=checkpoint)
     return Curve(walker.start, walker.bend.detach(), walker.end)
+
+
+def _check_ends(first: nn.Module, second: nn.Module) -> None:
+    ones, others = list(first.parameters()), list(second.parameters())
+    if [(one.shape, one.requires_grad) for one in ones] != [(one.shape, one.requires_grad) for one in others]:
+        raise InputError("A curve's two models must have one architecture, with the same parts frozen.")
+    for one, other in zip(ones, others, strict=True):
+        if not one.requires_grad and not torch.equal(one, other.to(one)):
+            raise InputError(
+                "A curve's two models differ in frozen parameters. Call requires_grad_() on both."
+            )

@@ -6,6 +6,8 @@ from typing import Any
 import pandas as pd
 from torch import nn
 
+from wcst.splits.part import Part
+from wcst.training.accuracy import accuracy_of, predict
 from wcst.training.checkpoint import Checkpoint
 from wcst.training.device import Device, device_of
 from wcst.training.inference import error_rate
@@ -20,6 +22,7 @@ def complexity(
     widths: Sequence[int] = (1, 2, 4, 8, 16),
     settings: TrainSettings = SOLVING,
     *,
+    test: tuple[Part, str] | None = None,
     seed: int = 0,
     device: Device = None,
     checkpoint: Checkpoint | None = None,
@@ -27,7 +30,8 @@ def complexity(
     """Train `build(width)` from the narrowest up until one is `solved`, with a row for each width tried.
 
     The last row's `parameters` are an upper bound for this budget of epochs if it is solved; if it is not,
-    the complexity is more than that.
+    the complexity is more than that. `test` is a part and the cue that labels `data`, and gives each width a
+    `test_accuracy`, which tells learning from memorising.
     """
     checkpoint = checkpoint or Checkpoint()
 
@@ -35,13 +39,17 @@ def complexity(
         model = build(width)
         history = train(model, data, settings, seed=seed, device=device, checkpoint=checkpoint)
         error = error_rate(model, on_device(data, device_of(model)))
-        return {
+        row = {
             "width": width,
             "parameters": sum(parameter.numel() for parameter in model.parameters()),
             "epochs": len(history.losses),
             "training_error": error,
             "solved": settings.solves(error),
         }
+        if test:
+            part, cue = test
+            row["test_accuracy"] = accuracy_of(part, predict(model, part))[cue]
+        return row
 
     rows: list[dict[str, Any]] = []
     for width in sorted(widths):

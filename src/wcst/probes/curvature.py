@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cache
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,14 @@ import torch
 from torch import nn
 
 from wcst.errors import InputError
-from wcst.probes.evaluator import Evaluator, Loss
+from wcst.probes.evaluator import Loss, Statistics, drawn, probing
 from wcst.probes.vectors import unit_direction
 from wcst.training.checkpoint import Checkpoint
 from wcst.training.device import Device, choose_device
 from wcst.training.pictures import Data, on_device
 
 _FLOAT64_BELOW = 0.5  # At smaller radii float32's rounding drowns the difference of losses.
+_FLOAT64_OUTPUTS_BELOW = 0.05  # And here so does rounding just the outputs.
 
 
 def mean_curvature(
@@ -25,33 +27,47 @@ def mean_curvature(
     radii: Sequence[float],
     *,
     pairs: int = 50,
+    sample: int | None = None,
     seed: int = 0,
     loss: Loss = nn.functional.cross_entropy,
+    statistics: Statistics = "frozen",
     device: Device = None,
     checkpoint: Checkpoint | None = None,
 ) -> pd.DataFrame:
     """(E f(θ + εr) − f(θ)) / ε² at each `radius` ε, as `curvature` and its `standard_error`.
 
     Each direction r is taken with both signs, which cancels the gradient's term. The limit is trace(H) / 2D.
+    With `sample`, each pair and the centre with it get that many pictures, drawn afresh.
     """
-    if pairs < 2 or any(radius <= 0 for radius in radii):
+    if pairs < 2 or not all(0 < radius < math.inf for radius in radii):
         raise InputError("mean_curvature needs two or more pairs, and radii above 0.")
-    pictures = on_device(data, choose_device(device))
+    pictures, checkpoint = on_device(data, choose_device(device)), checkpoint or Checkpoint()
 
-    @cache
-    def prepared(dtype: torch.dtype | None) -> tuple[Evaluator, float]:
-        evaluator = Evaluator(model, device, dtype)
-        return evaluator, evaluator.loss(evaluator.centre, pictures, loss)
+    def rises_at(radii: list[float], dtype: torch.dtype | None) -> list[float]:
+        with probing(model, pictures, loss, statistics, dtype) as evaluator:
+            if min(radii) < _FLOAT64_OUTPUTS_BELOW and evaluator.output_dtype != torch.float64:
+                raise InputError(
+                    "The model rounds its outputs to float32, which drowns the curvature at radii under "
+                    f"{_FLOAT64_OUTPUTS_BELOW}. Take the cast out of its forward, or use larger radii."
+                )
+            centre = evaluator.centre
+            at_centre = cache(lambda draw: evaluator.loss(centre, drawn(pictures, sample, seed, draw)))
 
-    def rise(draw: tuple[float, int]) -> float:
-        radius, pair = draw
-        evaluator, at_centre = prepared(torch.float64 if radius < _FLOAT64_BELOW else None)
-        step = radius * unit_direction(evaluator.centre, seed, pair)
-        both = sum(evaluator.loss(evaluator.centre + sign * step, pictures, loss) for sign in (1, -1))
-        return (both / 2 - at_centre) / radius**2
+            def rise(place: tuple[float, int]) -> float:
+                radius, pair = place
+                draw = pair if sample else 0
+                step, own = radius * unit_direction(centre, seed, pair), drawn(pictures, sample, seed, draw)
+                both = evaluator.loss(centre + step, own) + evaluator.loss(centre - step, own)
+                return (both / 2 - at_centre(draw)) / radius**2
 
-    draws = [(float(radius), pair) for radius in radii for pair in range(pairs)]
-    rises = np.reshape((checkpoint or Checkpoint()).sweep(draws, rise, "pairs"), (len(radii), pairs))
+            return checkpoint.sweep(
+                [(radius, pair) for radius in radii for pair in range(pairs)], rise, "pairs"
+            )
+
+    found = []
+    for small, alike in groupby(map(float, radii), lambda radius: radius < _FLOAT64_BELOW):
+        found += rises_at(list(alike), torch.float64 if small else None)
+    rises = np.reshape(found, (len(radii), pairs))
     rows = [
         (radius, row.mean(), row.std(ddof=1) / math.sqrt(pairs) if np.isfinite(row).all() else math.inf)
         for radius, row in zip(radii, rises, strict=True)

@@ -16,7 +16,7 @@ class Folded:
         pairs = _foldable(model)
         # The twin shares every tensor with the model, but for the folded convolutions' own.
         shared = {id(tensor): tensor for tensor in (*model.parameters(), *model.buffers())}
-        self._twin = copy.deepcopy(model, shared)
+        self._twin = copy.deepcopy(model, shared) if pairs else model
         self._layers = []
         for convolution, norm in pairs:
             folded = self._twin.get_submodule(convolution)
@@ -36,6 +36,8 @@ def _foldable(model: nn.Module) -> list[tuple[str, str]]:
     """Names of each convolution and the BatchNorm that alone reads it, where both are called just once."""
     layers = dict(model.named_modules())
     if not any(type(layer) is nn.BatchNorm2d for layer in layers.values()):
+        return []
+    if any("forward" in vars(layer) for layer in layers.values()):  # A copy would still run the original.
         return []
     try:
         calls = [node for node in fx.Tracer().trace(copy.deepcopy(model)).nodes if node.op == "call_module"]

@@ -7,14 +7,15 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from wcst.errors import InputError
 from wcst.probes.bezier import Curve
-from wcst.probes.evaluator import Evaluator, mean_loss
+from wcst.probes.evaluator import mean_loss, probing
 from wcst.splits.part import Part
 from wcst.training.accuracy import accuracy_of
 from wcst.training.checkpoint import Checkpoint
-from wcst.training.device import Device
+from wcst.training.device import Device, choose_device
 from wcst.training.inference import outputs
-from wcst.training.pictures import on_device
+from wcst.training.pictures import Data, on_device
 
 
 class Plane:
@@ -57,20 +58,20 @@ def walk_curve(
     test: Part,
     *,
     points: int = 61,
+    statistics_from: Data | None = None,
     device: Device = None,
     checkpoint: Checkpoint | None = None,
 ) -> pd.DataFrame:
     """Each `measure`'s `accuracy` along the curve, the diagonal `loss`, and the straight line's `line_loss`.
 
-    BatchNorm's statistics are recomputed at every point on the solutions' training pictures, `diagonal` and
-    `full`, so that the ends score as the solutions do.
+    BatchNorm's statistics are recomputed at every point on the solutions' training pictures, so that the ends
+    score as the solutions do: on `statistics_from`, or else on `diagonal` and `full`.
     """
-    evaluator = Evaluator(model, device)
-    curve = curve.to(evaluator.device)
+    device = choose_device(device)
+    curve = curve.to(device)
     plane = Plane(curve)
-    trained_on, fitted, held_out = (
-        on_device(part, evaluator.device) for part in (diagonal + full, diagonal, test)
-    )
+    trained_on = on_device(diagonal + full if statistics_from is None else statistics_from, device)
+    fitted, held_out = on_device(diagonal, device), on_device(test, device)
 
     def measure(t: float) -> list[dict[str, object]]:
         on_line = evaluator.at(torch.lerp(curve.start, curve.end, t), trained_on)
@@ -82,7 +83,9 @@ def walk_curve(
         accuracies = accuracy_of(test, outputs(on_curve, held_out).argmax(1).cpu().numpy())
         return [{**place, **losses, "measure": name, "accuracy": value} for name, value in accuracies.items()]
 
-    found = (checkpoint or Checkpoint()).sweep(np.linspace(0, 1, points).tolist(), measure)
+    with probing(model, fitted) as evaluator:
+        _check_fit(curve, evaluator.centre)
+        found = (checkpoint or Checkpoint()).sweep(np.linspace(0, 1, points).tolist(), measure)
     return pd.DataFrame([row for rows in found for row in rows])
 
 
@@ -94,22 +97,34 @@ def loss_planes(
     cues: tuple[str, str],
     *,
     points: int = 21,
+    statistics_from: Data | None = None,
     device: Device = None,
     shard: slice = slice(None),
     checkpoint: Checkpoint | None = None,
 ) -> pd.DataFrame:
     """At each `x` and `y`, the `diagonal_loss`, and the losses on `full` labelled by each of two cues."""
-    evaluator = Evaluator(model, device)
-    plane = Plane(curve.to(evaluator.device))
-    pictures = on_device(diagonal + full, evaluator.device)
-    labels = [torch.tensor(full.labelled_by(cue).labels, device=evaluator.device) for cue in cues]
+    device = choose_device(device)
+    plane = Plane(curve.to(device))
+    pictures = on_device(diagonal + full, device)
+    trained_on = pictures if statistics_from is None else on_device(statistics_from, device)
+    labels = [torch.tensor(full.labelled_by(cue).labels, device=device) for cue in cues]
     cut = len(diagonal)
 
     def measure(point: tuple[float, float]) -> list[float]:
         # One pass serves all three losses, which differ only in their labels.
-        logits = outputs(evaluator.at(plane.at(*point), pictures), pictures)
+        logits = outputs(evaluator.at(plane.at(*point), trained_on), pictures)
         by_cue = [mean_loss(logits[cut:], cue_labels) for cue_labels in labels]
         return [*point, mean_loss(logits[:cut], pictures.labels[:cut]), *by_cue]
 
-    found = (checkpoint or Checkpoint()).sweep(plane.grid(points)[shard], measure)
+    with probing(model, pictures) as evaluator:
+        _check_fit(curve, evaluator.centre)
+        found = (checkpoint or Checkpoint()).sweep(plane.grid(points)[shard], measure)
     return pd.DataFrame(found, columns=["x", "y", "diagonal_loss", "preferred_loss", "averted_loss"])
+
+
+def _check_fit(curve: Curve, centre: Tensor) -> None:
+    if len(curve.start) != len(centre):
+        raise InputError(
+            f"The curve has {len(curve.start):,} parameters and the model {len(centre):,} trainable ones. "
+            "Give one of the models that it joins."
+        )

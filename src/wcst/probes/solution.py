@@ -1,18 +1,23 @@
 """Solutions biased to one cue (the paper's section 3.2)."""
 
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, field
 
+import numpy as np
 from torch import nn
 
+from wcst.probes.evaluator import mean_loss
 from wcst.ranking import is_top
 from wcst.splits.split import Split
 from wcst.training.accuracy import unbiased_accuracy
 from wcst.training.checkpoint import Checkpoint
 from wcst.training.device import Device, device_of
-from wcst.training.inference import error_rate
+from wcst.training.inference import outputs
 from wcst.training.loop import train
 from wcst.training.pictures import on_device
 from wcst.training.settings import SOLVING, TrainSettings
+
+_DESCRIPTION_POINTS = 100
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,11 @@ class Solution:
     accuracies: dict[str, float]
     converged: bool
     """The error got under the threshold, and the cue is the top one on `test`."""
+    diagonal_error: float = float("nan")
+    final_loss: float = float("nan")
+    """On all its training pictures. A lower loss alone makes a minimum look flatter."""
+    description: list[tuple[int, float]] = field(default_factory=list, repr=False)
+    """Pictures seen, and the sum in nats of the loss that it had on them before it learned from them."""
 
 
 def train_solution(
@@ -30,15 +40,37 @@ def train_solution(
     cue: str,
     settings: TrainSettings = SOLVING,
     *,
+    diagonal_error: float | None = None,
     seed: int = 0,
     device: Device = None,
     checkpoint: Checkpoint | None = None,
 ) -> Solution:
-    """Train `model` in place into θ_k: on `diagonal` and `full` together, labelled by `cue`."""
+    """Train `model` in place into θ_k: on `diagonal` and `full` together, labelled by `cue`.
+
+    To converge, its error must get under `settings.stop_below_error`; or, with `diagonal_error`, its error
+    on `diagonal` under that.
+    """
     data = (split.diagonal + split.full).labelled_by(cue)
     history = train(model, data, settings, seed=seed, device=device, checkpoint=checkpoint)
-    error = error_rate(model, on_device(data, device_of(model)))
+    pictures = on_device(data, device_of(model))
+    logits = outputs(model, pictures)
+    wrong = (logits.argmax(1) != pictures.labels).double()
+    error, on_diagonal = wrong.mean().item(), wrong[: len(split.diagonal)].mean().item()
+    solved = settings.solves(error) if diagonal_error is None else on_diagonal < diagonal_error
     accuracies = unbiased_accuracy(model, split.test)
+    sums = np.cumsum([(0, 0.0), *history.steps], axis=0)
+    kept = np.unique(np.linspace(0, len(sums) - 1, _DESCRIPTION_POINTS).round().astype(int))
     return Solution(
-        len(history.losses), error, accuracies, settings.solves(error) and is_top(cue, accuracies)
+        len(history.losses),
+        error,
+        accuracies,
+        solved and is_top(cue, accuracies),
+        on_diagonal,
+        mean_loss(logits, pictures.labels),
+        [(int(seen), float(nats)) for seen, nats in sums[kept]],
     )
+
+
+def own_seed(repeat: int, cue: str, twin: bool = False) -> int:
+    """A seed for one solution. Two that began alike are joined by a flat line, whatever they learned."""
+    return zlib.crc32(f"{repeat} {twin} {cue}".encode())

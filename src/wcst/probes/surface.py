@@ -8,24 +8,25 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from wcst.probes.evaluator import Evaluator, Loss
-from wcst.probes.vectors import gaussian, trainable
+from wcst.errors import InputError
+from wcst.probes.evaluator import Loss, Statistics, probing
+from wcst.probes.vectors import gaussian, pieces, trainable, vector_of
 from wcst.training.checkpoint import Checkpoint
-from wcst.training.device import Device
+from wcst.training.device import Device, choose_device
 from wcst.training.pictures import Data, on_device
 
 _NO_FILTER = re.compile(r"bias|(cls|class|dist|reg)\w*token|pos\w*emb|position", re.IGNORECASE)
 
 
-def filter_direction(model: nn.Module, *seed: int) -> Tensor:
-    """A random direction in which each filter has the norm of the model's.
+def filter_direction(model: nn.Module, *seed: int, at: Tensor | None = None) -> Tensor:
+    """A random direction in which each filter has the norm of the model's, or of the vector `at`.
 
     Biases, normalisation parameters, class tokens and position embeddings get none.
     """
-    parts = []
-    for index, (name, parameter) in enumerate(trainable(model).items()):
-        weights = parameter.detach()
-        owner = model.get_submodule(name.rpartition(".")[0])
+    parts, named, layers = [], trainable(model), dict(model.named_modules())
+    values = pieces(vector_of(model) if at is None else at, list(named.values()))
+    for index, (name, weights) in enumerate(zip(named, values, strict=True)):
+        owner = layers[name.rpartition(".")[0]]
         if weights.ndim < 2 or _NO_FILTER.search(name) or isinstance(owner, nn.LayerNorm | nn.RMSNorm):
             parts.append(weights.new_zeros(weights.numel()))
             continue
@@ -43,19 +44,22 @@ def loss_surface(
     span: float = 2.0,
     seed: int = 0,
     loss: Loss = nn.functional.cross_entropy,
+    statistics: Statistics = "frozen",
     device: Device = None,
     shard: slice = slice(None),
     checkpoint: Checkpoint | None = None,
 ) -> pd.DataFrame:
     """`x`, `y` and `loss` over a grid on [−span, span]². An overflow is `inf`. `shard` picks grid points."""
-    evaluator = Evaluator(model, device)
-    pictures = on_device(data, evaluator.device)
-    across, along = (filter_direction(model, seed, axis).to(evaluator.device) for axis in (0, 1))
-
-    def measure(point: tuple[float, float]) -> list[float]:
-        x, y = point
-        return [x, y, evaluator.loss(evaluator.centre + x * across + y * along, pictures, loss)]
-
+    if points < 1 or not span > 0:
+        raise InputError("loss_surface needs one or more points, and a span above 0.")
+    pictures = on_device(data, choose_device(device))
     steps = (np.linspace(-span, span, points).round(12) + 0.0).tolist()
     grid = list(itertools.product(steps, steps))[shard]
-    return pd.DataFrame((checkpoint or Checkpoint()).sweep(grid, measure), columns=["x", "y", "loss"])
+    with probing(model, pictures, loss, statistics) as evaluator:
+        across, along = (filter_direction(evaluator.model, seed, axis) for axis in (0, 1))
+
+        def measure(point: tuple[float, float]) -> list[float]:
+            x, y = point
+            return [x, y, evaluator.loss(evaluator.centre + x * across + y * along, pictures)]
+
+        return pd.DataFrame((checkpoint or Checkpoint()).sweep(grid, measure), columns=["x", "y", "loss"])

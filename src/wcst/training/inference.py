@@ -63,6 +63,7 @@ def evaluating(model: nn.Module) -> Iterator[None]:
         with torch.no_grad(), arithmetic(), torch.autocast(device_of(model).type, enabled=False):
             yield
     finally:
+        model.train(modes[0][1])  # Some layers drop what they cached in eval mode only on this call.
         for module, training in modes:
             module.training = training
 

@@ -27,12 +27,14 @@ from wcst.training.inference import (
     frozen_layers,
     is_batch_norm,
     recompute_statistics,
+    shuffled,
 )
 from wcst.training.pictures import Data, Pictures, check_labels, on_device
 from wcst.training.settings import TrainSettings
 
 # The error seen while training overstates the one in eval mode, so look well before it gets there.
 _LOOK_AT_TIMES_THRESHOLD = 4
+_GLANCE = 128
 
 BatchLoss = Callable[[Tensor, Tensor, Tensor], Tensor]
 """A batch's loss from its logits, its labels and its rows of the data."""
@@ -72,6 +74,7 @@ def train(
         torch.random.fork_rng(devices=[device] if device.type == "cuda" else []),
         arithmetic(tf32=not strict, deterministic=strict),
         deterministic_algorithms(strict),
+        torch.inference_mode(False),
         torch.enable_grad(),
     ):
         torch.manual_seed(seed)
@@ -130,7 +133,7 @@ class _Run:
             batches = self.batches(epoch)
             while self.step < len(batches):
                 every = self.settings.check_every
-                if every and (epoch * len(batches) + self.step) % every == 0 and self.solved():
+                if every and (epoch * len(batches) + self.step) % every == 0 and self.solved(self.glance()):
                     self.close_epoch(batches[: self.step])
                     return
                 if self.settings.decay:
@@ -176,9 +179,15 @@ class _Run:
         self.optimizer.step()
         self.totals[self.step] = torch.stack([loss.detach() * len(rows), (logits.argmax(1) != labels).sum()])
 
-    def solved(self, error_while_training: float = 0.0) -> bool:
+    def glance(self) -> float:
+        """The error on a few pictures, which spares most checks a pass over all."""
+        few = self.pictures[shuffled(self.pictures)[:_GLANCE]]
+        recompute_statistics(self.model, few)
+        return error_rate(self.model, few)
+
+    def solved(self, rough_error: float) -> bool:
         threshold = self.settings.stop_below_error
-        if threshold is None or error_while_training > _LOOK_AT_TIMES_THRESHOLD * threshold:
+        if threshold is None or rough_error > _LOOK_AT_TIMES_THRESHOLD * threshold:
             return False
         recompute_statistics(self.model, self.pictures)
         return self.settings.solves(error_rate(self.model, self.pictures))

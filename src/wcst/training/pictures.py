@@ -41,6 +41,7 @@ class Pictures:
 Data = Part | Pictures | tuple[Tensor, Tensor]
 
 
+@torch.inference_mode(False)
 def on_device(data: Data, device: torch.device) -> Pictures:
     """A part of a split, or a pair of tensors (inputs, labels), ready for a model on `device`."""
     if isinstance(data, Part):
@@ -59,7 +60,7 @@ def on_device(data: Data, device: torch.device) -> Pictures:
 def _from_tensors(pair: tuple[Tensor, Tensor]) -> Pictures:
     if not (isinstance(pair, tuple | list) and [isinstance(each, Tensor) for each in pair] == [True, True]):
         raise InputError("The data must be a part of a split, or a pair of tensors (inputs, labels).")
-    inputs, labels = pair
+    inputs, labels = (each.clone() if each.is_inference() else each.detach() for each in pair)
     if labels.is_floating_point() or not labels.numel():
         return Pictures(inputs, labels)
     return Pictures(inputs, labels.long(), classes=int(labels.max()) + 1)
