@@ -49,11 +49,34 @@ def test_brightness_that_rides_with_the_label_is_found_and_bad_images_are_listed
     assert list(found["rows_without_image"]) == ["40", "41"] and found["rows"] == 37
 
 
+def test_with_a_split_only_the_training_rows_count(run):
+    label = np.arange(120) % 2
+    place = np.r_[label[:60], np.arange(60) // 2 % 2]
+    part = ["train"] * 60 + ["val"] * 20 + ["test"] * 40
+    pd.DataFrame({"label": label, "place": place, "part": part}).to_csv("t.csv", index=False)
+    found = json.loads(run("--json", "--split", "Part").stdout)
+    assert (found["rows"], list(found["factors"])) == (60, ["place"])
+    assert found["factors"]["place"]["mi"] == pytest.approx(np.log(2))
+    assert "60 training rows" in run("--split", "part").stdout
+
+
+def test_labels_and_file_names_are_taken_as_written(run, tmp_path):
+    names, labels = ["1.10", "1.1", "1e3"], ["10%", "0.10", "2024"]
+    for shade, name in enumerate(names):
+        Image.new("L", (4, 4), 100 * shade).save(tmp_path / f"{name}.png")
+    table = {"file": names, "label": labels, "place": ["Lab", "lab.", "x"], "taken": "01/02/2024"}
+    pd.DataFrame(table).to_csv("t.csv", index=False)
+    found = json.loads(run("--json", "--images", ".").stdout)
+    assert found["rows"] == 3 and set(found["classwise"]) == set(labels)
+    assert "'Lab' and 'lab.' count as two" in found["notes"][-1] and "day or the month" in found["notes"][0]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         (["--discrete", "fille"], "Did you mean 'file'"),
         (["--discrete", "a", "--continuous", "a"], "out of --continuous"),
+        (["--split", "file"], "is no part of a split"),
         (["--plot", "maps.docx"], "must end in"),
         (["--images", "nowhere"], "not a folder"),
     ],

@@ -56,3 +56,10 @@ def test_every_spelling_of_a_box_gives_the_same_factors(box):
 def test_a_box_without_area_is_missing_and_an_images_size_is_no_box():
     assert box_factors({"x": [1], "y": [1], "w": [5], "h": [0]}).isna().all(axis=None)
     assert box_factors({"width": [1], "height": [1]}).empty
+
+
+def test_a_box_whose_header_was_cut_at_its_commas_is_found():
+    table = pd.DataFrame(
+        [[0, 0, 30, 20, 100, 100]], columns=["Box (x", "y", "w", "h)", "Image[Width", "Height]"]
+    )
+    assert box_factors(table)["box_area"].tolist() == [pytest.approx(0.06)]

@@ -218,3 +218,20 @@ def test_balance_does_not_import_torch():
     subprocess.run(
         [sys.executable, "-c", "import sys, wcst.balance; sys.exit('torch' in sys.modules)"], check=True
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "span", "step", "repeats", "kind"),
+    [
+        ("number", 1, 3_000, 1, False, "discrete"),
+        ("photo_id", 10**6, 10**8, 1, False, "discrete"),
+        ("patientID", 1, 3_000, 1, True, "discrete"),
+        ("width", 1, 3_000, 1, True, "continuous"),
+        ("bytes", 1, 10**8, 1, False, "continuous"),
+        ("taken", 1_700_000_000, 3_000, 1, False, "continuous"),
+        ("milliseconds", 0, 500, 10, False, "continuous"),
+    ],
+)
+def test_ids_with_gaps_are_told_from_measurements(name, first, span, step, repeats, kind):
+    values = first + step * np.sort(np.random.default_rng(0).choice(span, 500, replace=repeats))
+    assert balance({name: values}, np.arange(500) // 250)["kind"].tolist() == [kind]

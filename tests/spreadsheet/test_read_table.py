@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wcst.errors import InputError
-from wcst.spreadsheet import find_column, read_table
+from wcst.spreadsheet import find_column, read_table, read_written
 
 CLEAN = """file,label,weight,taken
 a.png,café,1.5,2024-01-31
@@ -93,6 +93,60 @@ def test_codes_and_words_stay_as_written(read):
     assert plain(read(content, text=True))["id"] == ["9007199254740993", None]
 
 
+def test_a_detected_encoding_is_told_and_can_be_overruled(read):
+    content = "a;b\npes;kočka\n".encode("cp1250")
+    assert "--encoding" in read(content).attrs["notes"][0]
+    assert read(content, encoding="cp1252").b.tolist() == ["koèka"]
+    assert read(content, encoding="cp1250").b.tolist() == ["kočka"]
+    for wrong in ("utf-8", "klingon", "base64"):
+        with pytest.raises(InputError, match=f"no {wrong} text"):
+            read(content, encoding=wrong)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_down_the_file_is_read(read, encoding):
+    assert read(("a,b\n" + "dog,1\n" * 50_000 + "café,2\n").encode(encoding)).a.iloc[-1] == "café"
+
+
+@pytest.mark.parametrize("first", ["unknown,unknown,unknown", "none,kg,cm"])
+def test_a_whole_first_row_of_words_is_data(read, first):
+    assert len(read(f"a,b,c\n{first}\n" + "".join(f"{i},{i},{i}\n" for i in range(9)))) == 10
+
+
+def test_few_values_that_are_spelled_apart_stay_apart(read):
+    table = read("price,version,count\n$5,1.1,1\n5€,1.10,1.0\n5,2,2\n")
+    assert plain(table) == {"price": ["$5", "5€", "5"], "version": ["1.1", "1.10", "2"], "count": [1, 1, 2]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "meant"),
+    [
+        ("1;2;NA", [1, 2, None]),
+        ("0,5;1;2,25", [0.5, 1, 2.25]),
+        ("1;1.0;2", ["1", "1.0", "2"]),
+        ("None;1;?", ["None", "1", "?"]),
+        ("10%;20%;n/a", ["10%", "20%", None]),
+        ("1e3;+1;1.50", ["1e3", "+1", "1.50"]),
+        ("2024-01-31;2024-02-01", ["2024-01-31", "2024-02-01"]),
+    ],
+)
+def test_categories_are_numbers_only_where_they_print_as_written(tmp_path, cells, meant):
+    (tmp_path / "t.csv").write_text("a;b\n" + "".join(f"{cell};x\n" for cell in cells.split(";")))
+    assert plain(read_written(tmp_path / "t.csv").parse(categories=["a"]))["a"] == meant
+
+
+def test_only_a_column_that_is_needed_can_be_refused(tmp_path):
+    mask = "1 " * 100_000 + "1"
+    (tmp_path / "t.csv").write_text(f'a,taken,size,note,note,mask\n1,01/02/2024,"1,234",x,y,{mask}\n')
+    written = read_written(tmp_path / "t.csv")
+    assert written.parse().iloc[0].tolist() == [1, "01/02/2024", "1,234", "x", "y", mask]
+    assert "day or the month" in written.notes[0] and "thousands" in written.notes[1]
+    with pytest.raises(InputError, match="day or the month"):
+        written.parse(measures=["taken"])
+    with pytest.raises(InputError, match=r"note \(column 4\)"):
+        written.column("note")
+
+
 def test_a_column_without_a_name_does_not_hide_the_header(read):
     assert list(read(",a,,b\n0,x,p,u\n1,x,q,v\n")) == ["column 1", "a", "column 3", "b"]
 
@@ -121,11 +175,15 @@ def test_a_slip_among_numbers_is_pointed_out(read):
         ('a,b\nx,"one', "row 2: a quotation mark"),
         ("a,a\n1,2\n", "two columns are named 'a'"),
         ("1,2\n3,4\n", "Add a header"),
+        ("1.png,cat\n2.png,dog\n", "Add a header"),
+        ("a,b\n" + "x,1\n" * 600 + "x,1,5\n", "line 602"),
         ("a,b\n", "no rows"),
         ("\n", "is empty"),
         (b"\xd0\xcf\x11\xe0", "old"),
         (b"PK\x03\x04", "damaged"),
-        pytest.param(",".join(f"c{i}" for i in range(2001)), "2,000 columns", id="wide"),
+        pytest.param(
+            ",".join(f"c{i}" for i in range(2001)) + "\n1" + ",1" * 2000, "2,000 columns", id="wide"
+        ),
         pytest.param(b"a\n" * 5_000_002, "5,000,000 rows", id="long"),
     ],
 )

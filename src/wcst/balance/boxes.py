@@ -1,6 +1,7 @@
 """Size, aspect and position from a table's bounding boxes."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ _LAYOUTS = [
     *(("corner", start + size) for start in _STARTS for size in _SIZES),
     *(("centre", centre + size) for centre in _CENTRES for size in _SIZES),
 ]
-_IMAGE_SIZES = [(image + w, image + h) for image in ("image", "img", "") for w, h in _SIZES]
+_IMAGE_SIZES = [(image + w, image + h) for image in ("image", "img", "originalimage", "") for w, h in _SIZES]
 
 
 def box_factors(table: Data) -> pd.DataFrame:
@@ -35,8 +36,8 @@ def box_factors(table: Data) -> pd.DataFrame:
     """
     table = pd.DataFrame(table)
     numbers = {
-        re.sub(r"[\W_]", "", str(name).lower()): column
-        for name, column in table.items()
+        re.sub(r"[\W_]", "", name.lower()): column
+        for name, (_, column) in zip(_whole_names(table.columns), table.items(), strict=True)
         if pd.api.types.is_numeric_dtype(column)
     }
     for prefix in _PREFIXES:
@@ -45,6 +46,17 @@ def box_factors(table: Data) -> pd.DataFrame:
                 box = _floats([numbers.pop(prefix + name) for name in names])
                 return _measure(layout, box[:2], box[2:], _image_size(numbers, box)).set_axis(table.index)
     return pd.DataFrame(index=table.index)
+
+
+def _whole_names(columns: pd.Index) -> Iterator[str]:
+    """A header such as `Bbox [x,y,w,h]` falls into four names, of which only the first says Bbox."""
+    prefix = ""
+    for name in map(str, columns):
+        yield prefix + name
+        if opened := re.fullmatch(r"(.*)[\[(][^\])]*", name):
+            prefix = opened[1]
+        elif name.endswith(("]", ")")):
+            prefix = ""
 
 
 def _floats(columns: list[pd.Series]) -> np.ndarray:

@@ -84,3 +84,9 @@ def _series(name: Hashable, values: Any) -> pd.Series:
     if len(column) > MAX_ROWS:
         raise InputError(f"Balance takes at most {MAX_ROWS:,} rows, not {len(column):,}. Take a sample.")
     return column
+
+
+def with_measured(table: pd.DataFrame, measured: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The table with measured factors beside it, renamed where a column has their name, and their kinds."""
+    measured = measured.rename(columns=lambda name: f"{name} (measured)" if name in table else name)
+    return table.assign(**dict(measured.items())), dict.fromkeys(measured, "continuous")

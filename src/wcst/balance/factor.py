@@ -1,5 +1,6 @@
 """One column made ready for scoring: its kind, its levels, and its order if it is continuous."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ FEW_VALUES = 20
 BINS = 10
 
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
+_ID = re.compile(r"(?i:(^|[\W_])(id|idx)$|^(index|imageid|imgid)$)|[a-z]I[dD]$")
 _TIMES = ("datetime", "datetime64", "date")
 
 
@@ -41,12 +43,11 @@ def make_factor(name: Hashable, column: pd.Series, kind: str | None, keep: np.nd
     codes, values = encode(name, column)
     numbers = _numbers(values)
     present = int((codes < len(values)).sum())
-    mostly_distinct = len(values) > present / 2
     if kind is None:
-        kind = "continuous" if _looks_continuous(values, numbers, mostly_distinct) else "discrete"
+        kind = "continuous" if _looks_continuous(str(name), values, numbers, present) else "discrete"
     if kind == "discrete":
         levels = Levels(codes[keep])
-        return Factor(name, levels, levels, id_like=mostly_distinct and len(values) >= 10)
+        return Factor(name, levels, levels, id_like=len(values) > present / 2 and len(values) >= 10)
     if numbers is None:
         numbers = _parse(name, values)
         order = np.argsort(numbers)
@@ -81,13 +82,22 @@ def _numbers(values: pd.Index) -> np.ndarray | None:
     return values.to_numpy(dtype=float) if values.inferred_type in _NUMBERS else None
 
 
-def _looks_continuous(values: pd.Index, numbers: np.ndarray | None, mostly_distinct: bool) -> bool:
+def _looks_continuous(name: str, values: pd.Index, numbers: np.ndarray | None, rows: int) -> bool:
     if numbers is None or len(values) <= FEW_VALUES:
         return False
     if values.inferred_type not in _NUMBERS or (numbers != np.floor(numbers)).any():
         return True
-    run_of_ids = numbers[-1] - numbers[0] < 1.25 * len(numbers)
-    return mostly_distinct and not run_of_ids
+    return len(values) > rows / 2 and not _are_ids(name, numbers, rows)
+
+
+def _are_ids(name: str, numbers: np.ndarray, rows: int) -> bool:
+    """Whole numbers that are called ids, form a run, or are what is left of a run from 0 or 1."""
+    span = numbers[-1] - numbers[0]
+    if _ID.search(name) or span < 1.25 * len(numbers):
+        return True
+    # A measurement this dense would repeat a value in all but one table of a thousand. A clock would not.
+    untied = len(numbers) == rows and rows**2 / (2 * span) > 7 and "time" not in name.lower()
+    return untied and 0 <= numbers[0] < span and np.gcd.reduce(np.diff(numbers).astype(np.int64)) == 1
 
 
 def _parse(name: Hashable, values: pd.Index) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wcst.cli.options import Encoding, ImageColumn, Sheet, names
+from wcst.cli.options import Encoding, ImageColumn, Sheet, Split, names
 from wcst.errors import InputError
 
 _PLOT_FORMATS = (".png", ".pdf", ".svg")
@@ -13,7 +13,7 @@ _PLOT_FORMATS = (".png", ".pdf", ".svg")
 
 def balance(
     table: Annotated[
-        Path, typer.Argument(metavar="TABLE", help="A CSV, TSV or Excel file, a row a picture.")
+        Path, typer.Argument(metavar="TABLE", help="CSV, Excel, JSON or Parquet, a row a picture.")
     ],
     label: Annotated[str, typer.Option(metavar="COLUMN", help="The column that a model should learn.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print every score as JSON.")] = False,
@@ -23,6 +23,7 @@ def balance(
     continuous: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="Columns to take as measurements.")
     ] = None,
+    split: Split = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     plot: Annotated[
@@ -39,10 +40,27 @@ def balance(
     if image_column is not None and images is None:
         raise InputError("--image-column needs --images, the folder that holds the pictures.")
 
-    from wcst.cli import balance_output
-    from wcst.cli.balance_audit import audit
+    from rich.console import Console
+    from rich.progress import track
 
-    found = audit(table, label, names(discrete), names(continuous), sheet, images, image_column, encoding)
+    from wcst.cli import balance_output
+    from wcst.intake.survey import survey
+
+    bar = Console(stderr=True)
+    found = survey(
+        table,
+        label,
+        discrete=names(discrete),
+        continuous=names(continuous),
+        sheet=sheet,
+        encoding=encoding,
+        split=split,
+        images=images,
+        image_column=image_column,
+        track=lambda steps: track(
+            steps, "Measuring", console=bar, transient=True, disable=not bar.is_terminal
+        ),
+    )
     typer.echo(balance_output.as_json(found) if as_json else balance_output.as_text(found))
     if plot is not None:
         balance_output.draw(found, plot)

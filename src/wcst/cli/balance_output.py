@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 from rich.cells import cell_len
 
-from wcst.cli.balance_audit import Audit
 from wcst.errors import InputError
+from wcst.intake.survey import Survey
 
 MOST_LISTED = 10
 MOST_DRAWN = 25
@@ -17,61 +17,63 @@ MOST_DRAWN = 25
 _SCORES = ["mi", "nmi", "adjusted"]
 
 
-def as_json(audit: Audit) -> str:
+def as_json(survey: Survey) -> str:
     classwise: dict[str, Any] = {}
-    for row in [] if audit.classwise is None else audit.classwise.to_dict("records"):
+    for row in [] if survey.classwise is None else survey.classwise.to_dict("records"):
         name, factor = str(row.pop("class")), row.pop("factor")
         classwise.setdefault(name, {})[factor] = row
     document = {
-        "factors": audit.factors.set_index("factor").to_dict("index"),
+        "factors": survey.factors.set_index("factor").to_dict("index"),
         "classwise": classwise,
-        "pairs": audit.pairs.to_dict("records"),
-        "joint": audit.joint.to_dict("records"),
-        "label": audit.label,
-        "rows": int(audit.classes.sum()),
-        "unlabelled": len(audit.unlabelled),
-        "unlabelled_rows": audit.unlabelled,
-        "rows_without_image": audit.without_image,
-        "notes": audit.notes,
+        "pairs": survey.pairs.to_dict("records"),
+        "joint": survey.joint.to_dict("records"),
+        "label": survey.label,
+        "split": survey.split,
+        "rows": int(survey.classes.sum()),
+        "unlabelled": len(survey.unlabelled),
+        "unlabelled_rows": survey.unlabelled,
+        "rows_without_image": survey.without_image,
+        "notes": survey.notes,
     }
     return json.dumps(document, indent=1, allow_nan=False)
 
 
-def as_text(audit: Audit) -> str:
-    ranked = audit.factors.assign(flags=[_flags(row) for row in audit.factors.itertuples()])
-    lines = [f"Label {audit.label!r}: {audit.classes.sum():,} rows, {len(audit.classes):,} classes", ""]
+def as_text(survey: Survey) -> str:
+    ranked = survey.factors.assign(flags=[_flags(row) for row in survey.factors.itertuples()])
+    rows = f"training rows (column {survey.split!r})" if survey.split else "rows"
+    lines = [f"Label {survey.label!r}: {survey.classes.sum():,} {rows}, {len(survey.classes):,} classes", ""]
     lines += _table(ranked[["factor", "kind", *_SCORES, "flags"]])
     lines += ["", "adjusted is 0 at chance, and 1 where the factor is a copy of the label."]
     # With two classes, each against the rest is the table above.
-    if audit.classwise is not None and len(audit.classes) > 2:
-        strong = audit.classwise[audit.classwise["stands_out"]]
+    if survey.classwise is not None and len(survey.classes) > 2:
+        strong = survey.classwise[survey.classwise["stands_out"]]
         strong = strong.sort_values("adjusted", ascending=False, kind="stable")
         lines += _section("Classes that a factor marks", strong[["class", "factor", *_SCORES]])
-    related = audit.pairs[audit.pairs["stands_out"]]
+    related = survey.pairs[survey.pairs["stands_out"]]
     lines += _section("Factors that go together", related[["first", "second", *_SCORES]])
-    lines += _section("Factors that predict the label only together", audit.joint)
-    notes = list(audit.notes)
-    if audit.unlabelled:
-        notes.append(f"Left out for lack of a label: {_listed(audit.unlabelled, ', ')}")
-    if audit.without_image:
-        faults = [f"{row} ({_printable(fault)})" for row, fault in audit.without_image.items()]
+    lines += _section("Factors that predict the label only together", survey.joint)
+    notes = list(survey.notes)
+    if survey.unlabelled:
+        notes.append(f"Left out for lack of a label: {_listed(survey.unlabelled, ', ')}")
+    if survey.without_image:
+        faults = [f"{row} ({_printable(fault)})" for row, fault in survey.without_image.items()]
         notes.append(f"Left out for lack of a readable image: {_listed(faults, '; ')}")
     return "\n".join([*lines, *(["", *notes] if notes else [])])
 
 
-def draw(audit: Audit, path: Path) -> None:
+def draw(survey: Survey, path: Path) -> None:
     from wcst.figures.heatmaps import save_heatmaps
 
-    names = list(audit.factors["factor"][:MOST_DRAWN])
-    overall = audit.factors.set_index("factor").loc[names, ["adjusted"]].set_axis([audit.label], axis=1)
+    names = list(survey.factors["factor"][:MOST_DRAWN])
+    overall = survey.factors.set_index("factor").loc[names, ["adjusted"]].set_axis([survey.label], axis=1)
     matrices = {"Label": overall}
-    if audit.classwise is not None:
-        classwise = audit.classwise.pivot(index="factor", columns="class", values="adjusted")
+    if survey.classwise is not None:
+        classwise = survey.classwise.pivot(index="factor", columns="class", values="adjusted")
         matrices["Each class"] = classwise.loc[
-            names, classwise.columns.isin(audit.classes.index[:MOST_DRAWN])
+            names, classwise.columns.isin(survey.classes.index[:MOST_DRAWN])
         ]
     if len(names) > 1:
-        pairs = audit.pairs.pivot(index="first", columns="second", values="adjusted")
+        pairs = survey.pairs.pivot(index="first", columns="second", values="adjusted")
         pairs = pairs.reindex(index=names, columns=names)
         matrices["Pairs of factors"] = pairs.fillna(pairs.T)
     try:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from wcst.cli.options import Encoding, ImageColumn, Sheet, names
+from wcst.cli.options import Encoding, ImageColumn, Sheet, Split, names
 from wcst.errors import InputError
 from wcst.home import Home
 
@@ -18,7 +18,9 @@ def _say(text: str) -> None:
 
 def init(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The study goes to NAME.yaml.")],
-    table: Annotated[Path, typer.Option(metavar="FILE", help="A CSV, TSV or Excel file, a row a picture.")],
+    table: Annotated[
+        Path, typer.Option(metavar="FILE", help="CSV, Excel, JSON or Parquet, a row a picture.")
+    ],
     images: Annotated[Path, typer.Option(metavar="DIR", help="The folder of the pictures.")],
     cues: Annotated[list[str], typer.Option(metavar="A,B", help="The columns to set against each other.")],
     label: Annotated[
@@ -29,13 +31,14 @@ def init(
         str | None,
         typer.Option(metavar="COLUMN", help="A patient or a video: its pictures stay in one pool."),
     ] = None,
+    split: Split = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     force: Annotated[bool, typer.Option("--force", help="Overwrite NAME.yaml.")] = False,
 ) -> None:
     """Check your own table and images, and write a study of them."""
-    from wcst.cli.init_inspect import Request, inspect
-    from wcst.cli.init_write import check_name, write_study
+    from wcst.intake.inspection import Request, inspect
+    from wcst.intake.starter import check_name, write_study
 
     home, name = Home.here(), name.removesuffix(".yaml")
     check_name(name, home)
@@ -44,7 +47,7 @@ def init(
         raise InputError(f"{path} exists. Choose another name, or overwrite it with --force.")
     if not images.is_dir():
         raise InputError(f"--images {images} is no folder. Name the folder that holds the pictures.")
-    request = Request(table, images, names(cues), label, image_column, group, sheet, encoding)
+    request = Request(table, images, names(cues), label, image_column, group, sheet, encoding, split)
     write_study(path, request, inspect(request, _say), home)
     typer.echo(
         f"\nWrote {path}. See its cost with `wcst estimate {path}`, and start it with `wcst run {path}`."

@@ -71,6 +71,7 @@ class DatasetConfig(Section):
     group: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    split: str | None = None
 
     @property
     def sets(self) -> dict[str, CueSet]:
@@ -93,7 +94,15 @@ class DatasetConfig(Section):
     def layout(self) -> dict[str, Any]:
         """The arguments of its table's `TableLayout`."""
         cues = {cue: self.cues.get(cue, Cue()).column or cue for cue in self.cue_names}
-        return {"cues": cues, **self.model_dump(include={"image_column", "group", "sheet", "encoding"})}
+        rules = sorted(self.cues.items())
+        ordered = {
+            cue: bool(rule.edges) if rule.edges or rule.values else rule.ordered for cue, rule in rules
+        }
+        return {
+            "cues": cues,
+            "ordered": {cue: known for cue, known in ordered.items() if known is not None},
+            **self.model_dump(include={"image_column", "group", "sheet", "encoding", "split"}),
+        }
 
     def rules(self, cues: list[str]) -> dict[str, dict[str, Any]]:
         return {cue: self.cues.get(cue, Cue()).model_dump(exclude={"column"}) for cue in cues}

@@ -1,4 +1,5 @@
 """Names that tables use for something other than a cue."""
 
-BOOKKEEPING = ("source", "row", "picture", "group")
+POOL = "(pool)"  # The user's own split. In brackets, since a stored data set may have a cue called pool.
+BOOKKEEPING = ("source", "row", "picture", "group", POOL)
 RESERVED = frozenset({*BOOKKEEPING, "part", "diagonal", "predicted", "pictures"})

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from wcst.csvfile import read_csv, write_csv
-from wcst.data.columns import BOOKKEEPING, RESERVED
+from wcst.data.columns import BOOKKEEPING, POOL, RESERVED
 from wcst.data.images import ArrayImages, Images, StoredImages, picture_id
+from wcst.data.split_column import TRAIN
 from wcst.errors import InputError
 
 
@@ -19,7 +20,8 @@ class Dataset:
     """Images and their cues.
 
     Besides the cues, `table` has `source` (a file's name or a row number), `row` (the place in `images`),
-    `picture` (equal for copies) and perhaps `group` (pictures that must stay in one pool).
+    `picture` (equal for copies) and perhaps `group` (pictures that must stay in one pool) and `(pool)`
+    (train, validation or test, where the user's table has a split of its own).
     """
 
     images: Images
@@ -29,6 +31,11 @@ class Dataset:
     def cues(self) -> list[str]:
         applied = [self.images.palette.cue] if self.images.palette else []
         return applied + [name for name in self.table.columns if name not in BOOKKEEPING]
+
+    @property
+    def training_rows(self) -> pd.DataFrame:
+        """All rows, unless the user's own split holds some out."""
+        return self.table[self.table[POOL] == TRAIN] if POOL in self.table else self.table
 
     @classmethod
     def open(cls, folder: str | Path) -> "Dataset":

@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
-from wcst.data.columns import RESERVED
+from wcst.data.columns import POOL, RESERVED
 from wcst.data.image_table import find_image_column, locate_images
 from wcst.data.photos import Photo, Skipped, prepare_photos
+from wcst.data.split_column import TRAIN, held_out, read_split_column
 from wcst.errors import InputError
-from wcst.spreadsheet import find_column, read_table
+from wcst.spreadsheet import Written, read_written
+from wcst.spreadsheet.values import FEW_VALUES, Column
 
 _MOST_BYTES = 1 << 30
 
@@ -24,58 +26,76 @@ class TableLayout:
     group: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    split: str | None = None
+    ordered: dict[str, bool] = field(default_factory=dict)
+    """The cues that are known to be cut into intervals, or known not to be."""
 
 
 @dataclass(frozen=True)
 class Listed:
-    """The rows that can be used, with `source`, perhaps `group`, and the factors; and the rest."""
+    """The usable rows, with `source`, perhaps `group` and `(pool)`, and the factors; and the rest."""
 
     rows: pd.DataFrame
     files: dict[str, Path]
     """The file of each `source`."""
     skipped: list[Skipped]
     image_column: str
-    notes: list[str]
+    scales: pd.DataFrame
+    """The cues that could be cut into intervals, as numbers."""
 
 
-def list_images(path: Path, folder: Path, layout: TableLayout) -> Listed:
-    written = read_table(path, sheet=layout.sheet, encoding=layout.encoding, text=True)
-    image = (
-        find_column(written, layout.image_column, path)
-        if layout.image_column
-        else find_image_column(written, folder, path)
-    )
-    group = [find_column(written, layout.group, path)] if layout.group else []
-    cues = {cue: find_column(written, column, path) for cue, column in layout.cues.items()}
-    if image in cues.values():
-        raise InputError(f"{path}: the column {image!r} names the images, so it cannot be a cue.")
-    table = read_table(
-        path, sheet=layout.sheet, encoding=layout.encoding, text=[image, *(set(group) - set(cues.values()))]
-    )
-
-    others = [name for name in table if name not in (image, *group, *cues.values())]
-    factors = cues | {
-        f"{name} (column)" if name in RESERVED or name in cues else name: name for name in others
-    }
-    rows = pd.DataFrame({name: _plain(table[column]) for name, column in factors.items()})
-    if group:
-        rows["group"] = written[group[0]].str.casefold()
-    files = pd.Series(locate_images(written[image], folder), index=table.index, dtype=object)
+def list_images(written: Written, folder: Path, layout: TableLayout) -> Listed:
+    image = written.column(layout.image_column or find_image_column(written.text, folder, written.path))
+    rows, scales = _factors(written, layout, image)
+    if layout.group:
+        rows["group"] = written.text[written.column(layout.group)].str.casefold()
+    reasons = pd.Series("", index=rows.index)
+    if layout.split:
+        rows[POOL] = _pools(written, layout.split)
+        reasons[rows[POOL].isna()] = "no part of the split"
+    files = pd.Series(locate_images(written.text[image], folder), index=rows.index, dtype=object)
     within = files.map(lambda file: file and _within(file, folder))
     # A full path may hold a user's name, and the list of skipped rows is exported.
-    names = written[image].fillna("").str.replace(r"^(?:[/\\~]|\w+:).*[/\\]", "", regex=True)
+    names = written.text[image].fillna("").str.replace(r"^(?:[/\\~]|\w+:).*[/\\]", "", regex=True)
 
-    reasons = pd.Series("", index=table.index)
-    for cue in sorted(cues, reverse=True):
+    for cue in sorted(layout.cues, reverse=True):
         reasons[rows[cue].isna()] = f"no value for {cue}"
     reasons[within.isna()] = "the image is outside the folder of images"
     reasons[files.isna()] = "the image is missing, or several have its name"
     bad = reasons != ""
-    skipped = [Skipped(f"{names[row]} (row {row})".lstrip(), reasons[row]) for row in table.index[bad]]
+    skipped = [Skipped(f"{names[row]} (row {row})".lstrip(), reasons[row]) for row in rows.index[bad]]
     usable = rows.assign(source=within)[~bad]
-    return Listed(
-        usable, {source: folder / source for source in usable["source"]}, skipped, image, table.attrs["notes"]
-    )
+    return Listed(usable, {source: folder / source for source in usable["source"]}, skipped, image, scales)
+
+
+def _factors(written: Written, layout: TableLayout, image: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The cues and the other columns; and those cues that are numbers or dates, as numbers."""
+    cues = {cue: written.column(column) for cue, column in layout.cues.items()}
+    if image in cues.values():
+        raise InputError(f"{written.path}: the column {image!r} names the images, so it cannot be a cue.")
+    apart = {image, *map(written.column, filter(None, (layout.group, layout.split)))}
+    measures = [column for cue, column in cues.items() if layout.ordered.get(cue)]
+    table = written.parse(text=apart - {*cues.values()}, measures=measures)
+    others = [name for name in table if name not in (*apart, *cues.values())]
+    columns = cues | {
+        f"{name} (column)" if name in RESERVED or name in cues else name: name for name in others
+    }
+    rows = pd.DataFrame({name: _in_years(table[column]) for name, column in columns.items()})
+    scales = rows[list(cues)].select_dtypes("number")
+    for cue in scales:
+        if not layout.ordered.get(cue, scales[cue].nunique() > FEW_VALUES):
+            rows[cue] = Column(written.text[cues[cue]]).as_written(table[cues[cue]])
+    return rows, scales
+
+
+def _pools(written: Written, name: str) -> pd.Series:
+    parts = read_split_column(written.text[written.column(name)], written.path)
+    if not ((parts == TRAIN).any() and held_out(parts).any()):
+        raise InputError(
+            f"{written.path}: column {name!r} must mark both rows to train on and rows to test on. "
+            "Mark some, or leave the split to wcst."
+        )
+    return parts
 
 
 def _within(file: Path, folder: Path) -> str | None:
@@ -86,19 +106,21 @@ def _within(file: Path, folder: Path) -> str | None:
     return real.relative_to(home).as_posix() if real.is_relative_to(home) else None
 
 
-def _plain(column: pd.Series) -> pd.Series:
-    """Dates become years with a fraction, and truth values text."""
+def _in_years(column: pd.Series) -> pd.Series:
+    """Dates become years with a fraction."""
     if pd.api.types.is_datetime64_any_dtype(column):
-        days = column.dt.dayofyear - 1 + (column - column.dt.normalize()) / pd.Timedelta(days=1)
+        days = column.dt.day_of_year - 1 + (column - column.dt.normalize()) / pd.Timedelta(days=1)
         return column.dt.year + days / (365 + column.dt.is_leap_year)
-    if pd.api.types.is_bool_dtype(column):
-        return column.map({True: "true", False: "false"})
     return column
 
 
 def pictures_read(table_path: Path, images_folder: Path, layout: TableLayout) -> dict[str, Path]:
     """Every file that `prepare_table` opens, under its name in the data set's `source` column."""
-    return list_images(table_path, images_folder, layout).files
+    return _listed(table_path, images_folder, layout).files
+
+
+def _listed(path: Path, folder: Path, layout: TableLayout) -> Listed:
+    return list_images(read_written(path, layout.sheet, layout.encoding), folder, layout)
 
 
 def read_photos(listed: Listed) -> Iterator[Photo | Skipped]:
@@ -114,4 +136,4 @@ def read_photos(listed: Listed) -> Iterator[Photo | Skipped]:
 
 
 def prepare_table(path: Path, images: Path, layout: TableLayout, folder: Path, size: int) -> None:
-    prepare_photos(read_photos(list_images(path, images, layout)), path, folder, size)
+    prepare_photos(read_photos(_listed(path, images, layout)), path, folder, size)

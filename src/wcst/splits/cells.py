@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from wcst.data.columns import POOL
 from wcst.data.dataset import Dataset
+from wcst.data.split_column import TEST, TRAIN
 from wcst.errors import InputError, suggestion
 from wcst.splits.classes import Classes, choose_classes
-from wcst.splits.pools import lottery, pool_units
+from wcst.splits.pools import given_pools, lottery, pool_units
 from wcst.splits.settings import CueRule, SplitSettings
 
 MOST_CELLS = 10_000
@@ -70,6 +72,15 @@ def sort_into_cells(
     pictures = distinct[~disputed & ~outside]
     pictures = pictures.iloc[lottery(pictures["picture"].to_numpy(), settings.seed, "order").argsort()]
     training = lottery(pictures["group"].to_numpy(), settings.seed, "pool") < settings.train_share
+    left_out = {
+        "copies disagree on a class": int(disputed.sum()),
+        "a value is missing or not among the classes": int(outside.sum()),
+    }
+    if POOL in table:
+        pools = given_pools(table)[pictures.index]
+        used = pools.isin([TRAIN, TEST])
+        left_out |= pools[~used].value_counts().sort_index().to_dict()
+        pictures, training = pictures[used], (pools[used] == TRAIN).to_numpy()
 
     shape = (count,) * len(stored)
     flat = np.ravel_multi_index(tuple(coded.loc[pictures.index].to_numpy().T), shape)
@@ -79,8 +90,4 @@ def sort_into_cells(
         number = np.ravel_multi_index([cell[cues.index(cue)] for cue in stored], shape)
         places = members.get(number, np.empty(0, int))
         train[cell], test[cell] = places[training[places]], places[~training[places]]
-    left_out = {
-        "copies disagree on a class": int(disputed.sum()),
-        "a value is missing or not among the classes": int(outside.sum()),
-    }
     return Cells(pictures.reset_index(drop=True), classes, train, test, left_out)

@@ -1,6 +1,6 @@
 """Giving every cue the same number of classes, L."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -78,11 +78,22 @@ def _categories(cue: str, values: pd.Series, rule: CueRule) -> list[str]:
     counts = {as_text(value): n for value, n in values.value_counts().items() if n}
     if rule.values is None:
         return sorted(counts, key=lambda name: (-counts[name], name))
-    names = list(dict.fromkeys(as_text(value) for value in rule.values))
-    for name in names:
-        if name not in counts:
-            raise InputError(f"The cue {cue!r} has no value {name!r}. {suggestion(name, counts)}")
-    return names
+    return list(dict.fromkeys(_spelled(cue, as_text(value), counts) for value in rule.values))
+
+
+def _spelled(cue: str, name: str, known: Collection[str]) -> str:
+    """The value as the data spells it: a study's 0.5 names a table's 0.50, unless there is also a 0.500."""
+    alike = [name] if name in known else [other for other in known if _sense(other) == _sense(name)]
+    if len(alike) != 1:
+        raise InputError(f"The cue {cue!r} has no value {name!r}. {suggestion(name, known)}")
+    return alike[0]
+
+
+def _sense(name: str) -> float | list[str]:
+    try:
+        return float(name.replace(",", "."))
+    except ValueError:
+        return name.split()
 
 
 def _intervals(cue: str, values: np.ndarray, edges: list[float] | None, count: int) -> Classes:

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from wcst.data.columns import POOL
+from wcst.data.split_column import TEST, TRAIN, held_out
 from wcst.files import digest
 
 
@@ -26,3 +28,14 @@ def pool_units(table: pd.DataFrame) -> pd.Series:
         if merged.equals(unit):
             return unit
         unit = merged
+
+
+def given_pools(table: pd.DataFrame) -> pd.Series:
+    """TRAIN or TEST for each row's picture, by the user's own split, or else why it is in neither pool.
+
+    `group` holds the `pool_units`. No picture is tested if a copy of it, or one of its group, is trained on.
+    """
+    trained, pools = table[POOL] == TRAIN, pd.Series("kept for validation", table.index)
+    pools[held_out(table[POOL]).groupby(table["picture"]).transform("any")] = TEST
+    pools[(pools == TEST) & trained.groupby(table["group"]).transform("any")] = "its group is trained on"
+    return pools.mask(trained.groupby(table["picture"]).transform("any"), TRAIN)

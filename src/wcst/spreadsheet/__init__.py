@@ -1,6 +1,5 @@
-"""Users' tables, read as people save them: CSV, TSV or Excel."""
+"""Users' tables, read as people save them and as data sets ship them."""
 
-from wcst.spreadsheet.names import find_column
-from wcst.spreadsheet.table import read_table
+from wcst.spreadsheet.table import Written, find_column, read_table, read_written
 
-__all__ = ["find_column", "read_table"]
+__all__ = ["Written", "find_column", "read_table", "read_written"]

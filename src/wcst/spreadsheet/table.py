@@ -1,82 +1,152 @@
 """From a file to a table of numbers, dates and text."""
 
+import re
 from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from unicodedata import normalize
 
+import chardet
 import pandas as pd
 
-from wcst.errors import InputError
-from wcst.spreadsheet.delimited import delimited_rows
-from wcst.spreadsheet.excel import excel_rows
-from wcst.spreadsheet.layout import MAX_ROWS, read_cells
-from wcst.spreadsheet.names import find_column
-from wcst.spreadsheet.values import Column, as_text
+from wcst.errors import InputError, suggestion
+from wcst.spreadsheet import aligned, grid, records
+from wcst.spreadsheet.layout import cut_table
+from wcst.spreadsheet.values import Column
 
-MAX_BYTES = 10**9
+Names = Collection[str]
+_ERRORS = ["", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
+_FORMATS = "Give a CSV, TSV, JSON, Parquet or .xlsx file; an old or locked workbook must be saved anew."
 
-_OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected workbook",
-    b"\x1f\x8b": "compressed with gzip",
-    b"PAR1": "a Parquet file",
-    b"%PDF": "a PDF document",
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
-}
+
+@dataclass(frozen=True)
+class Written:
+    """A table whose values are not yet interpreted, and sentences on what was assumed or left out."""
+
+    path: Path
+    text: pd.DataFrame
+    separator: str
+    notes: list[str]
+
+    def column(self, name: str) -> str:
+        return find_column(self.text, name, self.path)
+
+    def parse(
+        self, text: Names = (), categories: Names = (), measures: Names = (), strict: bool = False
+    ) -> pd.DataFrame:
+        """`categories` keep their spelling. Ambiguity is an error only in `measures`, or if `strict`."""
+        kept, spelled, measured = ({*map(self.column, names)} for names in (text, categories, measures))
+        table = self.text.copy()
+        columns = {name: Column(table[name]) for name in table if name not in kept}
+        shown = {point for column in columns.values() if len(column.numbers) == 1 for point in column.numbers}
+        # A workbook's own numbers arrive with a point whatever its locale, and prove nothing about its text.
+        proven = min(shown) if len(shown) == 1 and self.separator else None
+        usual = "," if self.separator == ";" or (not self.separator and "," in shown) else "."
+        for name, column in columns.items():
+            try:
+                values = column.measures(proven or (usual if usual in "".join(column.distinct) else None))
+            except InputError as error:
+                if strict or name in measured:
+                    raise InputError(f"{self.path}, {error} Or have the column read as text.") from None
+                self.notes.append(f"In {error} Until then the column is text.")
+                continue
+            if values is None:
+                self.notes.extend(column.slips())
+            elif name in spelled or (name not in measured and column.merges(values)):
+                table[name] = column.as_written(values)
+            else:
+                table[name] = values
+        return table
 
 
 def read_table(
     path: Path | str,
     *,
     sheet: str | None = None,
-    text: bool | Collection[str] = False,
+    text: bool | Names = False,
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV or Excel file. The index holds each row's number in the file.
+    """Read a table. Its index is each row's number in the file, and `.attrs["notes"]` says what was assumed.
 
     `text` names the columns to keep as they are written, or is True for all. Empty cells are missing.
-    `encoding` overrules the one that is detected.
-    `.attrs["notes"]` lists what was assumed or left out, as sentences for the user.
     """
-    path, notes = Path(path), list[str]()
-    content = _read(path)
-    workbook = content.startswith(b"PK\x03\x04")
-    if workbook:
-        rows, separator = excel_rows(path, content, sheet), ""
-    elif sheet is not None:
-        raise InputError(f"{path} is not an Excel workbook, so it has no sheet {sheet!r}. Leave that out.")
-    else:
-        rows, separator = delimited_rows(path, content, encoding, notes)
-    cells = read_cells(path, rows, notes)
-    if isinstance(text, bool):
-        kept = set(cells) if text else set()
-    else:
-        kept = {find_column(cells, name, path) for name in ([text] if isinstance(text, str) else text)}
-    columns = {name: Column(path, cells[name]) for name in cells if name not in kept}
-    shown = {column.marks for column in columns.values()} & {".", ","}
-    usual = "," if separator == ";" else "."
-    if workbook:
-        # Its own numbers arrive with a point whatever its locale, so they prove nothing about text cells.
-        shown, usual = set(), "," if "," in shown else "."
-    table = pd.DataFrame(
-        {
-            name: as_text(cells[name]) if name in kept else columns[name].parse(shown, usual, notes)
-            for name in cells
-        }
-    )
-    table.attrs["notes"] = notes
+    written = read_written(path, sheet, encoding, strict=True)
+    names = [text] if isinstance(text, str) else list(written.text) * text if isinstance(text, bool) else text
+    table = written.parse(names, strict=True)
+    table.attrs["notes"] = written.notes
     return table
 
 
-def _read(path: Path) -> bytes:
+def read_written(
+    path: Path | str, sheet: str | None = None, encoding: str | None = None, strict: bool = False
+) -> Written:
+    """Columns that share a name are told apart by their places or, if `strict`, refused."""
+    path, notes = Path(path), list[str]()
+    cells, separator = _cells(path, sheet, encoding, notes)
+    names = pd.Series([" ".join(name.split()) or f"column {i}" for i, name in enumerate(cells, start=1)])
+    names = names[[bool(name) or (column != "").any() for name, column in cells.items()]]
+    if len(names) > grid.MAX_COLUMNS:
+        raise InputError(f"{path} has more than {grid.MAX_COLUMNS:,} columns. Keep those that matter.")
+    for place, name in names[names.duplicated(keep=False)].items():
+        if strict:
+            raise InputError(f"{path}: two columns are named {name!r}. Rename one, or add a header.")
+        names[place] = f"{name} (column {place + 1})"
+    cells = cells.iloc[:, names.index].set_axis(names.tolist(), axis=1).rename_axis("row")
+    return Written(path, cells.mask(cells.isin(_ERRORS)), separator, notes)
+
+
+def fold(name: str) -> str:
+    """A name without its letter case, stray spaces or Unicode form."""
+    return " ".join(normalize("NFKC", name).casefold().split())
+
+
+def find_column(table: pd.DataFrame, name: str, path: Path | str) -> str:
+    """The column that `name` means, as the table spells it. `path` is only for the message."""
+    matches = [name] if name in table else [column for column in table if fold(str(column)) == fold(name)]
+    if len(matches) > 1:
+        raise InputError(f"{path}: {name!r} could be {matches[0]!r} or {matches[1]!r}. Spell it exactly.")
+    if not matches:
+        hints = [suggestion(case(name), map(str, table)) for case in (str, str.lower, str.title, str.upper)]
+        raise InputError(f"{path} has no column {name!r}. {max(hints, key=lambda hint: hint.endswith('?'))}")
+    return str(matches[0])
+
+
+def _cells(path: Path, sheet: str | None, encoding: str | None, notes: list[str]) -> tuple[pd.DataFrame, str]:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes. Take a sample of its rows.")
+        if path.stat().st_size > grid.MAX_BYTES:
+            raise InputError(f"{path} is larger than {grid.MAX_BYTES:,} bytes. Take a sample of its rows.")
         content = path.read_bytes()
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}. Give a CSV, TSV or Excel file.") from None
-    for start, what in _OTHER_FORMATS.items():
-        if content.startswith(start):
-            raise InputError(f"{path} is {what}. Give the table as CSV, TSV or Excel (.xlsx).")
-    if content.count(b"\n") > MAX_ROWS + 1:
-        raise InputError(f"{path} has more than {MAX_ROWS:,} rows. Take a sample of it.")
-    return content
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+    if content.startswith(b"PK\x03\x04"):
+        return cut_table(path, grid.sheet_grid(path, content, sheet), (), notes), ""
+    if sheet is not None:
+        raise InputError(f"{path} is not an Excel workbook, so it has no sheet {sheet!r}. Leave that out.")
+    if content.startswith(b"PAR1"):
+        return records.parquet_table(path, content, notes), ""
+    text = _decode(path, content, encoding, notes)
+    if records.is_json(path, text):
+        return records.json_table(path, text, notes), ""
+    # The first wins a draw: commas turn up inside cells far more often than tabs or semicolons do.
+    votes = {separator: grid.agreement(text, separator) for separator in "\t;,|"}
+    separator = max(votes, key=votes.__getitem__) if any(votes.values()) else ","
+    if aligned.is_aligned(path, text, votes[separator]):
+        return aligned.aligned_table(path, text, notes), " "
+    return cut_table(
+        path, grid.csv_grid(path, text, separator), grid.row_widths(text, separator), notes
+    ), separator
+
+
+def _decode(path: Path, content: bytes, given: str | None, notes: list[str]) -> str:
+    detect = partial(chardet.detect, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    encoding = given or detect(content, max_bytes=grid.MAX_BYTES)["encoding"] or "utf-8"
+    try:
+        text = content.decode(encoding).removeprefix("\ufeff")
+    except (LookupError, UnicodeError):
+        raise InputError(f"{path} is no {encoding} text. {_FORMATS} Or name its --encoding.") from None
+    if not (given or text.isascii() or encoding.lower().startswith("utf")):
+        notes.append(f"The file was read as {encoding}. If names look wrong, name its --encoding.")
+    # A NUL would end a cell for pandas. A fence comes along from Markdown, and sep= is meant for Excel.
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    return re.sub(r'\n(?:```.*|"?(?:sep|SEP)=."?)(?=\n|$)', "\n", "\n" + text)[1:]

@@ -1,89 +1,111 @@
-"""Deciding what a column of text holds: numbers, dates or words."""
+"""What a column of text holds: numbers and dates as they are typed, or words."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+import re
+from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from wcst.errors import InputError
-from wcst.spreadsheet.dates import date_readings, is_date
-from wcst.spreadsheet.numbers import decimal_marks, is_number, parse_numbers
 
-_ERRORS = ["", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
-# Among words these stay words: NA is a country, and None a fair name for a class.
-_NO_VALUE = frozenset(
-    ["na", "n/a", "n.a.", "nan", "nat", "<na>", "null", "none", "-", "--", "–", "—", "?", "."]
+FEW_VALUES = 20
+# Among words these stay words: NA is a country. In a label, None or ? may be a class even among numbers.
+_NOT_AVAILABLE = frozenset(["", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null"])
+_NO_VALUE = _NOT_AVAILABLE | {"none", "-", "--", "–", "—", "?", "."}
+_INVISIBLE = "\ufeff\u200b\x1a" + "".join(filter(str.isspace, map(chr, range(0x3001))))
+# A leading zero or a very long run of digits marks a code, which stays text.
+_WHOLE = r"(?:0|[1-9]\d{0,17}|[1-9]\d{0,2}(?:[GROUP '’]\d{3}){1,5})"
+_DIGITS = rf"(?:{_WHOLE}(?:[POINT]\d*)?|[POINT]\d+)(?:e[-+]?\d\d?\d?)?"
+_NUMBERS = rf"(?ai)(?:[-+−]?[$€£¥]? ?(?:{_DIGITS}|inf|infinity) ?[$€£¥%]?\n)++"
+_OWED = re.compile(r"(?m)^\((.*)\)$|^(.*[.,].*)-$")  # An accountant's (5) or 5.00-, but 60- is an age group.
+_MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(  # pandas would also take May, 2024 or the version 1.2.10 for one.
+    rf"(?i)(?:(?!\d\d?\.\d\.\d\d$|\d\.\d\d\.\d\d$)(?:(?P<first>\d\d?)|\d{{4}})([-/.:]) ?\d\d?\2 ?\d{{1,4}}"
+    rf"|(?:[a-z]+day, )?(?:\d\d?\.?[ -]{_MONTH}[ -]|{_MONTH} \d\d?,? )\d{{2,4}})(?:,?[ T]\d\d?:\d\d.*)?"
 )
 
 
-def as_text(cells: pd.Series) -> pd.Series:
-    return cells.mask(cells.isin(_ERRORS)).infer_objects()
+def clean(cells: pd.DataFrame) -> pd.DataFrame:
+    """Without what nobody sees: spaces around a cell, and the way in which its accents are stored."""
+    columns = (column.astype(str).str.strip(_INVISIBLE) for _, column in cells.items())
+    return pd.concat(
+        [c.str.normalize("NFC") if c.str.contains("[^ -~]").any() else c for c in columns], axis=1
+    )
 
 
-@dataclass
+def is_measure(cell: str) -> bool:
+    return bool(_numbers([cell]) or _DATE.fullmatch(cell))
+
+
 class Column:
-    path: Path
-    cells: pd.Series
+    def __init__(self, text: pd.Series) -> None:
+        self.text, cells = text, pd.Series(text.unique(), dtype=str).dropna()
+        self.distinct = cells[~cells.str.lower().isin(_NO_VALUE)].tolist()
+        self.numbers = _numbers(self.distinct)
 
-    @cached_property
-    def distinct(self) -> list[str]:
-        """The different cells that hold a value, in the file's order."""
-        cells = self.cells.unique()
-        return [c for c in cells if c not in _ERRORS and (len(c) > 4 or c.lower() not in _NO_VALUE)]
+    def measures(self, point: str | None = None) -> pd.Series | None:
+        """The numbers or dates, if all cells are. `point` is the file's decimal mark, if that is known."""
+        readings = [self.numbers[point]] if point in self.numbers else list(self.numbers.values())
+        if not (readings := readings or _dates(self.distinct)):
+            return None
+        if (differ := readings[0] != readings[-1]).any():
+            numbers = "decimals or grouped thousands. Save numbers without grouping"
+            doubt = numbers if self.numbers else "the day or the month first. Write dates as 2024-01-31"
+            cell = self.distinct[differ.argmax()]
+            raise InputError(
+                f"row {self._row(cell)}, column {self.text.name!r}: {cell!r} could have {doubt}."
+            )
+        values = pd.Series(readings[0], self.distinct, "Int64" if readings[0].dtype == np.int64 else None)
+        values = self.text.map(values)
+        return values.astype(np.int64) if values.dtype == "Int64" and not values.hasnans else values
 
-    @cached_property
-    def marks(self) -> str:
-        return decimal_marks(self.distinct) if self.distinct else ""
+    def as_written(self, measures: pd.Series) -> pd.Series:
+        """For a label: numbers only where that merges nothing, and changes no more than a decimal comma."""
+        text = self.text.mask(self.text.str.lower().isin(_NOT_AVAILABLE))
+        cells = text.dropna().drop_duplicates().str.replace(",", ".").str.removesuffix(".0")
+        printed = [str(value).removesuffix(".0") for value in measures[cells.index]]
+        return measures if cells.is_unique and cells.tolist() == printed else text
 
-    def parse(self, shown: set[str], usual: str, notes: list[str]) -> pd.Series:
-        """`shown` are the decimal marks that other columns prove, and `usual` that of this kind of file."""
-        if self.marks:
-            numbers = parse_numbers(self.distinct, self._decimal_mark(shown, usual))
-            return self._spread(pd.array(numbers, dtype="Int64") if numbers.dtype == np.int64 else numbers)
-        readings = date_readings(self.distinct) if self.distinct else []
-        if len(readings) > 1:
-            cell = self.distinct[int(np.argmax(readings[0] != readings[1]))]
-            raise self._ambiguous(cell, "have the day or the month first", "Write dates as 2024-01-31")
-        if readings:
-            return self._spread(readings[0].array)
-        self._note_odd_cell(notes)
-        return as_text(self.cells)
+    def merges(self, measures: pd.Series) -> bool:
+        """Few values are categories, among which 1.1 is not 1.10, nor $5 the same as 5€."""
+        few = self.distinct if len(self.distinct) <= FEW_VALUES else []
+        return bool(few) and measures.nunique() < len({cell.removesuffix(".0") for cell in few} - {"-0"})
 
-    def _decimal_mark(self, shown: set[str], usual: str) -> str:
-        marked = next((cell for cell in self.distinct if "." in cell or "," in cell), None)
-        if len(self.marks) == 1 or marked is None:
-            return self.marks[0]
-        if len(shown) == 1:
-            return next(iter(shown))
-        if usual in marked:
-            return usual
-        raise self._ambiguous(marked, "have decimals or grouped thousands", "Save numbers without grouping")
-
-    def _spread(self, values: np.ndarray | pd.api.extensions.ExtensionArray) -> pd.Series:
-        places = pd.Index(self.distinct, dtype=object).get_indexer(self.cells)
-        column = pd.Series(pd.api.extensions.take(values, places, allow_fill=True), self.cells.index)
-        return column.astype(np.int64) if column.dtype == "Int64" and not column.hasnans else column
-
-    def _note_odd_cell(self, notes: list[str]) -> None:
+    def slips(self) -> list[str]:
         """One slip turns a measurement into text, which the user should hear of."""
-        for test, what in ((is_number, "a number"), (is_date, "a date")):
-            sample = self.distinct[:100]
-            if len(sample) < 5 or sum(map(test, sample)) < 0.8 * len(sample):
-                continue
-            odd = next((cell for cell in self.distinct if not test(cell)), None)
-            told = f"Column {self.cells.name!r} was read as text"
-            if odd is None:
-                notes.append(f"{told}: its cells fit no single format.")
-            elif not odd.isdigit():
-                notes.append(f"{told}: {odd!r} in row {self._row(odd)} is not {what}.")
+        if len(sample := self.distinct[:100]) < 5 or sum(map(is_measure, sample)) < 0.8 * len(sample):
+            return []
+        odd = next((cell for cell in self.distinct if not is_measure(cell)), "")
+        cause = f"{odd!r} in row {self._row(odd)} is no number or date" if odd else "it mixes formats"
+        return [] if odd.isdigit() else [f"Column {self.text.name!r} was read as text: {cause}."]
 
     def _row(self, cell: str) -> int:
-        return int((self.cells == cell).idxmax())
+        return int((self.text == cell).idxmax())
 
-    def _ambiguous(self, cell: str, could: str, remedy: str) -> InputError:
-        return InputError(
-            f"{self.path}, row {self._row(cell)}, column {self.cells.name!r}: {cell!r} could {could}. "
-            f"{remedy}, or have the column read as text (`wcst balance --discrete COLUMN`)."
-        )
+
+def _numbers(cells: Sequence[str]) -> dict[str, np.ndarray]:
+    """The numbers under each decimal mark that fits all cells. Floats would merge long ids."""
+    text, readings = normalize("NFKC", "\n".join(cells)) + "\n", {}
+    text = _OWED.sub(r"-\1\2", text) if ")\n" in text or "-\n" in text else text
+    for point, group in (".,", ",.") if text.count("\n") == len(cells) else ():
+        if re.fullmatch(_NUMBERS.replace("POINT", point).replace("GROUP", group), text):
+            plain = text.translate(str.maketrans(f"{point}−", ".-", f"{group} '’$€£¥%"))
+            readings[point] = np.array(plain.split(), float if re.search("[.eEiI]", plain) else np.int64)
+            if "%" in text:
+                readings[point] = readings[point] / [100 if "%" in cell else 1 for cell in text.splitlines()]
+    return readings
+
+
+def _dates(cells: Sequence[str]) -> list[pd.DatetimeIndex]:
+    """The ways in which all cells are dates: none, one, or two where the day or the month could be first."""
+    if not cells or not all(map(_DATE.fullmatch, cells)):
+        return []
+    texts = [cell.replace(":", "-", 2) if cell[4] == ":" else cell for cell in cells]  # As EXIF has them.
+    firsts = [int(match["first"]) for match in map(_DATE.fullmatch, cells) if match and match["first"]]
+    readings = []
+    for part in ["day"] if firsts and "." in cells[0][:3] else ["day", "month"] if firsts else [""]:
+        dates = pd.to_datetime(texts, format="mixed", dayfirst=part == "day", utc=True, errors="coerce")
+        if not dates.hasnans and (not part or getattr(dates, part).tolist() == firsts):
+            readings.append(dates.tz_localize(None))
+    return readings

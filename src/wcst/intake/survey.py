@@ -1,13 +1,11 @@
-"""`wcst balance`: from the user's files to Balance's tables."""
+"""From the user's files to Balance's tables."""
 
-from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from rich.console import Console
-from rich.progress import track
 
 from wcst.balance import (
     balance,
@@ -17,19 +15,25 @@ from wcst.balance import (
     image_factors,
     joint_predictors,
 )
+from wcst.balance.columns import with_measured
 from wcst.data.decode import UnreadableImage, decode_image
 from wcst.data.image_table import find_image_column, locate_images
+from wcst.data.split_column import TRAIN, read_split_column
 from wcst.errors import InputError
-from wcst.spreadsheet import find_column, read_table
+from wcst.spreadsheet import Written, read_written
+from wcst.spreadsheet.table import fold
 
 IMAGE_SIZE = 64
 MOST_CLASSES = 1_000
 MOST_PAIRED = 100
 
+Track = Callable[[range], Iterable[int]]
+
 
 @dataclass(frozen=True)
-class Audit:
+class Survey:
     label: str
+    split: str | None  # The column whose training rows were taken.
     classes: pd.Series  # Rows of each class, the largest first.
     factors: pd.DataFrame
     classwise: pd.DataFrame | None
@@ -40,39 +44,43 @@ class Audit:
     notes: list[str]
 
 
-def audit(
+def survey(
     path: Path,
     label: str,
-    discrete: list[str],
-    continuous: list[str],
-    sheet: str | None,
-    images: Path | None,
-    image_column: str | None,
+    *,
+    discrete: Sequence[str] = (),
+    continuous: Sequence[str] = (),
+    sheet: str | None = None,
     encoding: str | None = None,
-) -> Audit:
-    table = read_table(
-        path, sheet=sheet, encoding=encoding, text=[*discrete, *([image_column] if image_column else [])]
-    )
-    notes = table.attrs.pop("notes")
-    label = find_column(table, label, path)
-    kinds = _kinds(table, path, label, discrete, continuous)
+    split: str | None = None,
+    images: Path | None = None,
+    image_column: str | None = None,
+    track: Track = iter,
+) -> Survey:
+    """Balance of a table, or of its training rows. `track` can show how far the pictures are measured."""
+    written = read_written(path, sheet, encoding)
+    label, split = written.column(label), split and written.column(split)
+    files = [written.column(image_column or find_image_column(written.text, images, path))] if images else []
+    table = written.parse(text=[*discrete, *files], categories=[label], measures=continuous)
+    kinds = _kinds(written, table, label, discrete, continuous)
+    if split:
+        table = _training_rows(written, table, label, split)
+        kinds.pop(split, None)
     unlabelled = table.index[table[label].isna()].tolist()
     if len(unlabelled) == len(table):
         raise InputError(f"{path}: no row has a label in column {label!r}. Fill it in, or name another.")
     table = table.drop(index=unlabelled) if unlabelled else table
     measured, without_image = box_factors(table), dict[int, str]()
-    if images is not None:
-        column = find_column(table, image_column or find_image_column(table, images, path), path)
-        pictures, without_image = _measure_images(table[column], images)
+    if images:
+        pictures, without_image = _measure_images(written.text.loc[table.index, files[0]], images, track)
         table, measured = table.loc[pictures.index], pictures.join(measured)
-    for name, values in measured.items():
-        name = f"{name} (measured)" if name in table else name
-        table, kinds[name] = table.assign(**{name: values}), "continuous"
+    table, measured_kinds = with_measured(table, measured)
+    kinds |= measured_kinds
     if table.shape[1] == 1:
         raise InputError(f"{path} has no column but {label!r}, so nothing to compare it with. Add some.")
 
     factors, classes = balance(table, label, kinds=kinds), table[label].value_counts()
-    notes += _label_notes(label, classes)
+    notes = [*written.notes, *_label_notes(label, classes), *spelling_notes(table)]
     classwise = balance_classwise(table, label, kinds=kinds) if len(classes) <= MOST_CLASSES else None
     paired = set(factors["factor"][:MOST_PAIRED])
     if len(factors) > MOST_PAIRED:
@@ -82,14 +90,23 @@ def audit(
         name: kind for name, kind in zip(factors["factor"], factors["kind"], strict=True) if name in paired
     }
     pairs, joint = balance_pairs(chosen, kinds=kinds), joint_predictors(chosen, table[label], kinds=kinds)
-    return Audit(label, classes, factors, classwise, pairs, joint, unlabelled, without_image, notes)
+    return Survey(label, split, classes, factors, classwise, pairs, joint, unlabelled, without_image, notes)
+
+
+def _training_rows(written: Written, table: pd.DataFrame, label: str, split: str) -> pd.DataFrame:
+    if split == label:
+        raise InputError(f"{label!r} is both the label and the split. Name another column for one of them.")
+    trained = read_split_column(written.text[split], written.path) == TRAIN
+    if not trained.any():
+        raise InputError(f"{written.path}: column {split!r} marks no row for training. Leave --split out.")
+    return table[trained].drop(columns=split)
 
 
 def _kinds(
-    table: pd.DataFrame, path: Path, label: str, discrete: list[str], continuous: list[str]
+    written: Written, table: pd.DataFrame, label: str, discrete: Sequence[str], continuous: Sequence[str]
 ) -> dict[str, str]:
-    kinds = {find_column(table, name, path): "discrete" for name in discrete}
-    for name in (find_column(table, name, path) for name in continuous):
+    kinds = dict.fromkeys(map(written.column, discrete), "discrete")
+    for name in map(written.column, continuous):
         if name in kinds or name == label:
             raise InputError(f"{name!r} is the label or under --discrete. Take it out of --continuous.")
         cells = table[name].dropna()
@@ -97,19 +114,19 @@ def _kinds(
             odd = cells[pd.to_numeric(cells.str.replace(",", "."), errors="coerce").isna()]
             if len(odd):
                 raise InputError(
-                    f"{path}, row {odd.index[0]}, column {name!r}: {odd.iloc[0]!r} is not a number. "
+                    f"{written.path}, row {odd.index[0]}, column {name!r}: {odd.iloc[0]!r} is not a number. "
                     "Correct it, or take the column out of --continuous."
                 )
         kinds[name] = "continuous"
     return kinds
 
 
-def _measure_images(names: pd.Series, folder: Path) -> tuple[pd.DataFrame, dict[int, str]]:
+def _measure_images(names: pd.Series, folder: Path, track: Track) -> tuple[pd.DataFrame, dict[int, str]]:
     """The factors of the rows whose picture can be read, and what is wrong with each other row."""
     files = list(zip(names.index, names, locate_images(names, folder), strict=True))
-    parts, faults, console = [], {}, Console(stderr=True)
+    parts, faults = [], {}
     starts = range(0, len(files), 256)
-    for start in track(starts, "Measuring", console=console, transient=True, disable=not console.is_terminal):
+    for start in track(starts):
         pictures = {}
         for row, name, file in files[start : start + starts.step]:
             if file is None:
@@ -138,11 +155,19 @@ def _label_notes(label: str, classes: pd.Series) -> list[str]:
         notes.append(f"Most values of {label!r} occur once, and each counts as a class. Group them first.")
     if len(classes) > MOST_CLASSES:
         notes.append(f"With over {MOST_CLASSES:,} classes, they were not scored one by one.")
-    spellings = defaultdict(list)
-    for name in map(str, classes.index):
-        spellings[name.casefold()].append(name)
-    if alike := next((names for names in spellings.values() if len(names) > 1), None):
-        notes.append(f"{alike[0]!r} and {alike[1]!r} differ only in letter case, and count as two classes.")
-    for marker in sorted(spellings.keys() & {"na", "n/a", "nan", "null", "?", "-"}):
-        notes.append(f"{spellings[marker][0]!r} counts as a class. Empty those cells if it means no label.")
+    for marker in sorted(map(str, classes.index)):
+        if marker.lower() in ("na", "n/a", "nan", "null", "?", "-"):
+            notes.append(f"{marker!r} counts as a class. Empty those cells if it means no label.")
+    return notes
+
+
+def spelling_notes(table: pd.DataFrame) -> list[str]:
+    """Values that may be one, typed in two ways. Only the user can merge them."""
+    notes = []
+    for name, column in table.select_dtypes(["object", "string"]).items():
+        first: dict[str, str] = {}
+        for value in column.dropna().unique()[:MOST_CLASSES]:
+            if (other := first.setdefault(fold(value).removesuffix(".0").rstrip("."), value)) != value:
+                notes.append(f"In column {name!r}, {other!r} and {value!r} count as two values.")
+                break
     return notes

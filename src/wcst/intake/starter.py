@@ -9,12 +9,12 @@ from typing import Any
 
 import yaml
 
-from wcst.cli.init_inspect import Inspected, Request
 from wcst.config.base import file_name
 from wcst.config.load import load_config, merge, read_study, validate
 from wcst.errors import InputError
 from wcst.files import atomic
 from wcst.home import Home
+from wcst.intake.inspection import Inspected, Request
 
 _CORES_FOR_LAPTOP_SIZES = 8
 _TEST_PICTURES = 1000
@@ -68,6 +68,7 @@ def _dataset(request: Request, found: Inspected, per_cell: int | None) -> Iterat
         "sheet": layout.sheet,
         "encoding": layout.encoding,
         "group": layout.group,
+        "split": layout.split,
         "label": found.label,
     }
     yield from (f"{key}: {_flow(value)}" for key, value in given.items() if value)
@@ -87,11 +88,16 @@ def _sizes(home: Home, cells: int) -> tuple[str, dict[str, Any]]:
     if load_config([home.folder / "config.yaml"]).compute.uses_local_gpu:
         scale, sizes = "paper", {"split": {"full_size": 3500}}
     else:
-        scale = "laptop" if (os.cpu_count() or 1) >= _CORES_FOR_LAPTOP_SIZES else "demo"
+        scale = "laptop" if _cores() >= _CORES_FOR_LAPTOP_SIZES else "demo"
         study = read_study(home.folder / f"studies/{scale}.yaml")
         sizes = {key: value for key, value in study.items() if key not in _NOT_SIZES}
     sizes["split"]["full_size"] = max(sizes["split"]["full_size"], 2 * cells)
     return scale, sizes
+
+
+def _cores() -> int:
+    """Those that this process may use, which in a container or a cluster's job are not all."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _flow(value: Any) -> str:
