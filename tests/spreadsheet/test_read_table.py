@@ -78,6 +78,13 @@ def test_cyrillic_from_windows_is_recognised(read):
     assert table["животное"].tolist() == ["большая собака", "маленькая кошка"]
 
 
+@pytest.mark.parametrize(
+    "word", ["côlor", "Zoë", "niño", "Øst", "città", "Größe", "£5", "5€", "°C", "it’s", "São"]
+)
+def test_western_text_from_windows_is_recognised_by_a_single_accent(read, word):
+    assert read(f"a;b\n{word};1\ndog;2\n".encode("cp1252")).a.iloc[0] == word
+
+
 def test_the_index_is_the_row_in_the_file(read):
     assert read('Title\n\na,b\n1,"x\ny"\n\n2,z\n').index.tolist() == [4, 7]
 

@@ -14,8 +14,8 @@ from wcst.spreadsheet.values import clean
 def is_aligned(path: Path, text: str, rival: int) -> bool:
     """`rival` is the agreement of the best other separator."""
     head = _head(text)
-    # In a CSV file of one column, the values may have two words.
-    wide_enough = path.suffix.lower() not in (".csv", ".tsv") or max(row_widths(head, " ")) > 2
+    # In a CSV file of one column, the name may have two words and the values any number.
+    wide_enough = path.suffix.lower() not in (".csv", ".tsv") or row_widths(head.lstrip(), " ")[0] > 2
     return wide_enough and max(agreement(head, " "), agreement(_tabbed(head), "\t")) > 2 * rival
 
 

@@ -51,7 +51,7 @@ def csv_grid(path: Path, text: str, separator: str) -> pd.DataFrame:
         opened = re.search(r"EOF inside string starting at row (\d+)", str(error))
         cause = f"row {int(opened[1]) + 1}: a quotation mark is left open" if opened else str(error).strip()
         raise InputError(f"{path}, {cause}. {ADVICE}") from None
-    if len(cells) >= lines:
+    if cells.empty or len(cells) >= lines:
         return cells.set_axis(cells.index + 1)
     # Cells hold line breaks, or a stray quote has swallowed rows, which pandas allows.
     breaks, written = cells.map(lambda cell: cell.count("\n")).sum(axis=1), text.split("\n")

@@ -17,6 +17,10 @@ from wcst.spreadsheet.values import Column
 
 Names = Collection[str]
 _ERRORS = ["", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"]
+# Not cp1250, cp1253 or cp1255: with few accents to go by, they win over the far commoner cp1252.
+_UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32"]
+_ENCODINGS = [*_UNICODE, "cp1251", "cp1252", "cp1256", "cp932", "cp949", "gb18030", "big5"]
+_detect = partial(chardet.detect, max_bytes=grid.MAX_BYTES, include_encodings=_ENCODINGS)
 _FORMATS = "Give a CSV, TSV, JSON, Parquet or .xlsx file; an old or locked workbook must be saved anew."
 
 
@@ -139,8 +143,7 @@ def _cells(path: Path, sheet: str | None, encoding: str | None, notes: list[str]
 
 
 def _decode(path: Path, content: bytes, given: str | None, notes: list[str]) -> str:
-    detect = partial(chardet.detect, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
-    encoding = given or detect(content, max_bytes=grid.MAX_BYTES)["encoding"] or "utf-8"
+    encoding = given or _detect(content)["encoding"] or "utf-8"
     try:
         text = content.decode(encoding).removeprefix("\ufeff")
     except (LookupError, UnicodeError):

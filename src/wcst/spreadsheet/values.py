@@ -21,7 +21,8 @@ _NUMBERS = rf"(?ai)(?:[-+−]?[$€£¥]? ?(?:{_DIGITS}|inf|infinity) ?[$€£¥
 _OWED = re.compile(r"(?m)^\((.*)\)$|^(.*[.,].*)-$")  # An accountant's (5) or 5.00-, but 60- is an age group.
 _MONTH = r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(  # pandas would also take May, 2024 or the version 1.2.10 for one.
-    rf"(?i)(?:(?!\d\d?\.\d\.\d\d$|\d\.\d\d\.\d\d$)(?:(?P<first>\d\d?)|\d{{4}})([-/.:]) ?\d\d?\2 ?\d{{1,4}}"
+    rf"(?i)(?:(?!(?:\d\.\d\d?|\d\d\.\d)\.\d\d$)"
+    rf"(?:\d\d?([-/.]) ?\d\d?\1 ?\d{{2,4}}|\d{{4}}([-/.:])\d\d?\2\d\d?)"
     rf"|(?:[a-z]+day, )?(?:\d\d?\.?[ -]{_MONTH}[ -]|{_MONTH} \d\d?,? )\d{{2,4}})(?:,?[ T]\d\d?:\d\d.*)?"
 )
 
@@ -101,11 +102,16 @@ def _dates(cells: Sequence[str]) -> list[pd.DatetimeIndex]:
     """The ways in which all cells are dates: none, one, or two where the day or the month could be first."""
     if not cells or not all(map(_DATE.fullmatch, cells)):
         return []
-    texts = [cell.replace(":", "-", 2) if cell[4] == ":" else cell for cell in cells]  # As EXIF has them.
-    firsts = [int(match["first"]) for match in map(_DATE.fullmatch, cells) if match and match["first"]]
-    readings = []
-    for part in ["day"] if firsts and "." in cells[0][:3] else ["day", "month"] if firsts else [""]:
-        dates = pd.to_datetime(texts, format="mixed", dayfirst=part == "day", utc=True, errors="coerce")
-        if not dates.hasnans and (not part or getattr(dates, part).tolist() == firsts):
-            readings.append(dates.tz_localize(None))
-    return readings
+    orders = dict.fromkeys(
+        tuple(_year_first(cell, day_first) for cell in cells) for day_first in (True, False)
+    )
+    readings = (pd.to_datetime(list(texts), format="mixed", utc=True, errors="coerce") for texts in orders)
+    return [dates.tz_localize(None) for dates in readings if not dates.hasnans]
+
+
+def _year_first(cell: str, day_first: bool) -> str:
+    if not (match := re.fullmatch(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b(.*)", cell)):
+        return cell.replace(":", "-", 2) if cell[4] == ":" else cell  # As EXIF has them.
+    day, mark, month, year, time = match.groups()
+    day, month = (day, month) if day_first or mark == "." else (month, day)  # With dots, the day is first.
+    return f"{'' if len(year) == 4 else '20' if year < '69' else '19'}{year}-{month:0>2}-{day:0>2}{time}"
