@@ -4,7 +4,7 @@ BIN = "$(VENV)/bin"
 # What the environment was installed from. Contents count, not dates, so a fresh checkout reinstalls nothing.
 STAMP = { pwd; cat pyproject.toml envs/requirements.txt; } | cksum
 
-.PHONY: install demo test test-slurm lint bench
+.PHONY: install demo test test-slurm lint bench rulegraph
 
 install:
 	@if [ "$$($(STAMP))" != "$$(cat "$(VENV)/installed" 2>/dev/null)" ]; then \
@@ -33,3 +33,8 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks $(ROWS)
+
+# Needs Graphviz.
+rulegraph: install
+	$(BIN)/snakemake --rulegraph | sed 's/margin=0/margin=0, rankdir=LR, nodesep=0.08, ranksep=0.3/' \
+		| dot -Nheight=0.25 -Tsvg > docs/rulegraph.svg

@@ -1,16 +1,27 @@
 # Which of several equally good cues will a network learn, and why? See README.md.
-from pathlib import Path
-
-
-configfile: Path(workflow.basedir, "config.yaml")
+# `study` is config.yaml with whatever overrides it, checked in rules/common.smk.
 
 
 include: "rules/common.smk"
-include: "rules/download.smk"
-include: "rules/jobs.smk"
+include: "rules/data.smk"
+include: "rules/splits.smk"
+include: "rules/preference.smk"
+include: "rules/solutions.smk"
+include: "rules/surface.smk"
+include: "rules/curvature.smk"
+include: "rules/basin.smk"
+include: "rules/path.smk"
+include: "rules/complexity.smk"
+include: "rules/balance.smk"
+include: "rules/counterexamples.smk"
+include: "rules/decodability.smk"
+include: "rules/pairing.smk"
+include: "rules/leak.smk"
+include: "rules/report.smk"
 
 
 rule all:
     default_target: True
     input:
-        study.targets(),
+        rules.write_report.output,
+        rules.write_report.input,

@@ -167,6 +167,7 @@ compute:
   threads: 1                  # for each job that runs a model
   checkpoint_seconds: 120
   downloads: results/_downloads   # shared by all studies
+  store: results/_store       # every finished job, so that none is computed twice; `wcst clean` frees it
 
 cluster:
   account: null

@@ -12,7 +12,7 @@ import torch
 
 from benchmarks import baseline, product
 from benchmarks.workload import paper_model, sprites
-from wcst.pipeline.memory import keep_freed_memory
+from wcst.jobs.workbench import keep_freed_memory
 from wcst.probes.bezier import Curve
 from wcst.probes.vectors import vector_of
 from wcst.training.loop import train

@@ -11,12 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from wcst.home import Home
-
+_RUN = "runs/dsprites/all/resnet20/seed0/accuracy.csv"
 _TORCH_ALONE = "import torch; torch.optim.Adam([torch.zeros(1, requires_grad=True)])"
 # A child's peak starts at its parent's, so a small process has to stand between.
 _PEAK = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 _WCST = [sys.executable, "-m", "wcst"]
 
@@ -45,16 +44,7 @@ def _study(folder: Path, positions: int) -> tuple[list[str], list[str]]:
     (folder / f"{name}.yaml").write_text(json.dumps(study))
     command = [*_WCST, "run", "smoke", name]
     _run(command, folder)
-    script = str(Home.installed().runner)
-    return command, [
-        sys.executable,
-        script,
-        f"results/{name}",
-        "train",
-        "dsprites/all/resnet20/seed0",
-        "1",
-        "job",
-    ]
+    return command, [*command, "--force", f"results/{name}/{_RUN}"]
 
 
 def _median(measure: Callable[[], float]) -> str:
@@ -71,11 +61,12 @@ def main() -> None:
         (study, small), (_, large) = _study(folder, 6), _study(folder, 19)
 
         def redraw() -> float:
-            (folder / "results/positions6/figures/preference.png").unlink()
-            return _run(study, folder)
+            return _run([*study, "--forcerun", "draw_preference"], folder)
 
         def start() -> float:
-            return _run(small, folder) - _run([sys.executable, "-c", _TORCH_ALONE], folder)
+            _run(small, folder)
+            seconds = json.loads((folder / f"results/positions6/{_RUN}.prov.json").read_text())["seconds"]
+            return seconds - _run([sys.executable, "-c", _TORCH_ALONE], folder)
 
         print(f"one figure and the report redrawn, whole command: {_median(redraw)}")
         print(f"a whole tiny training job, beyond importing torch and making an optimiser: {_median(start)}")

@@ -10,7 +10,7 @@ from torch.profiler import profile
 
 from benchmarks.compare import TRAINING
 from benchmarks.workload import paper_model, sprites
-from wcst.pipeline.memory import keep_freed_memory
+from wcst.jobs.workbench import keep_freed_memory
 from wcst.probes.surface import loss_surface
 from wcst.training.loop import train
 

@@ -1,22 +1,332 @@
+# The study, and the words that the rules share. docs/architecture.md tells how to add a rule.
 import runpy
+from pathlib import Path
 
-# The wcst beside this Snakefile, even where another copy is installed.
-runpy.run_path(str(Path(workflow.basedir, "workflow/run_job.py")))["load_package"]()
+HOME = Path(workflow.snakefile).parents[1]
+# The wcst beside these rules, even where another copy is installed.
+runpy.run_path(str(HOME / "workflow/launch.py"))["load_package"]()
 
-from wcst.pipeline.wiring import Wiring
-from wcst.plan.rules import RULES
+import math
+import re
+from urllib.parse import urlsplit
 
-study = Wiring(workflow, config)
-ENVIRONMENT = str(Path(workflow.basedir, "envs/wcst.yaml"))
+from wcst.config.scale import differences, scale_note
+from wcst.config.schema import EXPERIMENTS, PROBES
+from wcst.config.subject import Subject, slug
+from wcst.errors import suggestion
+from wcst.estimate.resources import megabytes, minutes
+from wcst.pipeline.internals import fixed_outputs, open_study
+from wcst.report.captions import ORDER, caption as known_caption, family
+from wcst.staleness.params import Handling, Setting, Source
+
+study = open_study(workflow, config)
+
+ENVIRONMENT = str(HOME / "envs/wcst.yaml")
+RESULTS = study.folder
+LOGS, MEASURED, TABLES, FIGURES = (RESULTS / name for name in ("logs", "measurements", "tables", "figures"))
+SUBJECT = Path("{dataset}/{cue_set}/{architecture}")
+ARCHITECTURES = {slug(name): name for name in study.architectures}
+CUES = {slug(cue): cue for dataset in study.datasets.values() for cue in dataset.cue_names}
+PAPERS_DATA = [name for name in study.run.datasets if study.datasets[name].kind != "table"]
+CAPTIONS = {}
 
 
-onstart:
-    study.start()
+resource_scopes:
+    gpu_turn="local",
 
 
-onsuccess:
-    study.succeed()
+def one_of(names):
+    """A wildcard's constraint."""
+    return "|".join(map(re.escape, names)) or "(?!)"
 
 
-onerror:
-    study.fail()
+def datasets_with(test):
+    return one_of(name for name, dataset in study.datasets.items() if test(dataset))
+
+
+# Settings
+
+
+def section(name, *keys):
+    """A section of the config, or just the keys that a rule reads, so that no other makes it stale."""
+    return study.section(name, *keys)
+
+
+def of_dataset(key, value=None):
+    """A key of the data set at hand, or what a function makes of that data set in that key's name."""
+
+    def param(wildcards):
+        dataset = study.datasets[wildcards.dataset]
+        found = value(dataset) if value else getattr(dataset, key)
+        return Setting(found, ".".join(filter(None, ["datasets", wildcards.dataset, key])))
+
+    return param
+
+
+def subject(wildcards):
+    return Subject(study, wildcards.dataset, wildcards.cue_set, ARCHITECTURES[wildcards.architecture])
+
+
+def architecture(wildcards):
+    chosen, key = subject(wildcards).architecture, f"architectures.{subject(wildcards).name}"
+    code = [f"wcst.models.{chosen.module}"] + [chosen.model.partition(":")[0]] * (chosen.module == "custom")
+    files = tuple(
+        Source(f"{key}.files.{place}", path) for place, path in enumerate(getattr(chosen, "files", []))
+    )
+    return Setting(
+        {"model": chosen.module, "options": chosen.build_options()}, key, code=tuple(code), files=files
+    )
+
+
+def given_weights(wildcards):
+    chosen = subject(wildcards)
+    return chosen.architecture.weights and Source(
+        f"architectures.{chosen.name}.weights", chosen.architecture.weights
+    )
+
+
+def optimizer(wildcards):
+    keys = {"optimizer", "learning_rate", "momentum", "weight_decay"}
+    return Setting(
+        subject(wildcards).architecture.model_dump(include=keys), f"architectures.{subject(wildcards).name}"
+    )
+
+
+def preference(*keys):
+    """The `preference` section as it holds for the architecture at hand."""
+
+    def param(wildcards):
+        chosen = subject(wildcards)
+        own = {"epochs": f"architectures.{chosen.name}.preference_epochs"}
+        value = section("preference", *keys) | {"epochs": chosen.epochs}
+        return Setting(value, inner_keys=own if chosen.architecture.preference_epochs else {})
+
+    return param
+
+
+def shard(count, key):
+    return lambda wildcards: Setting([int(wildcards.shard), count], key)
+
+
+def source(wildcards):
+    dataset, key = study.datasets[wildcards.dataset], f"datasets.{wildcards.dataset}.source"
+    if dataset.source == "download":
+        return Source(key, str(download_path(dataset)), dataset.download.sha256, dataset.download.url)
+    return Source(key, dataset.source, dataset.sha256)
+
+
+def download_path(dataset):
+    """Named by its checksum, so that studies which share a source share its file."""
+    suffix = "".join(Path(urlsplit(dataset.download.url).path).suffixes[-2:])
+    return Path(study.compute.downloads, f"{dataset.kind}-{dataset.download.sha256[:16]}{suffix}")
+
+
+def downloaded(wildcards):
+    """`ancient`, since the source counts by its checksum, wherever it comes from."""
+    return [ancient(found.path) for found in [source(wildcards)] if found.url]
+
+
+def way_out_of_download(name):
+    if study.datasets[name].kind == "dsprites":
+        return f"Set datasets.{name}.source to `rendered`, or to the path of a local copy."
+    demo = "With no data at all, `wcst run demo` uses `rendered` dSprites."
+    return f"Set datasets.{name}.source to the path of a local copy. {demo}"
+
+
+def listed_pictures(wildcards):
+    dataset = study.datasets[wildcards.dataset]
+    table = (source(wildcards).path, dataset.layout)
+    return Source(f"datasets.{wildcards.dataset}.images", dataset.images, listed_in=table)
+
+
+def sampled(dataset):
+    """The two cues of Figure 2."""
+    return dataset.samples or next(iter(dataset.sets.values())).cues[:2]
+
+
+def outside_cues(wildcards):
+    """Only whether a cue outside the set is ordered matters, for its residue."""
+    dataset = study.datasets[wildcards.dataset]
+    others = dataset.rules([cue for cue in dataset.cue_names if cue not in cue_set(wildcards).cues])
+    ordered = {cue: {"ordered": bool(rule["edges"]) or rule["ordered"]} for cue, rule in others.items()}
+    return Setting(ordered, f"datasets.{wildcards.dataset}.cues")
+
+
+def cue_set(wildcards):
+    return study.datasets[wildcards.dataset].sets[wildcards.cue_set]
+
+
+SPLITTING = {
+    "split": section("split", "seed", "train_share", "diagonal_size", "full_size"),
+    "cue_set": lambda w: Setting(cue_set(w).model_dump(), f"datasets.{w.dataset}.cue_sets.{w.cue_set}"),
+    "cues": lambda w: of_dataset("cues", lambda dataset: dataset.rules(cue_set(w).cues))(w),
+    "test_per_cell": of_dataset("test_per_cell"),
+}
+# What every rule that runs a model reads, and what one that trains it reads too.
+SPLIT = {
+    "images": RESULTS / "data/{dataset}/images.h5",
+    "split": RESULTS / "splits/{dataset}/{cue_set}.csv",
+    "classes": RESULTS / "splits/{dataset}/{cue_set}.json",
+}
+MODEL = {
+    "seed": lambda wildcards: int(wildcards.get("seed") or wildcards.get("repeat") or 0),
+    "image_size": study.image_size,
+    "architecture": architecture,
+}
+TRAINING = MODEL | {"optimizer": optimizer, "precision": study.precision}
+
+
+# Resources
+
+
+def without_model():
+    asked = {
+        "mem_mb": lambda wildcards, attempt: megabytes(study, attempt),
+        "runtime": lambda wildcards, attempt: minutes(study, attempt),
+        "slurm_account": study.cluster.account,
+        "slurm_partition": study.cluster.partition,
+    }
+    return {name: value for name, value in asked.items() if value is not None}
+
+
+def with_model(trained=None, scored=None, batch=0, of=subject, held=lambda subject: sum(subject.sizes)):
+    """Time, memory and a GPU, from functions that say how many pictures a `Subject` trains on and scores."""
+    work = {
+        "trained": lambda wildcards: round(trained(of(wildcards))) if trained else 0,
+        "scored": lambda wildcards: round(scored(of(wildcards))) if scored else 0,
+    }
+    gpu = {"gpu": study.cluster.gpus, "gpu_model": study.cluster.gpu_type} if study.cluster.gpus else {}
+    return {
+        **without_model(),
+        **work,
+        **{name: value for name, value in gpu.items() if value},
+        "mem_mb": lambda wildcards, attempt: megabytes(study, attempt, held(of(wildcards)), batch),
+        "runtime": lambda wildcards, attempt: minutes(study, attempt, *(f(wildcards) for f in work.values())),
+        "gpu_turn": 1,  # The jobs of a group take turns on its GPU.
+        "gpu_processes": int(study.compute.uses_local_gpu),
+    }
+
+
+# The jobs that a table gathers, each as a row of its wildcards
+
+
+def subjects(name):
+    """The subject that the section `probes` or `further` names, on each data set."""
+    chosen = getattr(study, name)
+    usable = [d for d in study.run.datasets if chosen.cue_set in study.datasets[d].sets]
+    known = chosen.architecture in study.architectures
+    return [Subject(study, dataset, chosen.cue_set, chosen.architecture) for dataset in usable if known]
+
+
+def each_seed():
+    return [found.labels | {"seed": seed} for found in subjects("further") for seed in study.further.seeds]
+
+
+def each_repeat(shards=1):
+    return [
+        found.labels | {"repeat": repeat, "shard": shard}
+        for found in subjects("probes")
+        for repeat in range(study.probes.repeats)
+        for shard in range(shards)
+    ]
+
+
+def each_solution(shards=1):
+    return [
+        found.labels | {"cue": cue, "repeat": repeat, "shard": shard}
+        for found in subjects("probes")
+        for repeat in range(study.probes.repeats)
+        for cue in found.cues
+        for shard in range(shards)
+    ]
+
+
+def paths(pattern, rows):
+    slugged = ({k: slug(v) if k in ("architecture", "cue") else v for k, v in row.items()} for row in rows)
+    return [str(pattern).format_map(row) for row in slugged]
+
+
+def labels(rows):
+    return [{name: value for name, value in row.items() if name != "shard"} for row in rows]
+
+
+def runs_of(wildcards, seeds):
+    """The accuracies of the preference runs of the subject at hand."""
+    return paths(rules.train.output.table, (subject(wildcards).labels | {"seed": seed} for seed in seeds))
+
+
+# Tables and figures
+
+
+def code_named(name):
+    return Setting(name, code=(name,))
+
+
+def formats(name):
+    return {
+        role: TABLES / f"{name}.{end}"
+        for role, end in (("table", "csv"), ("markdown", "md"), ("latex", "tex"))
+    }
+
+
+def summary(name, **options):
+    """The params that call `wcst.tables.<name>.summarize(**inputs, **options)`."""
+    return {"module": code_named(f"wcst.tables.{name}"), "options": Setting(options, name)}
+
+
+def pictures(name, shown=True):
+    """A figure's files. If `shown`, Snakemake's own report has it too."""
+    png, text = str(FIGURES / f"{name}.png"), str(HOME / "workflow/caption.rst")
+    about = {"caption": text, "category": "Figures", "labels": {"figure": name}}
+    return {"png": report(png, **about) if shown else png, "pdf": FIGURES / f"{name}.pdf"}
+
+
+def figure(name, drawn_by=None, scale=None, datasets=study.run.datasets, caption=None, **options):
+    """The params that call `wcst.figures.<drawn_by or name>.draw(style, **inputs, **options)`.
+
+    `scale` names the experiments by whose sizes it may differ from the paper's. `caption` is its title and
+    how to read it, unless report/captions.py has them.
+    """
+    own = study.figures.get(name)
+    style = study.style.model_dump(exclude_none=True) | (own.model_dump(exclude_none=True) if own else {})
+    context = {
+        "titles": {dataset: study.datasets[dataset].title or dataset for dataset in datasets},
+        "cues": {dataset: study.datasets[dataset].cue_names for dataset in datasets},
+        "kinds": {dataset: study.datasets[dataset].kind for dataset in datasets},
+        "note": scale_note(study, datasets, ([name] if scale is None else scale) * is_planned(name)),
+    }
+    CAPTIONS[name] = caption = caption or (None if family(name) in ORDER else (name, ""))
+    return {
+        "module": code_named(f"wcst.figures.{drawn_by or name}"),
+        "style": Setting(style, f"figures.{name}" if own else "style"),
+        "context": context,
+        "options": options,
+        "caption": Setting(" ".join(caption or known_caption(name)), counts=False),
+    }
+
+
+def sample_figure(key):
+    """One of `figure`'s params, for the samples of the data set at hand."""
+    return lambda w: figure(f"samples_{w.dataset}", "samples", (), [w.dataset], dataset=w.dataset)[key]
+
+
+def is_planned(stage):
+    """A file of rules is named for its experiment, or serves every study."""
+    return stage not in EXPERIMENTS or study.runs(stage)
+
+
+def finals():
+    """The tables and figures of the study's experiments."""
+    made = [path for stage, path in fixed_outputs(rules) if is_planned(stage)]
+    return [path for path in made if any(Path(path).parent.match(str(place)) for place in (TABLES, FIGURES))]
+
+
+def check_figure_names():
+    known = [
+        *CAPTIONS,
+        "preference_without_dominant",
+        "learning_curves",
+        *(f"samples_{d}" for d in study.datasets),
+    ]
+    for name in study.figures.keys() - known:
+        raise SystemExit(f"error: figures.{name}: there is no such figure. {suggestion(name, known)}")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import yaml
-from made_up import encoded
+from made_up import encoded, planted
 
 from wcst.config.load import merge
 
@@ -24,6 +24,24 @@ MINI = {
     "run": {"datasets": ["utkface"], "architectures": ["ffnet", "vit"], "experiments": ["preference"]},
     "datasets": {"utkface": {"source": "photos", "cue_sets": {"without_dominant": None}}},
 }
+DOTS = {"source": "table.csv", "images": "photos", "cue_sets": {"all": ["easy", "hard"]}}
+OWN = {
+    "name": "own",
+    "image_size": 8,
+    "run": {"datasets": ["dots"], "architectures": ["net"], "experiments": ["preference"]},
+    "datasets": {"dots": DOTS},
+    "architectures": {"net": {"model": "nets:net"}},
+}
+OWN_WEIGHTS = "results/own/runs/dots/all/net/seed0/weights.safetensors"
+NETS = """
+from torch import nn
+
+def net(classes):
+    layers = nn.Flatten(), nn.Linear(192, 4), nn.ReLU(), nn.Linear(4, classes)
+    with open("trainings", "a") as file:
+        file.write("x")
+    return nn.Sequential(*layers)
+"""
 
 
 class Project:
@@ -44,6 +62,23 @@ class Project:
             pixels = random.integers(256, size=(8, 8, 3), dtype=np.uint8)
             (folder / f"photos/{n % 61}_{n % 2}_{n // 2 % 2}_{n}.jpg").write_bytes(encoded(pixels, "JPEG"))
         return project
+
+    @classmethod
+    def of_own_model(cls, folder):
+        """A table, its pictures, and a model that notes each time that it is trained."""
+        project, (images, cues) = cls.new(folder, OWN), planted(200)
+        shutil.rmtree(folder / "photos")
+        (folder / "photos").mkdir()
+        for n, image in enumerate(images):
+            (folder / f"photos/{n}.png").write_bytes(encoded(image))
+        rows = (f"{n}.png,{easy},{hard}\n" for n, (easy, hard) in enumerate(zip(*cues.values(), strict=True)))
+        (folder / "table.csv").write_text("file,easy,hard\n" + "".join(rows))
+        (folder / "nets.py").write_text(NETS)
+        return project
+
+    @property
+    def trainings(self):
+        return len((self.folder / "trainings").read_text())
 
     @property
     def results(self):
@@ -74,17 +109,22 @@ class Project:
         return wcst(self.folder, *arguments, status=status)
 
     def planned(self, *arguments, profile="local"):
-        """The jobs that a dry run lists, as rule/name."""
-        text = self.snakemake("--dry-run", *arguments, profile=profile)
-        jobs = re.findall(
-            r"^ *(?:local)?rule (\w+):\n(?:(?! *\w*rule ).*\n)*? *wildcards: job=(.*)", text, re.MULTILINE
-        )
-        return {f"{rule}/{name}" for rule, name in jobs}
+        return planned(self.snakemake("--dry-run", *arguments, profile=profile))
+
+    def status(self):
+        return self.wcst("status", "smoke", "my.yaml")
 
     def files(self, *folders):
         paths = (path for folder in folders for path in sorted((self.results / folder).rglob("*")))
         results = (path for path in paths if path.is_file() and not path.name.endswith(".prov.json"))
         return {str(path.relative_to(self.results)): path.read_bytes() for path in results}
+
+
+def planned(dry_run):
+    """The jobs that a dry run lists: each rule's name, then its wildcards after slashes."""
+    jobs = re.findall(r"^ *(?:local)?rule (\w+):\n((?: +\w+: .*\n)*)", dry_run, re.MULTILINE)
+    wildcards = ((rule, re.findall(r"wildcards: (.*)", about)) for rule, about in jobs if rule != "all")
+    return {"/".join([rule, *re.findall(r"=([^,]*)", "".join(found))]) for rule, found in wildcards}
 
 
 def run(command, folder, status=0, **options):
@@ -105,14 +145,14 @@ def wcst(folder, *arguments, status=0):
     return run([sys.executable, "-m", "wcst", *arguments], folder, status)
 
 
-def built_once(tmp_path_factory, name, study):
+def built_once(tmp_path_factory, name, new):
     """A finished study that all of pytest's workers share. Tests that change it take a copy."""
     shared = tmp_path_factory.getbasetemp()
     shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
     with (shared / f"{name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (shared / name).exists():
-            output = Project.new(shared / name, study).snakemake()
+            output = new(shared / name).snakemake()
             assert output.splitlines()[-1] == f"The report is results/{name}/report.html"
     project = Project(shared / name, name)
     assert (project.results / "report.html").exists(), "the study failed in an earlier test"

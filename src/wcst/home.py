@@ -1,5 +1,7 @@
 """Where the workflow's own files are: in a checkout, or bundled in the installed package."""
 
+import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,8 +29,17 @@ class Home:
         return cls.installed()
 
     @property
-    def runner(self) -> Path:
-        return self.folder / "workflow/run_job.py"
+    def launcher(self) -> Path:
+        return self.folder / "workflow/launch.py"
 
     def script(self, name: str) -> Path:
         return self.folder / "workflow/scripts" / f"{name}.py"
+
+
+def use_checkout_here() -> None:
+    """Start this command again with the checkout in the current folder, if that is another than runs."""
+    if (package := Home.here().package).resolve() != _PACKAGE:
+        path = os.pathsep.join(filter(None, [str(package.parent), os.environ.get("PYTHONPATH")]))
+        os.execve(
+            sys.executable, [sys.executable, "-m", "wcst", *sys.argv[1:]], os.environ | {"PYTHONPATH": path}
+        )

@@ -6,7 +6,6 @@ import pytest
 from one_node import ask, cluster, jobs
 from projects import MINI, Project, wait_for
 
-from wcst.plan.rules import RULES
 from wcst.provenance.records import read_record
 
 pytestmark = pytest.mark.slurm
@@ -73,20 +72,19 @@ def log(project, seed):
 def test_the_smoke_study_runs_and_just_the_jobs_with_a_model_ask_for_one_gpu(tmp_path):
     project = Project.new(tmp_path)
     assert project.snakemake(*BRISK, profile="slurm").splitlines()[-1].endswith("report.html")
-    known, packs = jobs(), set()
+    known, groups = jobs(), set()
     for path in project.results.rglob("*.prov.json"):
         record = read_record(path.with_name(path.name.removesuffix(".prov.json")))
-        rule = RULES[record["rule"]]
-        if rule.local:
+        if record["rule"].startswith(("collect", "summarize", "draw", "judge", "write_report")):
             assert record["slurm_job_id"] is None
         else:
             job = known[record["slurm_job_id"]]
             assert (job["JobState"], job.get("TresPerJob")) == (
                 "COMPLETED",
-                "gres:gpu:1" if rule.gpu else None,
+                "gres:gpu:1" if "architecture" in record["settings"] else None,
             )
-            packs |= {job["JobId"]} if record["rule"] == "train" else set()
-    assert len(packs) == 1
+            groups |= {job["JobId"]} if record["rule"] == "train" else set()
+    assert len(groups) == 1
     project.wcst("verify", "results/smoke")
     assert project.planned(profile="slurm") == set()
 
@@ -108,7 +106,7 @@ def test_a_job_that_runs_out_of_time_resumes_with_more(project):
     assert project.wcst("reproduce", weights(project, 0)).startswith("identical")
 
 
-def test_a_run_killed_in_training_resumes_and_its_pack_does_nothing_twice(project):
+def test_a_run_killed_in_training_resumes_and_its_group_does_nothing_twice(project):
     project.configure({"seeds": [0, 1], "compute": {"checkpoint_seconds": 0}})
     (project.folder / "kill1").touch()
     train(project)
@@ -130,13 +128,13 @@ def test_after_scancel_the_same_command_finishes_the_run(project):
     assert "resuming from the saved state" in log(project, 0)
 
 
-def test_a_member_that_always_fails_costs_its_pack_nothing(project):
+def test_a_member_that_always_fails_costs_its_group_nothing(project):
     project.configure({"run": {"architectures": ["diverging", "net"]}})
     output = train(project, "--retries", "0", status=1)
     assert "log: results/mini/logs/train/utkface/all/diverging/seed0.log" in output.splitlines()[-2]
     project.wcst("verify", weights(project, 0))
     assert {name for name in project.planned() if name.startswith("train/")} == {
-        "train/utkface/all/diverging/seed0"
+        "train/utkface/all/diverging/0"
     }
 
 
@@ -144,3 +142,12 @@ def test_a_gpu_that_cannot_be_used_fails_the_job_and_says_why(project):
     project.configure({"compute": {"device": "auto"}})
     assert "cannot use its GPU" in train(project, "--retries", "0", status=1).splitlines()[-3]
     assert not weights(project, 0).exists()
+
+
+def test_a_study_edited_during_the_run_does_not_mix_into_it(project):
+    command = project.command(*BRISK, "--until", "train", profile="slurm")
+    with subprocess.Popen(command, cwd=project.folder, stderr=subprocess.DEVNULL) as snakemake:
+        wait_for(lambda: list(project.results.glob(".work/run-*/frozen.json")))
+        project.configure({"preference": {"epochs": 7}})
+    assert snakemake.returncode == 0
+    assert read_record(weights(project, 0))["settings"]["preference"]["epochs"] == 100

@@ -1,5 +1,4 @@
 import dataclasses
-import math
 import re
 import sys
 from collections import Counter
@@ -10,16 +9,24 @@ from projects import REPOSITORY, run, wcst
 
 import wcst as library
 from wcst.config.load import load_config, study_files
+from wcst.config.scale import differences
 from wcst.home import Home
-from wcst.plan.rules import RULES
-from wcst.plan.scale import differences
-from wcst.plan.study import plan
+from wcst.pipeline.survey import survey
 
 HOME = Home.installed()
 
 
 def config(*studies, **overrides):
     return load_config(study_files(studies, HOME), overrides)
+
+
+def jobs(*studies):
+    return survey(study_files(studies, HOME)[1:]).jobs
+
+
+@pytest.fixture(autouse=True)
+def _elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -48,11 +55,10 @@ def config(*studies, **overrides):
         ("datasets: {dsprites: {cues: {shape: {values: [yes, no]}}}}", "Quote them"),
     ],
 )
-def test_a_mistake_is_named_with_the_way_out(tmp_path, monkeypatch, text, message):
-    monkeypatch.chdir(tmp_path)
+def test_a_mistake_is_named_with_the_way_out(tmp_path, text, message):
     (tmp_path / "my.yaml").write_text(text)
     with pytest.raises(library.InputError, match=re.escape(message)):
-        plan(config("smoke", "my.yaml"), HOME)
+        jobs("smoke", "my.yaml")
 
 
 def test_both_commands_give_the_message_without_a_traceback(tmp_path):
@@ -72,8 +78,14 @@ def test_both_commands_give_the_message_without_a_traceback(tmp_path):
     assert message in run(command, tmp_path, status=1)
 
 
-def test_the_paper_study_has_120_preference_runs(tmp_path):
-    assert re.search(r"^train +120$", wcst(tmp_path, "run", "paper", "--dry-run"), re.MULTILINE)
+def test_the_paper_study_has_120_preference_runs_and_needs_at_most_100_submissions(tmp_path):
+    listed = wcst(tmp_path, "run", "paper", "--dry-run", "--profile", "slurm")
+    assert re.search(r"^train +120$", listed, re.MULTILINE)
+    groups, singles = (
+        listed.count("Group job "),
+        re.findall(r"^rule (?:prepare|split|audit|sample)", listed, re.M),
+    )
+    assert groups > 20 and groups + len(singles) <= 100
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -88,16 +100,16 @@ def test_a_study_saved_on_windows_runs(tmp_path, encoding):
 @pytest.mark.parametrize("study", ["paper", "laptop", "demo"])
 def test_each_study_draws_the_promised_figures_and_asks_train_for_preference_runs_alone(study):
     settings = config(study)
-    planner = plan(settings, HOME)
-    figures = {job.name for job in planner.of_rule("draw", "draw_faces")}
+    planned = jobs(study)
+    figures = {job.name for job in planned if "png" in job.outputs}
     assert figures >= {
         "schematic",
         "samples_dsprites",
         "preference_without_dominant",
         *settings.run.experiments,
     }
-    expected = {"preference": len(settings.run.datasets) * 2 * 3 * len(settings.seeds)}
-    assert Counter(job.experiment for job in planner.of_rule("train")) == expected
+    expected = len(settings.run.datasets) * 2 * 3 * len(settings.seeds)
+    assert Counter(job.rule for job in planned)["train"] == expected
     assert bool(differences(settings, settings.run.datasets, settings.run.experiments)) == (study != "paper")
 
 
@@ -112,12 +124,14 @@ def test_a_source_optimiser_or_classes_of_ones_own_are_told_as_differences():
     assert keys == ["dsprites", "dsprites.folding", "dsprites.color", "vit.learning_rate"]
 
 
-def test_a_users_model_is_fingerprinted_with_their_modules_that_it_imports(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_a_users_model_is_fingerprinted_with_their_modules_that_it_imports(tmp_path):
     (tmp_path / "scripts").mkdir()
     (tmp_path / "scripts/net.py").write_text("import torch, layers")
     (tmp_path / "layers.py").write_text("WIDTH = 1")
-    run = plan(config("smoke", run={"architectures": ["scripts.net:build"]}), HOME).of_rule("train")[0]
+    (tmp_path / "my.yaml").write_text(
+        "run: {architectures: ['scripts.net:build'], experiments: [preference]}"
+    )
+    run = next(job for job in jobs("smoke", "my.yaml") if job.rule == "train")
     assert {name for name in run.code if not name.startswith("wcst.")} == {
         "scripts.train",
         "scripts.net",
@@ -126,8 +140,7 @@ def test_a_users_model_is_fingerprinted_with_their_modules_that_it_imports(tmp_p
 
 
 def test_the_leak_feeds_nothing_but_its_own_table_and_figure():
-    jobs = plan(config(), HOME).jobs.values()
-    readers = {job.name for job in jobs if any("leak" in path for path in job.input_paths)}
+    readers = {job.name for job in jobs("smoke") if any("leak" in str(path) for path in job.input_paths)}
     assert readers == {"leak", "leak_summary", "report"}
 
 
@@ -147,13 +160,3 @@ def test_estimate_counts_the_planned_work(tmp_path):
         1
     ].split()
     assert int(line[1]) == 2 * 3 * 96 and float(line[-1]) > 0
-
-
-def test_the_paper_study_needs_at_most_100_submissions():
-    profile = yaml.safe_load((REPOSITORY / "profiles/slurm/config.yaml").read_text())
-    assert set(profile["groups"]) == {name for name, rule in RULES.items() if rule.gpu}
-    counts = Counter(job.rule for job in plan(config(), HOME).jobs.values() if not RULES[job.rule].local)
-    assert (
-        sum(math.ceil(count / profile["group-components"].get(rule, 1)) for rule, count in counts.items())
-        <= 100
-    )

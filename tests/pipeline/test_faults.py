@@ -4,6 +4,7 @@ import hashlib
 import io
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,22 +12,10 @@ import tarfile
 
 import pytest
 from loopback import serving
-from projects import MINI, Project, run, wait_for
+from projects import MINI, OWN_WEIGHTS, Project, run, wait_for
 
 ONE_RUN = {"seeds": [0], "run": {"architectures": ["ffnet"]}}
 WEIGHTS = "results/mini/runs/utkface/all/ffnet/seed0/weights.safetensors"
-
-
-def job():
-    return [
-        sys.executable,
-        "workflow/run_job.py",
-        "results/mini",
-        "train",
-        "utkface/all/ffnet/seed0",
-        "1",
-        "job.log",
-    ]
 
 
 def test_after_kill_9_in_training_the_same_command_resumes_to_the_same_bytes(mini):
@@ -57,16 +46,41 @@ def test_sigterm_saves_the_state_at_once(mini):
     assert "stopped by a signal" in log.read_text() and list(mini.results.glob(".work/state/*.state"))
 
 
-def test_a_full_disk_leaves_no_half_result(mini):
+def test_a_full_disk_leaves_no_half_result_and_the_old_one_stays(own):
     """A limit on the size of files stands in for the disk."""
-    (mini.folder / WEIGHTS).unlink()
-    output = run(
-        job(), mini.folder, 1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000,) * 2)
-    )
-    assert "Make room" in output
-    assert not list((mini.folder / WEIGHTS).parent.glob("*weights*"))
-    mini.snakemake()
-    mini.wcst("verify", "results/mini")
+    before = (own.folder / OWN_WEIGHTS).read_bytes()
+    own.edit("nets.py", "4", "400")
+    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000,) * 2)}
+    assert "Make room" in run(own.command(OWN_WEIGHTS), own.folder, 1, **limit).splitlines()[-3]
+    assert (own.folder / OWN_WEIGHTS).read_bytes() == before
+    own.wcst("verify", "results/own")
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ("import os; os.kill(os.getpid(), 9)", "killed by SIGKILL (Killed). That is how the system ends"),
+        ("import torch; torch.empty(1 << 50)", "ran out of memory"),
+    ],
+)
+def test_a_job_that_is_killed_or_out_of_memory_ends_with_that_cause(own, fault, words):
+    own.edit("nets.py", new=fault)
+    assert words in own.snakemake(OWN_WEIGHTS, status=1).splitlines()[-3]
+
+
+@pytest.mark.parametrize("folder", [".", "results/own/runs/dots/all/net/seed0"])
+def test_a_read_only_folder_is_named(own, folder):
+    # Root may write anywhere, but not from a namespace of its own that maps no user.
+    as_nobody = ["unshare", "--user"] * (os.geteuid() == 0)
+    if subprocess.run([*as_nobody, "true"]).returncode:
+        pytest.skip("root cannot give up its rights here")
+    own.configure({"preference": {"epochs": 2}})
+    shutil.rmtree(own.folder / ".snakemake")
+    (own.folder / folder).chmod(0o555)
+    command = [*as_nobody, sys.executable, "-m", "wcst", "run", "smoke", "my.yaml"]
+    said = run(command, own.folder, status=2 if folder == "." else 1)
+    (own.folder / folder).chmod(0o755)
+    assert "Permission denied" in said.splitlines()[-1] and (own.folder / OWN_WEIGHTS).exists()
 
 
 def test_a_diverging_run_stops_no_other_and_no_table_is_made_without_it(mini):

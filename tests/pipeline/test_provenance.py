@@ -3,13 +3,14 @@
 import getpass
 import hashlib
 import json
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 from projects import wcst
 from rocrate.rocrate import ROCrate
 
-from wcst.plan.rules import RULES
 from wcst.provenance.records import read_record
 from wcst.provenance.verify import verify
 
@@ -28,15 +29,9 @@ def test_every_result_has_a_record_with_its_hash_and_no_path_of_this_machine(smo
         if path.startswith("figures/"):
             assert record["key"].encode() in content and b"CreationDate" not in content
         rules.add(record["rule"])
-    others = {
-        "prepare_dsprites",
-        "prepare_utkface",
-        "prepare_table",
-        "score",
-        "train_reference",
-        "draw_faces",
-    }
-    assert rules == set(RULES) - others - {"write_report"}
+    written = re.findall(r"^ *rule (\w+):", "".join(map(Path.read_text, smoke.folder.glob("rules/*"))), re.M)
+    others = {"download", "prepare_dsprites", "prepare_utkface", "prepare_table", "score", "draw_faces"}
+    assert rules == set(written) - others - {"write_report"}
 
 
 def test_verify_catches_one_changed_byte_in_each_kind_of_result(smoke, tmp_path):
@@ -134,7 +129,9 @@ def test_an_export_stands_alone_and_holds_no_face_or_path(built_mini, tmp_path):
 
     crate = ROCrate(target)
     assert crate.root_dataset["conformsTo"].id == "https://w3id.org/ro/wfrun/process/0.5"
-    drawing = next(action for action in crate.root_dataset["mentions"] if action["name"] == "draw preference")
+    drawing = next(
+        action for action in crate.root_dataset["mentions"] if action["name"] == "draw_preference preference"
+    )
     assert [file.id for file in drawing["object"]] == ["tables/preference.csv", "tables/splits.csv"]
     assert all((target / file.id).is_file() for file in crate.data_entities)
 

@@ -1,45 +1,37 @@
 """What each change remakes, through plain `snakemake`. Each test has a moved copy with new file times."""
 
 import ast
-import contextlib
 import json
 import os
+import re
 import shutil
 import time
+from collections import Counter
 
 import pytest
 import yaml
 
-from wcst.cli.status import describe
-from wcst.config.load import load_config
-from wcst.home import Home
-from wcst.pipeline.survey import survey
-from wcst.plan.fingerprint import canonical
-from wcst.plan.rules import RULES
-
-REPORT = {"write_report/report"}
-FIGURES = {"draw/schematic", "draw_faces/samples_utkface", "draw/preference", "draw/learning_curves"}
+REPORT = {"write_report"}
+FIGURES = {"draw_schematic", "draw_faces/utkface", "draw_preference", "draw_learning_curves"}
 AFTER_RUNS = REPORT | {
-    *("collect/preference", "collect/learning_curves", "summarize/preference_summary"),
-    *("draw/preference", "draw/learning_curves", "judge/claims"),
+    *("collect_preference", "collect_learning_curves", "summarize_preference"),
+    *("draw_preference", "draw_learning_curves", "judge"),
 }
 DATA = {
-    *("prepare_utkface/utkface", "split/utkface/all", "sample/samples_utkface", "draw_faces/samples_utkface"),
-    *("collect/datasets", "collect/skipped", "collect/splits"),
+    *("prepare_utkface/utkface", "split/utkface/all", "sample/utkface", "draw_faces/utkface"),
+    *("collect_datasets", "collect_skipped", "collect_splits"),
 }
 
 
 def runs(architectures=("ffnet", "vit"), seeds=(0, 1)):
-    return {f"train/utkface/all/{name}/seed{seed}" for name in architectures for seed in seeds}
+    return {f"train/utkface/all/{name}/{seed}" for name in architectures for seed in seeds}
 
 
-def surveyed(project):
-    with contextlib.chdir(project.folder):
-        config = load_config(
-            [project.folder / name for name in ("config.yaml", "studies/smoke.yaml", "my.yaml")]
-        )
-        found = survey(config, Home.here())
-        return found, "\n".join(describe(found, everything=False))
+def rules_in(status):
+    counts = Counter()
+    for rule, times in re.findall(r"^(\w+)(?: ×(\d+))?: ", status, re.MULTILINE):
+        counts[rule] += int(times or 1)
+    return counts
 
 
 def setting(changes):
@@ -74,12 +66,12 @@ def remove(*paths):
 CHANGES = {
     "one figure's code": (
         code("figures/preference"),
-        {"draw/preference"} | REPORT,
+        {"draw_preference"} | REPORT,
         "wcst.figures.preference",
     ),
     "one figure's settings": (
         setting({"figures": {"preference": {"width": 5}}}),
-        {"draw/preference"} | REPORT,
+        {"draw_preference"} | REPORT,
         "figures.preference.width: 7.0 → 5.0",
     ),
     "the style's code": (code("figures/style"), FIGURES | REPORT, "wcst.figures.style"),
@@ -108,12 +100,12 @@ CHANGES = {
     "a file changed in a source": (edit_photo, DATA | runs() | AFTER_RUNS, "the contents of photos changed"),
     "a figure deleted": (
         remove("figures/preference.pdf"),
-        {"draw/preference"} | REPORT,
+        {"draw_preference"} | REPORT,
         "preference.pdf is missing",
     ),
     "faces allowed": (
         setting({"datasets": {"utkface": {"faces": False}}}),
-        {"sample/samples_utkface", "draw/samples_utkface"} | REPORT,
+        {"sample/utkface", "draw_samples/utkface"} | REPORT,
         "datasets.utkface.faces: true → false",
     ),
     "a limit that only refuses": (setting({"split": {"min_per_cell": 1}}), set(), "up to date"),
@@ -125,19 +117,22 @@ CHANGES = {
 def test_a_change_remakes_exactly_what_depends_on_it_and_status_says_why(mini, name):
     change, expected, cause = CHANGES[name]
     change(mini)
-    found, status = surveyed(mini)
-    assert mini.planned() == set(found.stale) == expected
-    assert cause in status
+    status = mini.status()
+    assert cause in status and rules_in(status) == Counter(job.partition("/")[0] for job in expected)
     shutil.rmtree(mini.folder / ".snakemake")
     assert mini.planned() == expected
 
 
-def test_comments_layout_key_order_times_and_resources_remake_nothing(mini):
+def test_comments_layout_types_errors_key_order_times_and_resources_remake_nothing(mini):
     for path in (*mini.folder.glob("src/**/*.py"), *mini.folder.glob("workflow/scripts/*.py")):
         tree = ast.parse(path.read_text())
         if ast.get_docstring(tree):
             tree.body[0].value.value = "Other words."
         path.write_text(f"# A comment.\n{ast.unparse(tree)}\n")
+    mini.edit("src/wcst/training/loop.py", "seed: int", "seed: Integral")
+    mini.edit("src/wcst/training/loop.py", "import math", "import math\nfrom numbers import Integral")
+    mini.edit("src/wcst/training/loop.py", "Lower learning_rate", "Try a lower rate")
+    mini.edit("src/wcst/progress.py")
     for name in ("config.yaml", "studies/smoke.yaml"):
         (mini.folder / name).write_text(
             yaml.safe_dump(yaml.safe_load((mini.folder / name).read_text()), sort_keys=True)
@@ -162,7 +157,7 @@ def test_one_call_finishes_a_change_even_with_inputs_dated_in_the_future(mini):
 def test_figures_are_redrawn_from_the_tables_alone(mini):
     before = mini.files("figures")
     shutil.rmtree(mini.folder / "photos")
-    remove(*(path.name for path in mini.results.iterdir() if path.name != "tables"))(mini)
+    remove("../_store", *(path.name for path in mini.results.iterdir() if path.name != "tables"))(mini)
     assert mini.planned() == FIGURES | REPORT
     mini.snakemake()
     assert mini.files("figures") == before
@@ -182,6 +177,8 @@ def test_a_mix_of_versions_remakes_nothing_and_is_told(mini):
 
 def test_kept_models_stay_and_the_records_say_so(mini):
     code("training/loop")(mini)
+    said = mini.wcst("keep", "smoke", "my.yaml", "--dry-run")
+    assert "would pass over: code changed: wcst.training.loop (4 jobs)" in said
     said = mini.wcst("keep", "smoke", "my.yaml", "--reason", "an unused constant")
     assert "passed over: code changed: wcst.training.loop" in said
     assert mini.planned() == AFTER_RUNS
@@ -199,6 +196,21 @@ def test_kept_models_stay_and_the_records_say_so(mini):
     assert "--sources" in mini.wcst("keep", "smoke", "my.yaml", "--reason", "hasty", status=2)
 
 
+def test_keep_sees_a_changed_source_when_the_data_is_gone_too(mini):
+    remove("data", "splits")(mini)
+    edit_photo(mini)
+    assert "--sources" in mini.wcst("keep", "smoke", "my.yaml", "--reason", "hasty", status=2)
+    said = mini.wcst("keep", "smoke", "my.yaml", "--reason", "one byte of padding", "--sources")
+    assert "passed over: datasets.utkface.source: the contents of photos changed (4 jobs)" in said
+    assert not mini.planned() & runs()
+
+
+def test_a_forced_rule_computes_and_carries_downstream_in_one_call(own):
+    assert own.planned("-R", "train") == {"train/dots/all/net/0"} | AFTER_RUNS - {"judge"}
+    own.snakemake("-R", "train")
+    assert own.trainings == 2 and own.planned() == set()
+
+
 def test_an_outdated_figure_that_left_the_plan_is_set_aside(mini):
     mini.configure({"run": {"experiments": ["balance"]}, "split": {"seed": 1}})
     assert "no longer has" in mini.snakemake()
@@ -208,22 +220,12 @@ def test_an_outdated_figure_that_left_the_plan_is_set_aside(mini):
 
 def test_in_the_whole_study_the_loop_remakes_all_that_runs_a_model_and_a_probe_only_itself(smoke, tmp_path):
     project = smoke.copy(tmp_path / "copy")
+    records = [json.loads(path.read_text()) for path in project.results.rglob("*.prov.json")]
+    modelling = [record for record in records if "architecture" in record["settings"]]
+    rules = {record["rule"] for record in modelling}
+    assert len(set.intersection(*(set(record["code"]) for record in modelling))) <= 14
     code("probes/hessian")(project)
-    found, _ = surveyed(project)
-    assert {found.jobs[name].rule for name in found.stale if RULES[found.jobs[name].rule].gpu} == {
-        "measure_hessian"
-    }
+    assert rules_in(project.status()).keys() & rules == {"measure_hessian"}
     code("training/loop")(project)
-    planned = project.planned()
-    assert {name for name, job in found.jobs.items() if RULES[job.rule].gpu} <= planned
-    assert not any(name.startswith(("render", "split", "audit", "sample")) for name in planned)
-
-
-def test_a_fingerprint_is_the_same_in_every_version_of_python():
-    """The form is spelt out, so that a version which parses otherwise fails here."""
-    text, name = ["", ["FormattedValue", {"value": ["Name", {"id": "x"}], "conversion": -1}], "a{b"], "f"
-    function = {"name": name, "args": ["arguments", {}], "body": [["Return", {"value": text}]]}
-    assert canonical(ast.parse('def f():\n "doc"\n return f"{x}a{{" "b"')) == [
-        "Module",
-        {"body": [["FunctionDef", function]]},
-    ]
+    planned = {job.partition("/")[0] for job in project.planned()}
+    assert planned >= rules and not planned & {"render_dsprites", "split", "audit_split", "sample"}

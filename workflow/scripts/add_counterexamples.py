@@ -1,21 +1,33 @@
 """Preference runs with a growing share of off-diagonal pictures."""
 
+from dataclasses import dataclass
+
 from wcst.experiments.counterexamples import reachable, with_counterexamples
-from wcst.pipeline.task import Task
-from wcst.pipeline.workbench import Workbench
+from wcst.jobs.preference import measured_order, retrained
+from wcst.jobs.task import Task, start
+from wcst.jobs.workbench import Schedule, Workbench
 from wcst.training.accuracy import accuracy_rows
 
 
-def run(task: Task) -> None:
+@dataclass(frozen=True)
+class Counterexamples:
+    shares: list[float]
+
+
+def run(task: Task, preference: Schedule, counterexamples: Counterexamples, target: str | None) -> None:
     bench = Workbench(task)
-    split, target = bench.split, task.settings["target"] or bench.measured_order()[-1]
-    shares = reachable(task.settings["counterexamples"]["shares"], split.diagonal, split.full)
+    split, taught = bench.split, target or measured_order(task)[-1]
+    shares = reachable(counterexamples.shares, split.diagonal, split.full)
 
     def measure(share: float) -> list[dict[str, object]]:
-        mixed = with_counterexamples(split.diagonal, split.full, target, share, bench.seed)
+        mixed = with_counterexamples(split.diagonal, split.full, taught, share, bench.seed)
         count = int((~mixed.on_diagonal).sum())
         sizes = {"share": share, "pictures": count, "total": len(mixed)}
-        return accuracy_rows(bench.preference(mixed, split), target=target, **sizes)
+        return accuracy_rows(retrained(bench, preference, mixed, split.test), target=taught, **sizes)
 
     found = bench.checkpoint.sweep(shares, measure, "shares")
     bench.write([row for rows in found for row in rows])
+
+
+if __name__ == "__main__":
+    start(run)

@@ -1,14 +1,20 @@
 """One long table from many jobs' small ones, each row led by the labels of its job."""
 
+from typing import Any
+
 import pandas as pd
 
 from wcst.csvfile import read_csv, write_csv
-from wcst.pipeline.task import Task
+from wcst.jobs.task import Task, start
 
 
-def run(task: Task) -> None:
+def run(task: Task, labels: list[dict[str, Any]]) -> None:
     parts = []
-    for labels, path in zip(task.settings["labels"], task.inputs["parts"], strict=True):
+    for own, path in zip(labels, task.inputs["parts"], strict=True):
         part = read_csv(path)
-        parts.append(part.assign(**labels)[[*labels, *part.columns]])
+        parts.append(part.assign(**own)[[*own, *part.columns]])
     write_csv(task.outputs["table"], pd.concat([part for part in parts if len(part)] or parts))
+
+
+if __name__ == "__main__":
+    start(run)

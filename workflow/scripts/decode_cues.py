@@ -1,8 +1,8 @@
 """Linear probes of each cue, before and after training on the diagonal."""
 
 from wcst.experiments.decodability import decodability
-from wcst.pipeline.task import Task
-from wcst.pipeline.workbench import Workbench
+from wcst.jobs.task import Task, start
+from wcst.jobs.workbench import Workbench
 from wcst.training.accuracy import unbiased_accuracy
 from wcst.training.inference import recompute_statistics
 
@@ -17,3 +17,7 @@ def run(task: Task) -> None:
         "used": unbiased_accuracy(trained, split.test),
     }
     bench.write([{"stage": s, "cue": cue, "accuracy": stages[s][cue]} for s in stages for cue in split.cues])
+
+
+if __name__ == "__main__":
+    start(run)

@@ -1,16 +1,22 @@
 """One figure as PNG and PDF."""
 
 import importlib
+from typing import Any
 
 from wcst.csvfile import read_csv
 from wcst.figures.style import Style
-from wcst.pipeline.task import Task
+from wcst.jobs.task import Task, start
 
 
-def run(task: Task) -> None:
-    module = importlib.import_module(task.settings["module"])
+def run(
+    task: Task, module: str, style: dict[str, Any], context: dict[str, Any], options: dict[str, Any]
+) -> None:
     tables = {role: read_csv(task.input(role)) for role in task.inputs}
-    style = Style(**task.settings["style"], **task.settings["context"])
-    with style.applied():
-        figure = module.draw(style, **tables, **task.settings["options"])
-        style.save(figure, task.outputs.values(), task.key)
+    look = Style(**style, **context)
+    with look.applied():
+        figure = importlib.import_module(module).draw(look, **tables, **options)
+        look.save(figure, task.outputs.values(), task.key)
+
+
+if __name__ == "__main__":
+    start(run)

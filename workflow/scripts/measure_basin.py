@@ -1,16 +1,29 @@
 """A shard of the radii from which one solution is trained again."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from wcst.pipeline.solved import load_solution
-from wcst.pipeline.task import Task
-from wcst.pipeline.workbench import Workbench
-from wcst.probes.basin import basin
+from wcst.jobs.task import Task, start
+from wcst.jobs.workbench import Schedule, Workbench
+from wcst.probes.basin import basin as retrain_around
 
 
-def run(task: Task) -> None:
-    bench, settings = Workbench(task), task.settings["basin"]
-    model, notes = load_solution(bench)
-    radii = np.linspace(0, settings["largest"], settings["radii"])[bench.shard].tolist()
-    found = basin(model, bench.split.diagonal, bench.split.test, radii, bench.training("basin"), **bench.job)
+@dataclass(frozen=True)
+class Basin(Schedule):
+    largest: float
+    radii: int
+
+
+def run(task: Task, basin: Basin) -> None:
+    bench = Workbench(task)
+    model, notes = bench.solution()
+    radii = np.linspace(0, basin.largest, basin.radii)[bench.shard].tolist()
+    found = retrain_around(
+        model, bench.split.diagonal, bench.split.test, radii, bench.training(basin), **bench.job
+    )
     bench.write(found.assign(converged=notes["converged"]))
+
+
+if __name__ == "__main__":
+    start(run)

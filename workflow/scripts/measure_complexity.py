@@ -1,14 +1,30 @@
 """The narrowest model that memorises one cue."""
 
-from wcst.pipeline.task import Task
-from wcst.pipeline.workbench import Workbench
-from wcst.probes.complexity import complexity
+from dataclasses import dataclass
+from typing import Any
+
+from wcst.jobs.task import Task, start
+from wcst.jobs.workbench import Schedule, Workbench
+from wcst.probes.complexity import complexity as narrowest
 
 
-def run(task: Task) -> None:
+@dataclass(frozen=True)
+class Complexity(Schedule):
+    error: float
+    widths: list[int]
+
+
+def run(task: Task, complexity: Complexity, cue: str, narrowed: list[dict[str, Any]]) -> None:
     bench = Workbench(task)
-    options = dict(zip(task.settings["complexity"]["widths"], task.settings["narrowed"], strict=True))
-    data, settings = bench.split.full.labelled_by(task.settings["cue"]), bench.training("complexity")
-    bench.write(
-        complexity(lambda w: bench.model(options=options[w]), data, list(options), settings, **bench.job)
+    options = dict(zip(complexity.widths, narrowed, strict=True))
+    data, settings = (
+        bench.split.full.labelled_by(cue),
+        bench.training(complexity, stop_below_error=complexity.error),
     )
+    bench.write(
+        narrowest(lambda w: bench.model(options=options[w]), data, list(options), settings, **bench.job)
+    )
+
+
+if __name__ == "__main__":
+    start(run)

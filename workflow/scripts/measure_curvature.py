@@ -1,17 +1,31 @@
 """A shard of the radii at which one solution's curvature is measured."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from wcst.pipeline.solved import load_solution
-from wcst.pipeline.task import Task
-from wcst.pipeline.workbench import Workbench
+from wcst.jobs.task import Task, start
+from wcst.jobs.workbench import Workbench
 from wcst.probes.curvature import mean_curvature
 
 
-def run(task: Task) -> None:
-    bench, settings = Workbench(task), task.settings["curvature"]
-    model, notes = load_solution(bench)
-    data = (bench.split.diagonal + bench.split.full).labelled_by(notes["cue"]).thinned(settings["pictures"])
-    radii = np.geomspace(settings["smallest"], settings["largest"], settings["radii"])[bench.shard].tolist()
-    found = mean_curvature(model, data, radii, pairs=settings["pairs"], **bench.job)
+@dataclass(frozen=True)
+class Curvature:
+    smallest: float
+    largest: float
+    radii: int
+    pairs: int
+    pictures: int | None
+
+
+def run(task: Task, curvature: Curvature) -> None:
+    bench = Workbench(task)
+    model, notes = bench.solution()
+    data = (bench.split.diagonal + bench.split.full).labelled_by(notes["cue"]).thinned(curvature.pictures)
+    radii = np.geomspace(curvature.smallest, curvature.largest, curvature.radii)[bench.shard].tolist()
+    found = mean_curvature(model, data, radii, pairs=curvature.pairs, **bench.job)
     bench.write(found.assign(converged=notes["converged"]))
+
+
+if __name__ == "__main__":
+    start(run)

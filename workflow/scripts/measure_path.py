@@ -1,19 +1,31 @@
 """Accuracies and losses along a curve."""
 
-from wcst.pipeline.task import Task
-from wcst.pipeline.workbench import Workbench
+from dataclasses import dataclass
+from typing import Any
+
+from wcst.jobs.task import Task, start
+from wcst.jobs.workbench import Workbench
 from wcst.probes.bezier import Curve
 from wcst.probes.path import walk_curve
 from wcst.training.weights import read_weights
 
 
-def run(task: Task) -> None:
+@dataclass(frozen=True)
+class Walk:
+    points: int
+
+
+def run(task: Task, path: Walk) -> None:
     bench = Workbench(task)
     vectors, notes = read_weights(task.input("curve"))
     parts = bench.split.diagonal, bench.split.full, bench.split.test
-    options = {
-        "points": task.settings["path"]["points"],
+    options: dict[str, Any] = {
+        "points": path.points,
         "device": bench.device,
         "checkpoint": bench.checkpoint,
     }
     bench.write(walk_curve(bench.model(), Curve(**vectors), *parts, **options).assign(**notes))
+
+
+if __name__ == "__main__":
+    start(run)

@@ -1,13 +1,20 @@
 """A shard of the plane through a curve's three points."""
 
-from wcst.pipeline.task import Task
-from wcst.pipeline.workbench import Workbench
+from dataclasses import dataclass
+
+from wcst.jobs.task import Task, start
+from wcst.jobs.workbench import Workbench
 from wcst.probes.bezier import Curve
 from wcst.probes.path import loss_planes
 from wcst.training.weights import read_weights
 
 
-def run(task: Task) -> None:
+@dataclass(frozen=True)
+class Plane:
+    plane_points: int
+
+
+def run(task: Task, path: Plane) -> None:
     bench = Workbench(task)
     vectors, notes = read_weights(task.input("curve"))
     found = loss_planes(
@@ -16,9 +23,13 @@ def run(task: Task) -> None:
         bench.split.diagonal,
         bench.split.full,
         (notes["preferred"], notes["averted"]),
-        points=task.settings["path"]["plane_points"],
+        points=path.plane_points,
         shard=bench.shard,
         device=bench.device,
         checkpoint=bench.checkpoint,
     )
     bench.write(found.assign(**notes))
+
+
+if __name__ == "__main__":
+    start(run)

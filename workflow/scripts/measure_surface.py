@@ -1,14 +1,27 @@
 """A shard of the loss surface around one solution."""
 
-from wcst.pipeline.solved import load_solution
-from wcst.pipeline.task import Task
-from wcst.pipeline.workbench import Workbench
+from dataclasses import dataclass
+from typing import Any
+
+from wcst.jobs.task import Task, start
+from wcst.jobs.workbench import Workbench
 from wcst.probes.surface import loss_surface
 
 
-def run(task: Task) -> None:
-    bench, settings = Workbench(task), task.settings["surface"]
-    model, notes = load_solution(bench)
-    data = bench.split.diagonal.thinned(settings["pictures"])
-    grid = {"points": settings["points"], "span": settings["span"], "shard": bench.shard}
+@dataclass(frozen=True)
+class Surface:
+    points: int
+    span: float
+    pictures: int | None
+
+
+def run(task: Task, surface: Surface) -> None:
+    bench = Workbench(task)
+    model, notes = bench.solution()
+    data = bench.split.diagonal.thinned(surface.pictures)
+    grid: dict[str, Any] = {"points": surface.points, "span": surface.span, "shard": bench.shard}
     bench.write(loss_surface(model, data, **grid, **bench.job).assign(converged=notes["converged"]))
+
+
+if __name__ == "__main__":
+    start(run)

@@ -1,11 +1,22 @@
 """dSprites from its npz or hdf5 file."""
 
+from dataclasses import dataclass
+
 from wcst.data.dsprites import prepare_dsprites
 from wcst.data.dsprites_file import read_dsprites
-from wcst.pipeline.task import Task
+from wcst.jobs.task import Task, start
 
 
-def run(task: Task) -> None:
+@dataclass(frozen=True)
+class Sprites:
+    folding: str
+
+
+def run(task: Task, image_size: int, data: Sprites) -> None:
     latents, masks = read_dsprites(task.sources["source"])
     folder = task.outputs["images"].parent
-    prepare_dsprites(latents, masks, folder, task.settings["image_size"], task.settings["data"]["folding"])
+    prepare_dsprites(latents, masks, folder, image_size, data.folding)
+
+
+if __name__ == "__main__":
+    start(run)

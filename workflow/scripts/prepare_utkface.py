@@ -1,8 +1,12 @@
 """UTKFace from archives or folders."""
 
 from wcst.data.utkface import prepare_utkface
-from wcst.pipeline.task import Task
+from wcst.jobs.task import Task, start
 
 
-def run(task: Task) -> None:
-    prepare_utkface(task.sources["source"], task.outputs["images"].parent, task.settings["image_size"])
+def run(task: Task, image_size: int) -> None:
+    prepare_utkface(task.sources["source"], task.outputs["images"].parent, image_size)
+
+
+if __name__ == "__main__":
+    start(run)

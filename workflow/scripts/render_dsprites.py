@@ -1,12 +1,22 @@
 """dSprites from the renderer."""
 
+from dataclasses import dataclass
+
 from wcst.data.dsprites import prepare_dsprites
 from wcst.data.renderer import render_dsprites
-from wcst.pipeline.task import Task
+from wcst.jobs.task import Task, start
 
 
-def run(task: Task) -> None:
-    data, folder = task.settings["data"], task.outputs["images"].parent
-    prepare_dsprites(
-        *render_dsprites(data["positions"]), folder, task.settings["image_size"], data["folding"]
-    )
+@dataclass(frozen=True)
+class Sprites:
+    folding: str
+    positions: int
+
+
+def run(task: Task, image_size: int, data: Sprites) -> None:
+    folder = task.outputs["images"].parent
+    prepare_dsprites(*render_dsprites(data.positions), folder, image_size, data.folding)
+
+
+if __name__ == "__main__":
+    start(run)

@@ -1,14 +1,16 @@
 """Thumbnails for Figure 2, in a table so that the figure can be redrawn without the data."""
 
 from wcst.csvfile import write_csv
-from wcst.pipeline.loading import cue_rules, load_dataset
-from wcst.pipeline.task import Task
+from wcst.data.dataset import Dataset
+from wcst.jobs.task import Task, start
+from wcst.splits.settings import CueRule
 from wcst.splits.thumbnails import thumbnails
 
 
-def run(task: Task) -> None:
-    settings = task.settings
-    table = thumbnails(
-        load_dataset(task), settings["samples"], cue_rules(settings["cues"]), settings["classes"]
-    )
+def run(task: Task, samples: list[str], cues: dict[str, CueRule], classes: int | None) -> None:
+    table = thumbnails(Dataset.open(task.input("images").parent), samples, cues, classes)
     write_csv(task.outputs["table"], table)
+
+
+if __name__ == "__main__":
+    start(run)

@@ -1,7 +1,7 @@
 """The accuracies of a model that the user has trained already."""
 
-from wcst.pipeline.task import Task
-from wcst.pipeline.workbench import Workbench
+from wcst.jobs.task import Task, start
+from wcst.jobs.workbench import Workbench
 from wcst.training.accuracy import accuracy_of, accuracy_rows, predict, prediction_counts
 from wcst.training.foreign import load_foreign_weights
 
@@ -14,3 +14,7 @@ def run(task: Task) -> None:
     predicted = predict(model, test)
     bench.write(accuracy_rows(accuracy_of(test, predicted)))
     bench.write(prediction_counts(test, predicted), "counts")
+
+
+if __name__ == "__main__":
+    start(run)

@@ -1,13 +1,17 @@
 """An experiment's summary as CSV, Markdown and LaTeX."""
 
 import importlib
+from typing import Any
 
 from wcst.csvfile import read_csv
-from wcst.pipeline.task import Task
+from wcst.jobs.task import Task, start
 from wcst.tables.formats import write_formats
 
 
-def run(task: Task) -> None:
-    module = importlib.import_module(task.settings["module"])
+def run(task: Task, module: str, options: dict[str, Any]) -> None:
     tables = {role: read_csv(task.input(role)) for role in task.inputs}
-    write_formats(module.summarize(**tables, **task.settings["options"]), task.outputs)
+    write_formats(importlib.import_module(module).summarize(**tables, **options), task.outputs)
+
+
+if __name__ == "__main__":
+    start(run)

@@ -1,22 +1,29 @@
 """One preference run: train on the diagonal, and score every cue."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from wcst.pipeline.task import Task
-from wcst.pipeline.workbench import Workbench
+from wcst.jobs.task import Task, start
+from wcst.jobs.workbench import Schedule, Workbench
 from wcst.training.accuracy import accuracy_of, accuracy_rows, predict, prediction_counts, unbiased_accuracy
 from wcst.training.inference import recompute_statistics
 from wcst.training.loop import train
 from wcst.training.weights import write_weights
 
 
-def run(task: Task) -> None:
+@dataclass(frozen=True)
+class Preference(Schedule):
+    curve_points: int
+    curve_pictures: int | None
+
+
+def run(task: Task, preference: Preference) -> None:
     bench = Workbench(task)
-    model, split, settings = bench.model(), bench.split, bench.training("preference")
-    preference = task.settings["preference"]
+    model, split, settings = bench.model(), bench.split, bench.training(preference)
     # Most of the change comes early, so the points crowd there.
-    epochs = np.rint(np.linspace(0, 1, preference["curve_points"]) ** 1.5 * settings.epochs)
-    subset = split.test.thinned(preference["curve_pictures"])
+    epochs = np.rint(np.linspace(0, 1, preference.curve_points) ** 1.5 * settings.epochs)
+    subset = split.test.thinned(preference.curve_pictures)
 
     def watch(epoch: int) -> dict[str, float] | None:
         if epoch not in epochs:
@@ -30,3 +37,7 @@ def run(task: Task) -> None:
     bench.write(accuracy_rows(accuracy_of(split.test, predicted)))
     bench.write(prediction_counts(split.test, predicted), "counts")
     bench.write([row for epoch, seen in history.watched for row in accuracy_rows(seen, epoch=epoch)], "curve")
+
+
+if __name__ == "__main__":
+    start(run)

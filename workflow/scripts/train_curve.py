@@ -1,20 +1,24 @@
 """The curve from the preferred to the averted solution."""
 
-from wcst.pipeline.solved import load_solution
-from wcst.pipeline.task import Task
-from wcst.pipeline.workbench import Workbench
+from wcst.jobs.preference import measured_order
+from wcst.jobs.task import Task, start
+from wcst.jobs.workbench import Schedule, Workbench
 from wcst.probes.bezier import train_curve
 from wcst.training.weights import write_weights
 
 
-def run(task: Task) -> None:
-    bench, cues = Workbench(task), task.settings["ends"]
-    order = bench.measured_order() if "reference" in task.inputs else cues
-    (first, start), (second, end) = (load_solution(bench, cues.index(cue)) for cue in (order[0], order[-1]))
-    curve = train_curve(first, second, bench.split.diagonal, bench.training("path"), **bench.job)
+def run(task: Task, path: Schedule, ends: list[str]) -> None:
+    bench = Workbench(task)
+    order = measured_order(task) if "reference" in task.inputs else ends
+    (first, preferred), (second, averted) = (bench.solution(ends.index(cue)) for cue in (order[0], order[-1]))
+    curve = train_curve(first, second, bench.split.diagonal, bench.training(path), **bench.job)
     notes = {
-        "preferred": start["cue"],
-        "averted": end["cue"],
-        "converged": start["converged"] and end["converged"],
+        "preferred": preferred["cue"],
+        "averted": averted["cue"],
+        "converged": preferred["converged"] and averted["converged"],
     }
     write_weights(task.outputs["curve"], vars(curve), **notes)
+
+
+if __name__ == "__main__":
+    start(run)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from wcst.errors import InputError
-from wcst.home import Home
+from wcst.home import use_checkout_here
 
 File = Annotated[
     Path, typer.Argument(metavar="FILE", help="A result, or a figure that was copied elsewhere.")
@@ -27,8 +27,7 @@ def why(
     """Show where a result came from, back to its sources' checksums."""
     from wcst.provenance import why
     from wcst.provenance.chain import chain, locate
-    from wcst.provenance.records import SUFFIX
-    from wcst.provenance.verify import file_problem
+    from wcst.provenance.records import SUFFIX, file_problem
 
     found = locate(file, within)
     behind = chain(found.root, (used["path"] for used in found.record["inputs"]))
@@ -59,21 +58,23 @@ def verify(
 def reproduce(
     file: File,
     source: Annotated[
-        list[str] | None, typer.Option(metavar="ROLE=PATH", help="Where a source is, if it has moved.")
+        list[str] | None, typer.Option(metavar="KEY=PATH", help="Where a source is, if it has moved.")
     ] = None,
     within: Within = None,
 ) -> None:
     """Run a result's job again in a scratch folder, and compare. The exit status is 1 if it differs."""
+    use_checkout_here()
     from wcst.pipeline.reproduce import reproduce
     from wcst.provenance.chain import locate
-    from wcst.provenance.records import result_path
-    from wcst.provenance.verify import file_problem
+    from wcst.provenance.records import file_problem, result_path
 
     if any("=" not in given for given in source or []):
-        raise InputError("--source needs a role and a path, as in --source source=dsprites.npz.")
+        raise InputError(
+            "--source needs a key and a path, as in --source datasets.dsprites.source=sprites.npz."
+        )
     found = locate(file, within)
     sources = dict(given.split("=", 1) for given in source or [])
-    differences = reproduce(found.root, found.record, Home.here(), sources)
+    differences = reproduce(found.root, found.record, sources)
     given = result_path(file)
     if not differences and given.is_file() and (problem := file_problem(given, found.record)):
         differences = [f"the job gives what its record says, but this file was {problem}"]
@@ -104,7 +105,7 @@ def export(
 
     folders = [Path(studies[0]), Path("results", studies[0])] if len(studies) == 1 else []
     root = next((folder for folder in folders if (folder / "tables").is_dir()), None)
-    root = root or Path("results", load(studies).name)
+    root = root or load(studies).folder
     included, left_out = export(root, target, faces=faces, paths=paths, leave_out=leave_out or [])
     reasons = ", ".join(f"{reason} ({count})" for reason, count in Counter(left_out.values()).items())
     typer.echo(f"Wrote {len(included)} results to {target}. Only their records are there for: {reasons}.")

@@ -1,21 +1,40 @@
-"""The commands that take a study: run, status, estimate and keep."""
+"""The commands that take a study: run, status, estimate, keep and clean."""
 
+import os
+from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wcst.cli.options import Studies
 from wcst.errors import InputError
-from wcst.home import Home
+from wcst.home import Home, use_checkout_here
 
 if TYPE_CHECKING:
     from wcst.config.schema import Config
+    from wcst.pipeline.survey import Survey
+
+Snakefile = Annotated[
+    Path | None, typer.Option("--snakefile", "-s", metavar="FILE", help="Your own, which uses wcst's rules.")
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", "-n", help="Say what would be done, and do nothing.")]
 
 
 def load(studies: list[str] | None) -> "Config":
     from wcst.config.load import load_config, study_files
 
     return load_config(study_files(studies or [], Home.here()))
+
+
+def _survey(studies: list[str] | None, snakefile: Path | None) -> "Survey":
+    use_checkout_here()
+    from wcst.config.load import study_files
+    from wcst.pipeline.survey import survey
+
+    if snakefile and not snakefile.is_file():
+        raise InputError(f"--snakefile {snakefile} does not exist. Check the path.")
+    return survey(study_files(studies or [], Home.here())[1:], snakefile)
 
 
 def run(
@@ -28,52 +47,74 @@ def run(
     ],
 ) -> None:
     """Make what is missing or stale in a study, under results/ in this folder."""
-    from wcst.cli.launch import launch
+    from wcst.pipeline.command import snakemake_command
 
-    launch(arguments, Home.here())
+    command, environment = snakemake_command(arguments, Home.here())
+    os.execve(command[0], command, environment)
 
 
 def status(
     studies: Studies = None,
     everything: Annotated[bool, typer.Option("--all", help="List each job, with nothing folded.")] = False,
+    snakefile: Snakefile = None,
 ) -> None:
     """Say what is stale, and why."""
-    from wcst.cli.status import describe
-    from wcst.pipeline.survey import survey
+    found = _survey(studies, snakefile)
+    from wcst.staleness.status import describe
 
-    found = survey(load(studies), Home.here())
-    found.require_sources()
-    typer.echo("\n".join(describe(found, everything)))
+    found.run.require_sources(found.stale)
+    typer.echo("\n".join(describe(found.study.folder, found.jobs, found.stale, everything)))
 
 
 def estimate(studies: Studies = None) -> None:
     """Count a study's jobs, images and disk space, and time its models on this machine."""
-    from wcst.cli.estimate import describe
-    from wcst.pipeline.survey import survey
+    found = _survey(studies, None)
+    from wcst.estimate.table import describe
 
-    config = load(studies)
-    typer.echo(describe(config, survey(config, Home.here())))
+    typer.echo("Timing each model on this machine…", err=True)
+    typer.echo(describe(found.study, {job: found.stage_and_work(job) for job in found.jobs}, found.stale))
 
 
 def keep(
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the change is harmless, for the records.")],
+    reason: Annotated[
+        str, typer.Option(metavar="TEXT", help="Why the change is harmless, for the records.")
+    ] = "",
     studies: Studies = None,
     sources: Annotated[bool, typer.Option("--sources", help="Also pass over a changed source.")] = False,
+    dry_run: DryRun = False,
+    snakefile: Snakefile = None,
 ) -> None:
     """Keep trained models and measurements after a change that you know is harmless."""
-    from wcst.pipeline.keep import keep
-    from wcst.pipeline.survey import survey
+    if not reason.strip() and not dry_run:
+        raise InputError("--reason is missing or empty. Say why the change is harmless.")
+    found = _survey(studies, snakefile)
+    from wcst.staleness.fingerprint import Fingerprints
+    from wcst.staleness.keep import keep
 
-    if not reason.strip():
-        raise InputError("--reason is empty. Say why the change is harmless.")
-    config = load(studies)
-    kept = keep(survey(config, Home.here()), reason, sources)
-    for change in dict.fromkeys(change for changes in kept.values() for change in changes):
-        typer.echo(f"passed over: {change}")
-    left = survey(config, Home.here()).stale
+    kept = keep(found.jobs, Fingerprints(Home.installed()), reason, sources)
+    for change, count in Counter(change for changes in kept.changes.values() for change in changes).items():
+        typer.echo(f"{'would pass' if dry_run else 'passed'} over: {change} ({count} job{'s' * (count > 1)})")
+    if dry_run:
+        typer.echo(f"Would keep the results of {len(kept.changes)} jobs.")
+        return
+    found.recover()
+    kept.write()
+    left = len(_survey(studies, snakefile).stale)
     typer.echo(
-        f"Kept the results of {len(kept)} jobs, as their records now say. {len(left)} jobs are left to run."
+        f"Kept the results of {len(kept.changes)} jobs, as their records say. {left} jobs are left to run."
     )
 
 
-COMMANDS = (status, estimate, keep)
+def clean(studies: Studies = None, dry_run: DryRun = False) -> None:
+    """Free what no study in this folder uses: earlier results in the store, and those that were set aside."""
+    from wcst.provenance.clean import free, unused
+
+    found = unused(Path("results"), Path(load(studies).compute.store) if studies else None)
+    if not dry_run:
+        free(found)
+    typer.echo(
+        f"{'Would free' if dry_run else 'Freed'} {found.bytes / 1e6:,.1f} MB in {len(found.files):,} files."
+    )
+
+
+COMMANDS = (status, estimate, keep, clean)

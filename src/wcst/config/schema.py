@@ -142,6 +142,7 @@ class Compute(Section):
     threads: Count
     checkpoint_seconds: NotNegative
     downloads: Annotated[str, AfterValidator(os.path.expanduser)]
+    store: Annotated[str, AfterValidator(os.path.expanduser)]
 
     @property
     def uses_local_gpu(self) -> bool:
@@ -184,6 +185,10 @@ class Config(Section):
     report: Report
     compute: Compute
     cluster: Cluster
+
+    @property
+    def folder(self) -> Path:
+        return Path("results", self.name)
 
     def runs(self, *experiments: str) -> bool:
         return any(experiment in self.run.experiments for experiment in experiments)

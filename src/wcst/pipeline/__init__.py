@@ -1,1 +1,1 @@
-"""Running the plan: staleness, the wiring to Snakemake, and what surrounds each script."""
+"""The study inside Snakemake: its config, the hook that judges its jobs, and running each."""

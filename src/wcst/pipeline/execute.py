@@ -1,92 +1,144 @@
-"""Running one job: check what it is given, call its script, and record what it made."""
+"""One job: check what it is given, take its results from the store or compute them, and record them."""
 
-import runpy
-import signal
-import sys
+import contextlib
+import json
+import logging
+import pickle
+import time
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from types import FrameType
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from wcst.errors import InputError
-from wcst.files import digest, sha256
+from wcst.files import digest, write_json
 from wcst.home import Home
-from wcst.pipeline.orders import WORK
-from wcst.pipeline.task import Task
-from wcst.plan.fingerprint import SCRIPT, Fingerprints
-from wcst.plan.job import Job
-from wcst.plan.sources import hash_source
-from wcst.provenance.recording import git_state, now, write_records
-from wcst.provenance.records import Record, keys_of, read_record, record_path
+from wcst.jobs.runner import Ticket
+from wcst.jobs.task import Task
+from wcst.pipeline import recording
+from wcst.provenance.records import WORK, Record, contents, read_record, record_path
+from wcst.provenance.store import Records, Store, action_of
+from wcst.staleness.fingerprint import Fingerprints
+from wcst.staleness.job import Job
+from wcst.staleness.sources import hash_source, is_here
 
 _HASHED_UP_TO = 64 << 20  # Hundreds of jobs read one data set, so they check only its size.
+Work = Callable[[Path], None]
+"""Runs the rule's command, given the file of the ticket for a Python script."""
 
 
-def execute(job: Job, root: Path, home: Home, device: str, threads: int, checkpoint_seconds: float) -> None:
-    started, git = now(), git_state(home)
-    check_code(job, home)
-    inputs, sources = checked_inputs(job, root), checked_sources(job)
-    state = root / WORK / "state" / f"{digest(next(iter(job.outputs.values())))[:16]}.state"
+class ScriptError(Exception):
+    """A failure that the script's process has put into words."""
+
+
+def input_record(path: Path, patience: float = 0) -> Record:
+    """A network file system can be slow to show a record that another node has written."""
+    deadline = time.monotonic() + patience
+    while not (record := read_record(path)) and time.monotonic() < deadline:
+        time.sleep(1)
+    if not record or not path.exists():
+        raise InputError(f"The input {path} or its record is missing. Run the study again.")
+    size = record["bytes"] if path.is_dir() else path.stat().st_size
+    if size != record["bytes"] or (size <= _HASHED_UP_TO and contents(path)["sha256"] != record["sha256"]):
+        raise InputError(f"The input {path} was changed after it was made. Delete it, and run again.")
+    return record
+
+
+def restore(
+    job: Job, plan: Record, store: Store, fingerprints: Fingerprints, places: Mapping[str, Path]
+) -> bool:
+    for made in store.candidates(action_of(plan, plan)):
+        fits = made.keys() == places.keys() and not fingerprints.changed(made[min(made)]["loaded"])
+        if fits and all(store.fetch(made[role], place) for role, place in places.items()):
+            _write_records(job, recording.reused(plan, made[min(made)]), made)
+            return True
+    return False
+
+
+def compute(job: Job, plan: Record, fingerprints: Fingerprints, work: Work, **how: Any) -> Record:
+    """Run the job, and return what its records share. `how` has the `Task`'s device, threads and so on."""
+    run = {
+        "started": recording.now(),
+        "git": recording.git_state(Home.installed()),
+        "threads": how["threads"],
+    }
+    start, state = time.monotonic(), job.root / WORK / "state" / f"{digest(plan['path'])[:16]}.state"
     task = Task(
         job.key,
-        job.settings | job.limits,
-        {role: [root / path for path in paths] for role, paths in job.inputs.items()},
-        {role: root / path for role, path in job.outputs.items()},
-        sources,
-        device,
-        threads,
-        state,
-        digest([job.key, [record["sha256"] for record in inputs.values()]]),
-        checkpoint_seconds,
+        job.title,
+        job.settings | job.remarks,
+        job.inputs,
+        job.outputs,
+        checked_sources(job),
+        state=state,
+        state_key=action_of(plan, plan),
+        **how,
     )
-
-    def stop(number: int, _: FrameType | None) -> None:
-        task.stopping = True
-        if not task.resumable:
-            raise SystemExit(128 + number)
-
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, stop)
-    for output in task.outputs.values():
-        record_path(output).unlink(missing_ok=True)
-    if "wcst.models.custom" in job.modules:
-        sys.path.insert(0, str(Path.cwd()))  # The user's own model.
-    runpy.run_path(str(home.script(job.modules[0].removeprefix(SCRIPT))))["run"](task)
-    write_records(root, job, inputs, started, git, task.used | {"threads": threads})
+    with _ticket(job, task, fingerprints) as ticket:
+        try:
+            work(ticket)
+        except Exception:
+            if message := _report(ticket).get("error"):
+                raise ScriptError(message) from None
+            raise
+        run |= _report(ticket) | {"seconds": round(time.monotonic() - start, 2)}
+    checked_sources(job)
     state.unlink(missing_ok=True)
+    return recording.computed(plan, run)
 
 
-def check_code(job: Job, home: Home) -> None:
-    present = Fingerprints(home).of(job.modules)
-    if changed := sorted(name for name in {*present, *job.code} if present.get(name) != job.code.get(name)):
-        raise InputError(
-            f"The code differs from what this job was planned or recorded with: {', '.join(changed)}. "
-            "Go back to that code, or run the study again."
-        )
+def record(job: Job, shared: Record, store: Store, places: Mapping[str, Path]) -> None:
+    records = _write_records(job, shared, {role: contents(place) for role, place in places.items()})
+    if storable(job, places):
+        try:
+            store.put(records, places)
+        except OSError as error:
+            logging.getLogger("wcst").warning(f"{job.name} is made, but is not in the store: {error}")
 
 
-def checked_inputs(job: Job, root: Path) -> dict[str, Record]:
-    records = {}
-    for role, paths in job.inputs.items():
-        for path, key in zip(paths, job.input_keys[role], strict=True):
-            file, record = root / path, read_record(root / path)
-            if not file.is_file() or not record:
-                raise InputError(f"The input {file} or its record is missing. Run the study again.")
-            if key not in keys_of(record):
-                raise InputError(f"The input {file} is from other settings or code. Run the study again.")
-            size = file.stat().st_size
-            if size != record["bytes"] or (size <= _HASHED_UP_TO and sha256(file) != record["sha256"]):
-                raise InputError(f"The input {file} was changed after it was made. Delete it, and run again.")
-            records[path] = record
-    return records
+def storable(job: Job, places: Mapping[str, Path]) -> bool:
+    return not job.temporary and all(path.is_file() and not path.is_symlink() for path in places.values())
 
 
 def checked_sources(job: Job) -> dict[str, Path]:
-    paths = {role: Path(location).expanduser() for role, location in job.locations.items()}
-    for role, source in job.sources.items():
-        if role not in paths or not paths[role].exists():
-            raise InputError(f"{source['key']}: {source['name']} is not on this machine. Put it back.")
-        if (found := hash_source(paths[role], role)) != source["sha256"]:
+    for role, source in job.locations.items():
+        expected = job.sources[role]
+        if not is_here(source):
+            raise InputError(f"{source.key}: {expected['name']} is not on this machine. Put it back.")
+        if (found := hash_source(source)) != expected["sha256"]:
+            way_out = "Delete it, and" if source.url else "If it has just changed,"
             raise InputError(
-                f"{source['key']}: the checksum of {paths[role]} is {found}, not {source['sha256']}. "
-                "If it is a download, delete it. Then run again."
+                f"{source.key}: the checksum of {source.path} is {found}, not {expected['sha256']}. "
+                f"{way_out} run again."
             )
-    return paths
+    return {role: Path(source.path).expanduser() for role, source in job.locations.items()}
+
+
+def _write_records(job: Job, shared: Record, measured: Mapping[str, Mapping[str, Any]]) -> Records:
+    records = {}
+    for role, path in job.outputs.items():
+        own = {name: measured[role][name] for name in ("sha256", "bytes")}
+        records[role] = shared | own | {"path": job.within(path), "temporary": path in job.temporary}
+        write_json(record_path(path), records[role])
+    return records
+
+
+@contextlib.contextmanager
+def _ticket(job: Job, task: Task, fingerprints: Fingerprints) -> Iterator[Path]:
+    counted = {name: path for name, path in fingerprints.files(job.modules).items() if path.suffix == ".py"}
+    planned = {
+        path.resolve(): (name, fingerprints.parsed(name, path).source) for name, path in counted.items()
+    }
+    reached = fingerprints.files(job.modules, idle=True)
+    idle = {path.resolve() for name, path in reached.items() if name.startswith("wcst")}
+    own_code = any(not name.startswith(("wcst.", "./")) and "/" not in name for name in job.modules[1:])
+    with TemporaryDirectory() as folder:
+        Path(folder, "ticket").write_bytes(pickle.dumps(Ticket(task, planned, idle, own_code), 4))
+        yield Path(folder, "ticket")
+
+
+def _report(ticket: Path) -> dict[str, Any]:
+    """Empty for a shell command, and for a process that was killed."""
+    with contextlib.suppress(OSError, ValueError):
+        return json.loads(ticket.with_suffix(".json").read_text())
+    return {}

@@ -8,40 +8,43 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from wcst.errors import InputError
-from wcst.files import sha256
+from wcst.files import read_json, sha256
 from wcst.home import Home
-from wcst.pipeline.execute import check_code, checked_sources
-from wcst.pipeline.orders import Orders
-from wcst.plan.job import Job, key_of
+from wcst.pipeline import execute
+from wcst.pipeline.failures import cause
 from wcst.provenance.chain import chain
 from wcst.provenance.distance import distance
-from wcst.provenance.records import SUFFIX, Record, read_record
-from wcst.provenance.verify import file_problem
+from wcst.provenance.records import PLACES, SUFFIX, WORK, Record, file_problem, key_of
+from wcst.staleness.fingerprint import SCRIPT, Fingerprints
+from wcst.staleness.job import Job
+from wcst.staleness.params import Source
+from wcst.staleness.sources import is_here
 
 
-def reproduce(root: Path, record: Record, home: Home, sources: dict[str, str]) -> list[str]:
+def reproduce(root: Path, record: Record, sources: dict[str, str]) -> list[str]:
     """How the new result differs, and what differed about the run. Empty if it is identical."""
-    job = _job(root, record, sources)
-    try:
-        check_code(job, home)
-    except InputError as error:
-        commit = record["git"]["commit"]
-        raise InputError(f"{error} It was made at commit {commit}." if commit else str(error)) from None
-    checked_sources(job)
-    for used in record["inputs"]:
-        if not (root / used["path"]).is_file():
-            raise InputError(f"The input {root / used['path']} is not here. Reproduce where the study ran.")
-        if sha256(root / used["path"]) != used["sha256"]:
-            raise InputError(
-                f"The input {root / used['path']} differs from the record. Put the old one back."
+    home, path = Home.installed(), record["path"]
+    fingerprints = Fingerprints(home)
+    _check(root, record, fingerprints)
+    with TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        job = _job(root, scratch, record, sources)
+
+        def work(ticket: Path) -> None:
+            # As Snakemake sets them, since sums depend on how they are cut into threads.
+            names = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+            script = home.script(job.modules[0].removeprefix(SCRIPT))
+            limits = dict.fromkeys(names, str(record["threads"]))
+            subprocess.run(
+                [sys.executable, home.launcher, ticket, script], env=os.environ | limits, check=True
             )
 
-    with TemporaryDirectory() as folder:
-        scratch, path = Path(folder), record["path"]
-        _run(job, record, root, scratch, home)
-        again = read_record(scratch / path)
-        assert again
-        if again["sha256"] == record["sha256"]:
+        device = "cpu" if record["device"] == "cpu" else "auto"
+        try:
+            again = execute.compute(job, record, fingerprints, work, device=device, threads=record["threads"])
+        except (execute.ScriptError, subprocess.CalledProcessError) as error:
+            raise InputError(f"The job failed when it was run again. {cause(error)}") from None
+        if sha256(scratch / path) == record["sha256"]:
             return []
         problem = file_problem(root / path, record)
         apart = f"the original is {problem}" if problem else distance(root / path, scratch / path)
@@ -54,33 +57,58 @@ def reproduce(root: Path, record: Record, home: Home, sources: dict[str, str]) -
     ]
 
 
-def _job(root: Path, record: Record, sources: dict[str, str]) -> Job:
+def _check(root: Path, record: Record, fingerprints: Fingerprints) -> None:
     if key_of(record) != record["key"]:
         raise InputError(f"The record of {root / record['path']} was edited. See `wcst verify`.")
-    inputs: dict[str, list[str]] = {}
+    if "wildcards" in record["settings"]:
+        raise InputError(f"Only Snakemake can run rule {record['rule']}. Force it with -R {record['rule']}.")
+    commit = f" It was made at commit {record['git']['commit']}." * bool(record["git"]["commit"])
+    if record["format"] == 1:
+        raise InputError(f"An earlier release made this result, and only that can reproduce it.{commit}")
+    present = fingerprints.of(record["modules"])
+    edited = {name for name in (*present, *record["code"]) if present.get(name) != record["code"].get(name)}
+    if edited := edited | set(fingerprints.changed(record["loaded"])):
+        raise InputError(
+            f"The code differs from what this job was recorded with: {', '.join(sorted(edited))}. "
+            f"Go back to that code, or run the study again.{commit}"
+        )
     for used in record["inputs"]:
-        inputs.setdefault(used["role"], []).append(used["path"])
-    recipe = {name: record[name] for name in ("rule", "settings", "modules", "code", "input_keys", "sources")}
-    job = Job(name=record["job"], inputs=inputs, **recipe)
-    # Records hold no paths, but the last run's orders say where the sources were.
-    with contextlib.suppress(OSError, KeyError, ValueError):
-        job.locations = Orders.read(root).jobs[job.id]["locations"]
-    job.locations |= {role: path for role, path in sources.items() if role in job.sources}
-    for role, source in job.sources.items():
-        if role not in job.locations or not Path(job.locations[role]).expanduser().exists():
-            raise InputError(f"The source {source['name']} is not found. Give --source {role}=PATH.")
-    return job
+        if not (file := root / used["path"]).is_file():
+            raise InputError(f"The input {file} is not here. Reproduce where the study ran.")
+        if sha256(file) != used["sha256"]:
+            raise InputError(f"The input {file} differs from the record. Put the old one back.")
 
 
-def _run(job: Job, record: Record, root: Path, scratch: Path, home: Home) -> None:
-    for path in (*job.input_paths, *(path + SUFFIX for path in chain(root, job.input_paths))):
+def _job(root: Path, scratch: Path, record: Record, given: dict[str, str]) -> Job:
+    read = [used["path"] for used in record["inputs"]]
+    for path in (*read, *(path + SUFFIX for path in chain(root, read))):
         (scratch / path).parent.mkdir(parents=True, exist_ok=True)
         if not (scratch / path).is_symlink():
             (scratch / path).symlink_to((root / path).absolute())
-    device, threads = "cpu" if record["device"] == "cpu" else "auto", str(record["threads"])
-    Orders({job.id: vars(job)}, {}, device, checkpoint_seconds=1e9, packed=False).write(scratch)
-    # As Snakemake sets them, since sums depend on how they are cut into threads.
-    limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), threads)
-    arguments = [str(scratch), job.rule, job.name, threads, str(scratch / "log")]
-    if subprocess.run([sys.executable, home.runner, *arguments], env=os.environ | limits).returncode:
-        raise InputError("The job failed when it was run again; its message is above.")
+    inputs: dict[str, list[Path]] = {}
+    for used in record["inputs"]:
+        inputs.setdefault(used["role"], []).append(scratch / used["path"])
+    outputs = {role: scratch / path for role, path in record["outputs"].items()}
+    recipe = {name: record[name] for name in ("settings", "modules", "code", "input_keys", "sources")}
+    locations = _locations(root, record, given)
+    return Job(record["rule"], record["job"], scratch, outputs, inputs, locations=locations, **recipe)
+
+
+def _locations(root: Path, record: Record, given: dict[str, str]) -> dict[str, Source]:
+    """`given` names a source by its config key, as `why` does, or by its role in the record."""
+    places: dict[str, str] = {}
+    with contextlib.suppress(OSError, ValueError):
+        places = read_json(root / WORK / PLACES)
+    keys = {role: source["key"] for role, source in record["sources"].items()}
+    paths = {role: given.get(key) or given.get(role) or places.get(key, "\0") for role, key in keys.items()}
+    found = {}
+    for role, key in keys.items():
+        listed = role == "images" and "source" in paths and "data" in record["settings"]
+        found[role] = Source(
+            key, paths[role], listed_in=(paths["source"], record["settings"]["data"]) if listed else None
+        )
+        if not is_here(Source(key, paths[role])):
+            raise InputError(
+                f"The source {record['sources'][role]['name']} is not found. Give --source {key}=PATH."
+            )
+    return found

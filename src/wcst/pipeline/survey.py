@@ -1,44 +1,59 @@
-"""A study's plan together with what is left to do."""
+"""A study's jobs and what is left to do, as Snakemake would find them, with nothing run."""
 
+import json
+import logging
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from snakemake.api import SnakemakeApi
+from snakemake.settings.types import OutputSettings, ResourceSettings
+
 from wcst.config.schema import Config
 from wcst.home import Home
-from wcst.pipeline.staleness import stale_jobs
-from wcst.plan.data import download_path, missing_source
-from wcst.plan.job import Job
-from wcst.plan.study import plan
+from wcst.pipeline import internals, protect
+from wcst.pipeline.command import STUDIES
+from wcst.pipeline.run import Run
+from wcst.staleness.job import Job
+from wcst.staleness.judge import Causes, unfinished_mark
 
 
 @dataclass(frozen=True)
 class Survey:
-    root: Path
-    jobs: dict[str, Job]
-    stale: dict[str, list[str]]
-    downloads: dict[str, dict[str, str]]
+    run: Run
+    stage_and_work: Callable[[Job], tuple[str, dict[str, int]]]
 
     @property
-    def pending_downloads(self) -> list[str]:
-        needed = {path for name in self.stale for path in self.jobs[name].locations.values()}
-        return [path for path in self.downloads if path in needed and not Path(path).exists()]
+    def study(self) -> Config:
+        return self.run.studies[0]
 
-    def require_sources(self) -> None:
-        """Records stand in for an absent source only until a job has to read it."""
-        for job in (self.jobs[name] for name in self.stale):
-            for role, location in job.locations.items():
-                if location not in self.downloads and not Path(location).expanduser().exists():
-                    raise missing_source(job.sources[role]["key"], location)
+    @property
+    def jobs(self) -> list[Job]:
+        """Each after its inputs."""
+        return list(self.run.jobs.values())
+
+    @property
+    def stale(self) -> Causes:
+        return self.run.stale
+
+    def recover(self) -> None:
+        """Put back what a run that was killed had deleted."""
+        for job in self.jobs:
+            if unfinished_mark(job).exists():
+                protect.put_back(job, self.run.store(job))
 
 
-def survey(config: Config, home: Home) -> Survey:
-    planner, downloads = plan(config, home), {}
-    for name in config.run.datasets:
-        dataset = config.datasets[name]
-        if dataset.download and (path := download_path(planner, dataset)):
-            others = "to `rendered`, or " if dataset.kind == "dsprites" else ""
-            way_out = f"Set datasets.{name}.source {others}to the path of a local copy."
-            if not others:
-                way_out += " With no data at all, `wcst run demo` uses `rendered` dSprites."
-            downloads[str(path)] = dataset.download.model_dump() | {"way_out": way_out}
-    return Survey(planner.root, planner.jobs, stale_jobs(planner.root, planner.jobs.values()), downloads)
+def survey(studies: Sequence[Path], snakefile: Path | None = None) -> Survey:
+    os.environ[STUDIES] = json.dumps(list(map(str, studies)))
+    output = OutputSettings(
+        log_level_override=logging.ERROR, enable_file_logging=False, skip_plugin_handlers=True
+    )
+    try:
+        with SnakemakeApi(output) as api:
+            snakefile = snakefile or Home.installed().folder / "Snakefile"
+            hook = internals.build_dag(api.workflow(ResourceSettings(cores=1), snakefile=snakefile))
+    finally:
+        del os.environ[STUDIES]
+    theirs = {hook.run.jobs[call]: job for job, call in hook.calls.items()}
+    return Survey(hook.run, lambda job: internals.stage_and_work(theirs[job]))

@@ -21,18 +21,28 @@ def chain(root: Path, paths: Iterable[str]) -> dict[str, Record | None]:
     waiting = list(paths)
     for path in waiting:
         if path not in found:
-            found[path] = record = read_record(root / path)
+            found[path] = record = _seen_from(root, path)
             waiting += [used["path"] for used in record["inputs"]] if record else []
     return found
+
+
+def _seen_from(root: Path, path: str) -> Record | None:
+    """A result outside any study reaches into one, whose records tell their paths from its own folder."""
+    record = read_record(root / path)
+    if not record or not path.endswith("/" + record["path"]):
+        return record
+    folder = path.removesuffix(record["path"])
+    inputs = [used | {"path": folder + used["path"]} for used in record["inputs"]]
+    return record | {"path": path, "inputs": inputs}
 
 
 def locate(file: Path, within: Path | None = None) -> Located:
     """A file's record: the one beside it, or for a stray figure the one that has the key inside it."""
     file = result_path(file)
+    if file.name and (record := read_record(file)):
+        return Located(study_folder(file, record), record)
     if file.is_dir():
         raise InputError(f"{file} is a folder. Name one result in it, such as {file / 'report.html'}.")
-    if record := read_record(file):
-        return Located(study_folder(file, record), record)
     if not file.is_file():
         raise InputError(f"{file} does not exist, and nor does a record of it. Check the path.")
     with file.open("rb") as stream:

@@ -9,14 +9,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from wcst.errors import InputError
-from wcst.plan.rules import RULES
 from wcst.provenance.chain import chain
 from wcst.provenance.crate import describe
 from wcst.provenance.manifest import write_manifest
-from wcst.provenance.records import SUFFIX, Record, read_record
-from wcst.provenance.verify import file_problem, record_problems
+from wcst.provenance.records import SUFFIX, Record, file_problem, is_final, read_record, result_path
+from wcst.provenance.verify import record_problems
 
 _ABSOLUTE = re.compile(r'"((?:/[^/"]+/|~/|[A-Za-z]:\\\\)[^"]*)"')
+_WORDS = ("labels", "context", "cues", "cue_set", "outside", "datasets")  # Of the data, however they look.
 
 
 def export(
@@ -32,7 +32,7 @@ def export(
         problem = next(record_problems(record, records), None)
         if problem := problem or (None if path in left_out else file_problem(root / path, record)):
             raise InputError(f"{root / path}: {problem}. Delete it, and run the study again.")
-        given = record["settings"].get("architecture", {})
+        given = {name: value for name, value in record["settings"].items() if name not in _WORDS}
         if not paths and (found := _ABSOLUTE.search(json.dumps(given))):
             raise InputError(f"The settings of {path} hold the path {found[1]}. Allow that with --paths.")
 
@@ -62,18 +62,16 @@ def _whole_chain(root: Path) -> dict[str, Record]:
         )
     found = {path: record for path, record in records.items() if record}
     # A job's other outputs, such as a run's weights, may be read by nothing.
-    for record in list(found.values()):
-        for pattern in RULES[record["rule"]].outputs.values():
-            if (path := pattern.format(job=record["job"])) not in found and (
-                other := read_record(root / path)
-            ):
-                found[path] = other
+    jobs = {(record["rule"], record["job"]) for record in found.values()}
+    for path in sorted(root.glob(f"[!.]*/**/*{SUFFIX}")):
+        if (other := read_record(result_path(path))) and (other["rule"], other["job"]) in jobs:
+            found.setdefault(other["path"], other)
     return found
 
 
 def _reason(record: Record, faces: bool, patterns: Sequence[str]) -> str | None:
     path = record["path"]
-    if not RULES[record["rule"]].final:
+    if not is_final(path):
         if path.endswith(".safetensors"):
             return "weights"
         return "data" if path.startswith(("data/", "splits/")) else "intermediate measurements"

@@ -4,18 +4,24 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from wcst.files import check_format, read_json
+from wcst.data.folders import files_under
+from wcst.files import check_format, digest, read_json, sha256
 
-FORMAT = 1
+FORMAT = 2
 FILE_FORMAT = 1
 """The version of the columns and layout of the result that a record describes."""
 SUFFIX = ".prov.json"
+WORK = ".work"
+"""In a study's folder, what is no result: saved state, and what a run tells its jobs."""
+PLACES = "places.json"
+"""In `WORK`: where the study's sources and its store last were, by config key. Records hold no paths."""
 Record = dict[str, Any]
 _NEEDED = {
     *("path", "sha256", "bytes", "faces", "key", "rule", "job", "settings", "modules", "code"),
     *("inputs", "input_keys", "sources", "behind", "kept"),
     *("git", "packages", "device", "precision", "threads", "slurm_job_id", "started", "seconds"),
 }
+_SINCE_FORMAT_2 = {"loaded", "outside", "reused", "temporary", "trains"}
 
 
 def record_path(result: Path) -> Path:
@@ -42,7 +48,45 @@ def read_record(result: Path) -> Record | None:
         inside = not any(path.startswith("/") or ".." in path.split("/") for path in paths)
     except (KeyError, TypeError, AttributeError):
         return None
-    return record if inside and record.keys() >= _NEEDED else None
+    if not inside or not record.keys() >= _NEEDED:
+        return None
+    if found == 1:
+        record |= {"loaded": {}, "outside": [], "reused": None, "temporary": False}
+        record["kept"] = [entry | {"loaded": {}} for entry in record["kept"]]
+        record["trains"] = "optimizer" in record["settings"]
+    return record if record.keys() >= _SINCE_FORMAT_2 else None
+
+
+def key_of(recipe: Record) -> str:
+    """The key of a job or of a record. Times, paths, devices and versions play no part."""
+    return digest([recipe["code"], recipe["settings"], source_hashes(recipe), recipe["input_keys"]])[:32]
+
+
+def source_hashes(recipe: Record) -> dict[str, str]:
+    return {role: source["sha256"] for role, source in recipe["sources"].items()}
+
+
+def is_final(path: str) -> bool:
+    """Tables, figures and the report are made again when missing; other files only when needed."""
+    return path.startswith(("tables/", "figures/")) or path == "report.html"
+
+
+def contents(result: Path) -> dict[str, Any]:
+    """The `sha256` and `bytes` of a file, or of a folder that a rule has for its output."""
+    if not result.is_dir():
+        return {"sha256": sha256(result), "bytes": result.stat().st_size}
+    files = files_under(result)
+    hashes = {file.relative_to(result).as_posix(): sha256(file) for file in files}
+    return {"sha256": digest(hashes), "bytes": sum(file.stat().st_size for file in files)}
+
+
+def file_problem(file: Path, record: Record) -> str | None:
+    if not file.exists():
+        return "missing"
+    found = contents(file)
+    if found["bytes"] < record["bytes"]:
+        return f"truncated or edited: {found['bytes']:,} of {record['bytes']:,} bytes"
+    return "edited" if found["sha256"] != record["sha256"] else None
 
 
 def standing(record: Record) -> Record:

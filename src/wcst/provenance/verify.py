@@ -7,20 +7,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wcst.errors import InputError
-from wcst.files import sha256
-from wcst.plan.job import key_of
 from wcst.progress import Progress
 from wcst.provenance.chain import chain
 from wcst.provenance.manifest import CRATE, MANIFEST, read_manifest
 from wcst.provenance.records import (
     SUFFIX,
+    WORK,
     Record,
     changed_inputs,
+    file_problem,
+    key_of,
     read_record,
     record_path,
     result_path,
     study_folder,
 )
+from wcst.provenance.store import is_store
 
 _NO_RESULTS = (MANIFEST, CRATE, "README.md")
 
@@ -36,7 +38,8 @@ def verify(path: Path) -> Findings:
     """Check a result and all behind it, or every result in a folder."""
     if not path.exists() and not record_path(path).exists():
         raise InputError(f"{path} does not exist. Name a result, a study's folder or an export.")
-    results = _results_under(path) if path.is_dir() else [result_path(path)]
+    is_folder = path.is_dir() and not (path.name and record_path(path).exists())
+    results = _results_under(path) if is_folder else [result_path(path)]
     studies: dict[Path, list[str]] = defaultdict(list)
     strays, findings = [], Findings()
     for result in results:
@@ -53,6 +56,7 @@ def verify(path: Path) -> Findings:
         raise InputError(f"{path} holds no results. Name a result, a study's folder or an export.")
     for root, paths in studies.items():
         _verify_study(root, paths, findings)
+    findings.problems = list(dict.fromkeys(findings.problems))
     named = {file for file, _ in findings.problems}
     findings.problems += [(file, _unrecorded(file)) for file in strays if file.absolute() not in named]
     return findings
@@ -62,8 +66,10 @@ def _results_under(folder: Path) -> list[Path]:
     found: dict[Path, None] = {}
     for parent, folders, names in os.walk(folder):
         # Logs and downloads are no results. A data set may be called `logs` too, further down.
-        is_study = Path(parent, "tables").is_dir() or Path(parent, ".work").is_dir()
-        unwanted = ("logs", "_downloads") if is_study else ("_downloads",)
+        is_study = Path(parent, "tables").is_dir() or Path(parent, WORK).is_dir()
+        unwanted: tuple[str, ...] = ("logs", "_downloads") if is_study else ("_downloads",)
+        # Nor is the store, and a folder that has a record is one result.
+        unwanted += tuple(name for name in folders if name + SUFFIX in names or is_store(Path(parent, name)))
         folders[:] = sorted(name for name in folders if name not in unwanted and not name.startswith("."))
         for name in sorted(names):
             if not name.startswith(".") and name not in _NO_RESULTS:
@@ -81,8 +87,8 @@ def _verify_study(root: Path, paths: list[str], findings: Findings) -> None:
             findings.problems.append((file, _unrecorded(file)))
             continue
         problems = list(record_problems(record, records))
-        if path in left_out and not file.exists():
-            findings.not_included[file] = left_out[path]
+        if (path in left_out or record["temporary"]) and not file.exists():
+            findings.not_included[file] = left_out.get(path, "temporary")
         elif problem := file_problem(file, record):
             problems.insert(0, problem)
         elif not problems:
@@ -94,14 +100,6 @@ def _unrecorded(file: Path) -> str:
     if record_path(file).exists():
         return "its record is damaged"
     return "has no record" if file.exists() else "missing, and so is its record"
-
-
-def file_problem(file: Path, record: Record) -> str | None:
-    if not file.is_file():
-        return "missing"
-    if (size := file.stat().st_size) < record["bytes"]:
-        return f"truncated or edited: {size:,} of {record['bytes']:,} bytes"
-    return "edited" if sha256(file) != record["sha256"] else None
 
 
 def record_problems(record: Record, records: Mapping[str, Record | None]) -> Iterator[str]:

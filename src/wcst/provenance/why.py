@@ -58,6 +58,10 @@ def _details(records: list[Record], inputs: list[dict[str, str]], behind: Chain)
         f"{sum(job['seconds'] for job in jobs):,.0f} s",
     ]
     yield ", ".join(fact for fact in facts if fact)
+    if reused := sum(bool(job["reused"]) for job in jobs):
+        yield f"{f'{reused} of them ' * (len(jobs) > 1)}reused from the store, not computed again"
+    for used in (used for record in records for used in record["outside"]):
+        yield f"also from {used['path']}, outside this folder"
     for reason in dict.fromkeys(kept["reason"] for job in jobs for kept in job["kept"]):
         yield f"kept after a change: {reason}"
     absent = list(dict.fromkeys(used["path"] for used in inputs if not behind[used["path"]]))

@@ -11,7 +11,7 @@ from PIL import Image
 from wcst.csvfile import read_csv
 from wcst.provenance import why
 from wcst.provenance.chain import chain, locate
-from wcst.provenance.records import Record
+from wcst.provenance.records import Record, read_record
 from wcst.provenance.versions import mixtures
 from wcst.report.answer import answer
 from wcst.report.captions import ORDER, caption, family
@@ -28,18 +28,22 @@ def render_report(
     report: dict[str, Any],
     datasets: list[dict[str, Any]],
     differences: list[list[str]] | None,
+    captions: dict[str, list[str]],
 ) -> str:
-    """`results` are the tables and figures. `differences` is None where all the data is the user's own."""
+    """`results` are the tables and figures. `differences` is None where all the data is the user's own.
+
+    `captions` has the title and text of each figure whose rule gives its own.
+    """
     root = locate(results[0]).root
-    everything = chain(root, (path.absolute().relative_to(root).as_posix() for path in results))
-    records = {path: record for path in list(everything)[: len(results)] if (record := everything[path])}
+    paths = [path.absolute().relative_to(root).as_posix() for path in results]
+    records = {path: record for path in paths if (record := read_record(root / path))}
 
     def table(stem: str) -> pd.DataFrame | None:
         return read_csv(root / f"tables/{stem}.csv") if f"tables/{stem}.csv" in records else None
 
     drawn = sorted(
-        (r for path, r in records.items() if path.endswith(".png")),
-        key=lambda r: ORDER.index(family(r["job"])),
+        (r for path, r in records.items() if path.endswith(".png") and "style" in r["settings"]),
+        key=lambda r: (*ORDER, family(r["job"])).index(family(r["job"])),
     )
     shown = [record for record in drawn if report["faces"] or not record["faces"]]
     tables = {stem: found for stem in _FOR_THE_ANSWER if (found := table(stem)) is not None}
@@ -51,7 +55,7 @@ def render_report(
         "name": name,
         "answers": [answer(dataset, tables) for dataset in datasets],
         "claims": _claims(table("claims"), table("claims_cases")),
-        "figures": [_figure(root, record, records) for record in shown],
+        "figures": [_figure(root, record, records, captions) for record in shown],
         "hidden": [record["path"] for record in drawn if record not in shown],
         "solutions": table("solutions_summary"),
         "counts": table("datasets"),
@@ -85,14 +89,16 @@ def _claims(claims: pd.DataFrame | None, cases: pd.DataFrame | None) -> list[dic
     ]
 
 
-def _figure(root: Path, record: Record, records: dict[str, Record]) -> dict[str, Any]:
+def _figure(
+    root: Path, record: Record, records: dict[str, Record], captions: dict[str, list[str]]
+) -> dict[str, Any]:
     name = record["job"]
     summary = f"tables/{name.removesuffix('_without_dominant').removesuffix('_factors')}_summary.csv"
     sources = [used["path"] for used in record["inputs"]]
     files = dict.fromkeys([*sources, *[summary] * (summary in records)])
     with Image.open(root / record["path"]) as image:
         size = image.size
-    title, text = caption(name)
+    title, text = captions.get(name) or caption(name)
     return {
         "name": name,
         "title": title,

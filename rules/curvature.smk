@@ -1,0 +1,129 @@
+# The mean curvature around each solution (Figure C.1), and its limit from the Hessian's trace.
+CURVATURE_SHARDS = min(study.curvature.shards, study.curvature.radii)
+PASSES_IN_A_HESSIAN_PRODUCT = 12
+
+
+rule measure_curvature:
+    input:
+        **SPLIT,
+        solution=rules.train_solution.output.weights,
+    output:
+        table=MEASURED / "measure_curvature" / SUBJECT / "{cue}/repeat{repeat}-{shard}.csv",
+    log:
+        LOGS / "measure_curvature" / SUBJECT / "{cue}/repeat{repeat}-{shard}.log",
+    group:
+        "measure_curvature"
+    conda:
+        ENVIRONMENT
+    threads: study.compute.threads
+    resources:
+        **with_model(
+            scored=lambda s: study.curvature.radii
+            * 2
+            * study.curvature.pairs
+            * (study.curvature.pictures or sum(s.sizes[:2]))
+            / CURVATURE_SHARDS
+        ),
+    params:
+        **MODEL,
+        curvature=section("curvature", "smallest", "largest", "radii", "pairs", "pictures"),
+        shard=shard(CURVATURE_SHARDS, "curvature.shards"),
+    script:
+        "../workflow/scripts/measure_curvature.py"
+
+
+rule measure_hessian:
+    input:
+        **SPLIT,
+        solution=rules.train_solution.output.weights,
+    output:
+        table=MEASURED / "measure_hessian" / SUBJECT / "{cue}/repeat{repeat}-{shard}.csv",
+    log:
+        LOGS / "measure_hessian" / SUBJECT / "{cue}/repeat{repeat}-{shard}.log",
+    group:
+        "measure_hessian"
+    conda:
+        ENVIRONMENT
+    threads: study.compute.threads
+    resources:
+        **with_model(
+            scored=lambda s: PASSES_IN_A_HESSIAN_PRODUCT
+            * study.curvature.hessian_probes
+            * (study.curvature.pictures or sum(s.sizes[:2]))
+        ),
+    params:
+        **MODEL,
+        curvature=section("curvature", "hessian_probes", "pictures"),
+        shard=shard(1, "curvature.shards"),
+    script:
+        "../workflow/scripts/measure_hessian.py"
+
+
+rule collect_curvature:
+    input:
+        parts=paths(rules.measure_curvature.output.table, each_solution(CURVATURE_SHARDS)),
+    output:
+        table=TABLES / "curvature.csv",
+    log:
+        LOGS / "collect/curvature.log",
+    priority: 1
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        labels=labels(each_solution(CURVATURE_SHARDS)),
+    script:
+        "../workflow/scripts/collect.py"
+
+
+rule collect_hessian:
+    input:
+        parts=paths(rules.measure_hessian.output.table, each_solution()),
+    output:
+        table=TABLES / "hessian.csv",
+    log:
+        LOGS / "collect/hessian.log",
+    priority: 1
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        labels=labels(each_solution()),
+    script:
+        "../workflow/scripts/collect.py"
+
+
+rule summarize_curvature:
+    input:
+        table=rules.collect_curvature.output.table,
+        hessian=rules.collect_hessian.output.table,
+    output:
+        **formats("curvature_summary"),
+    log:
+        LOGS / "summarize/curvature.log",
+    priority: 1
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        **summary("curvature"),
+    script:
+        "../workflow/scripts/summarize.py"
+
+
+rule draw_curvature:
+    input:
+        table=rules.collect_curvature.output.table,
+        hessian=rules.collect_hessian.output.table,
+    output:
+        **pictures("curvature"),
+    log:
+        LOGS / "draw/curvature.log",
+    priority: 1
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        **figure("curvature"),
+    script:
+        "../workflow/scripts/draw.py"

@@ -1,0 +1,179 @@
+# The preference test: train where every cue gives the label, and see which the model follows.
+RUN = RESULTS / "runs" / SUBJECT / "seed{seed}"
+TESTED = [Subject(study, **cue_set, name=name) for cue_set in CUE_SETS for name in study.run.architectures]
+RUNS = [
+    found.labels | {"seed": seed}
+    for found in TESTED
+    for seed in ([0] if found.architecture.trained else study.seeds)
+]
+TRAINED = [row for row in RUNS if not study.architectures[row["architecture"]].trained]
+# The pictures scored for one point of a learning curve, and one batch for BatchNorm's statistics.
+a_point = lambda s: min(s.sizes.test, study.preference.curve_pictures or math.inf) + 256
+
+
+rule train:
+    """One preference run. It is one result, whichever experiment asks for it."""
+    input:
+        **SPLIT,
+    output:
+        table=RUN / "accuracy.csv",
+        counts=RUN / "counts.csv",
+        weights=RUN / "weights.safetensors",
+        curve=RUN / "curve.csv",
+    log:
+        LOGS / "train" / SUBJECT / "seed{seed}.log",
+    wildcard_constraints:
+        architecture=one_of(ARCHITECTURES),
+    priority: 2
+    group:
+        "train"
+    conda:
+        ENVIRONMENT
+    threads: study.compute.threads
+    resources:
+        **with_model(
+            trained=lambda s: s.epochs * s.sizes.diagonal,
+            scored=lambda s: s.sizes.diagonal + s.sizes.test + study.preference.curve_points * a_point(s),
+            batch=study.preference.batch_size,
+        ),
+    params:
+        **TRAINING,
+        preference=preference(),
+    script:
+        "../workflow/scripts/train.py"
+
+
+rule score:
+    """A model that the user has trained already."""
+    input:
+        **SPLIT,
+    output:
+        table=RESULTS / "runs" / SUBJECT / "trained/accuracy.csv",
+        counts=RESULTS / "runs" / SUBJECT / "trained/counts.csv",
+    log:
+        LOGS / "score" / SUBJECT / "trained.log",
+    wildcard_constraints:
+        architecture=one_of(ARCHITECTURES),
+    group:
+        "score"
+    conda:
+        ENVIRONMENT
+    threads: study.compute.threads
+    resources:
+        **with_model(scored=lambda s: s.sizes.test),
+    params:
+        **MODEL,
+        weights=given_weights,
+    script:
+        "../workflow/scripts/score.py"
+
+
+rule collect_preference:
+    input:
+        parts=[paths((rules.train if row in TRAINED else rules.score).output.table, [row]) for row in RUNS],
+    output:
+        table=TABLES / "preference.csv",
+    log:
+        LOGS / "collect/preference.log",
+    priority: 3
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        labels=labels(RUNS),
+    script:
+        "../workflow/scripts/collect.py"
+
+
+rule summarize_preference:
+    input:
+        table=rules.collect_preference.output.table,
+    output:
+        **formats("preference_summary"),
+    log:
+        LOGS / "summarize/preference.log",
+    priority: 3
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        **summary("preference"),
+    script:
+        "../workflow/scripts/summarize.py"
+
+
+if any(row["cue_set"] != "without_dominant" for row in RUNS):
+
+    rule draw_preference:
+        """Figure 3."""
+        input:
+            table=rules.collect_preference.output.table,
+            splits=rules.collect_splits.output.table,
+        output:
+            **pictures("preference"),
+        log:
+            LOGS / "draw/preference.log",
+        priority: 3
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            **figure("preference", without_dominant=False),
+        script:
+            "../workflow/scripts/draw.py"
+
+
+if any(row["cue_set"] == "without_dominant" for row in RUNS):
+
+    rule draw_preference_without_dominant:
+        """Figure B.1."""
+        input:
+            table=rules.collect_preference.output.table,
+            splits=rules.collect_splits.output.table,
+        output:
+            **pictures("preference_without_dominant"),
+        log:
+            LOGS / "draw/preference_without_dominant.log",
+        priority: 3
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            **figure("preference_without_dominant", "preference", ["preference"], without_dominant=True),
+        script:
+            "../workflow/scripts/draw.py"
+
+
+if TRAINED:
+
+    rule collect_learning_curves:
+        input:
+            parts=paths(rules.train.output.curve, TRAINED),
+        output:
+            table=TABLES / "learning_curves.csv",
+        log:
+            LOGS / "collect/learning_curves.log",
+        priority: 3
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            labels=labels(TRAINED),
+        script:
+            "../workflow/scripts/collect.py"
+
+    rule draw_learning_curves:
+        input:
+            table=rules.collect_learning_curves.output.table,
+        output:
+            **pictures("learning_curves"),
+        log:
+            LOGS / "draw/learning_curves.log",
+        priority: 3
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            **figure("learning_curves", scale=["preference"]),
+        script:
+            "../workflow/scripts/draw.py"

@@ -1,0 +1,81 @@
+# The loss around each solution, along two random directions (Figure 4).
+SURFACE_SHARDS = min(study.surface.shards, study.surface.points)
+
+
+rule measure_surface:
+    input:
+        **SPLIT,
+        solution=rules.train_solution.output.weights,
+    output:
+        table=MEASURED / "measure_surface" / SUBJECT / "{cue}/repeat{repeat}-{shard}.csv",
+    log:
+        LOGS / "measure_surface" / SUBJECT / "{cue}/repeat{repeat}-{shard}.log",
+    group:
+        "measure_surface"
+    conda:
+        ENVIRONMENT
+    threads: study.compute.threads
+    resources:
+        **with_model(
+            scored=lambda s: study.surface.points**2
+            * (study.surface.pictures or s.sizes.diagonal)
+            / SURFACE_SHARDS
+        ),
+    params:
+        **MODEL,
+        surface=section("surface", "points", "span", "pictures"),
+        shard=shard(SURFACE_SHARDS, "surface.shards"),
+    script:
+        "../workflow/scripts/measure_surface.py"
+
+
+rule collect_surface:
+    input:
+        parts=paths(rules.measure_surface.output.table, each_solution(SURFACE_SHARDS)),
+    output:
+        table=TABLES / "surface.csv",
+    log:
+        LOGS / "collect/surface.log",
+    priority: 1
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        labels=labels(each_solution(SURFACE_SHARDS)),
+    script:
+        "../workflow/scripts/collect.py"
+
+
+rule summarize_surface:
+    input:
+        table=rules.collect_surface.output.table,
+    output:
+        **formats("surface_summary"),
+    log:
+        LOGS / "summarize/surface.log",
+    priority: 1
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        **summary("surface", flat_within=study.surface.flat_within),
+    script:
+        "../workflow/scripts/summarize.py"
+
+
+rule draw_surface:
+    input:
+        table=rules.collect_surface.output.table,
+        summary=rules.summarize_surface.output.table,
+    output:
+        **pictures("surface"),
+    log:
+        LOGS / "draw/surface.log",
+    priority: 1
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        **figure("surface"),
+    script:
+        "../workflow/scripts/draw.py"

@@ -1,0 +1,95 @@
+"""The time and disk space that each job of a study will take."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wcst.config.schema import Config
+from wcst.estimate.resources import GPU_PROCESSES
+from wcst.estimate.speed import Machine, Speed, measure
+from wcst.files import digest
+from wcst.staleness.job import Job
+
+_EARLY_STOP = 0.75
+"""The share of their epochs that solutions are taken to use: one cue in four is learned at once."""
+_IN_JOB_STARTS = {
+    "draw": 0.7,
+    "audit_dataset": 2.0,
+    "audit_split": 1.0,
+    "write_report": 0.5,
+}
+"""The scripts that run no model, in units of the time that it takes to start one that does."""
+_OTHER_JOBS, _PREPARING = 0.2, 2.0
+_UTKFACE_PICTURES, _SPRITES_A_PLACE, _BYTES_A_SPRITE = 23_708, 720, 580
+Work = Mapping[str, int]
+"""The pictures that a job has `trained` on and `scored`, at most."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    bytes: float
+
+
+def workers(config: Config) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    count = max(1, cores // config.compute.threads)
+    return min(count, GPU_PROCESSES) if config.compute.uses_local_gpu else count
+
+
+def costs(config: Config, jobs: Mapping[Job, Work]) -> tuple[Machine, dict[Job, Cost]]:
+    models = {digest(model): model for job in jobs for model in _models(job, config)}
+    # Four at once show how they slow each other, without needing memory for one a core.
+    machine = measure(
+        list(models.values()), config.compute.device, config.compute.threads, min(workers(config), 4)
+    )
+    speeds = dict(zip(models, machine.speeds, strict=True))
+    return machine, {
+        job: _modelling(job, work, [speeds[digest(model)] for model in timed], machine.start)
+        if (timed := _models(job, config))
+        else _light(job, config, machine.start)
+        for job, work in jobs.items()
+    }
+
+
+def _models(job: Job, config: Config) -> list[dict[str, Any]]:
+    if not job.runs_model or not (architecture := job.settings.get("architecture")):
+        return []
+    batches = [part.get("batch_size", 0) for part in job.settings.values() if isinstance(part, dict)]
+    shared = {
+        "model": architecture["model"],
+        "image_size": config.image_size,
+        "classes": 2,
+        "batch": max(batches) or config.solution.batch_size,
+        "precision": config.precision,
+    }
+    return [
+        shared | {"options": options} for options in job.settings.get("narrowed", [architecture["options"]])
+    ]
+
+
+def _modelling(job: Job, work: Work, speeds: list[Speed], start: float) -> Cost:
+    training = work["trained"] * sum(speed.trained for speed in speeds) / len(speeds)
+    if job.rule in ("train_solution", "measure_complexity"):
+        training *= _EARLY_STOP
+    copies = 3 if "curve" in job.outputs and "weights" not in job.outputs else "weights" in job.outputs
+    seconds = start + training + work["scored"] * speeds[0].scored
+    return Cost(seconds, 4 * copies * speeds[0].parameters + 12e3 * len(job.outputs))
+
+
+def _light(job: Job, config: Config, start: float) -> Cost:
+    script = "".join(job.modules[:1]).rpartition(".")[2]
+    if "images" not in job.outputs or job.name not in config.datasets:
+        size = (
+            150e3 if "png" in job.outputs or job.rule == "split" else 5e6 if "page" in job.outputs else 50e3
+        )
+        return Cost(_IN_JOB_STARTS.get(script, _OTHER_JOBS) * start, size)
+    dataset = config.datasets[job.name]
+    if dataset.kind == "dsprites":
+        places = dataset.positions if dataset.source == "rendered" else 32
+        return Cost(_PREPARING * start, _SPRITES_A_PLACE * places**2 * _BYTES_A_SPRITE)
+    folder = Path(dataset.images).expanduser() if dataset.images else None
+    pictures = sum(len(names) for _, _, names in os.walk(folder)) if folder else _UTKFACE_PICTURES
+    return Cost(_PREPARING * start + pictures / 1000, pictures * 3 * config.image_size**2)

@@ -1,0 +1,179 @@
+"""One call of Snakemake: the verdict on its jobs, and what happens before, around and after them."""
+
+import contextlib
+import os
+import shutil
+import uuid
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from wcst.config.schema import Config
+from wcst.files import digest, read_json, write_json
+from wcst.home import Home
+from wcst.jobs.runner import edited_meanwhile
+from wcst.pipeline import execute, protect, recording
+from wcst.pipeline.describe import Call, Describer
+from wcst.pipeline.failures import Failure, scheduler_cause, summary
+from wcst.provenance.clean import OUTDATED
+from wcst.provenance.records import PLACES, WORK, keys_of, standing
+from wcst.provenance.store import Store
+from wcst.staleness.job import Job
+from wcst.staleness.judge import Causes, stale_jobs, unfinished_mark
+from wcst.staleness.sources import is_here, missing
+
+_FOLDER = "WCST_RUN"
+
+
+class Run:
+    """The main process freezes the studies and the keys when the run begins, so no later edit mixes into it.
+
+    The Snakemake processes that it starts on a cluster load the rules again, and take both from there.
+    """
+
+    def __init__(self, is_main: bool) -> None:
+        self.studies: list[Config] = []
+        self.jobs: dict[Call, Job] = {}
+        self.stale: Causes = {}
+        self.last_words = ""
+        self._forced: list[Call] = []
+        self._failures: dict[str, str] = {}
+        self._folder = None if is_main or _FOLDER not in os.environ else Path(os.environ[_FOLDER])
+        self.frozen: dict[str, Any] = read_json(self._folder / "frozen.json") if self._folder else {}
+
+    def judge(self, calls: Iterable[Call], wanted: Collection[Path], forced: Collection[Call]) -> None:
+        """`calls` come each after its inputs."""
+        describer, keys, self.jobs = self._describer(), dict[Path, str](), {}
+        for call in calls:
+            self.jobs[call] = job = describer.job(call, keys)
+            keys |= dict.fromkeys(job.outputs.values(), job.key)
+        self._forced = list(forced)
+        jobs, insisting = list(self.jobs.values()), {self.jobs[call]: ["forced"] for call in forced}
+        self.stale = stale_jobs(jobs, wanted, insisting, describer.fingerprints)
+        self.last_words = "" if self.stale else self._reports()
+
+    def require_sources(self, jobs: Iterable[Job]) -> None:
+        """Records stand in for an absent source only until a job has to read it."""
+        for source in (source for job in jobs for source in job.locations.values()):
+            if not source.url and not is_here(source):
+                raise missing(source)
+
+    def begin(self, scheduled: Iterable[Job], on_cluster: bool) -> None:
+        self._folder = self._folder or self.studies[0].folder / WORK / f"run-{uuid.uuid4().hex[:8]}"
+        self.frozen = {
+            "studies": [study.model_dump(mode="json") for study in self.studies],
+            "keys": {str(path): job.key for job in self.jobs.values() for path in job.outputs.values()},
+            "code": {_output(call): digest(job.code) for call, job in self.jobs.items()},
+            "modules": {name: value for job in self.jobs.values() for name, value in job.code.items()},
+            "forced": list(map(_output, self._forced)),
+            "on_cluster": on_cluster,
+        }
+        write_json(self._folder / "frozen.json", self.frozen)
+        os.environ[_FOLDER] = str(self._folder)
+        for study in self.studies:
+            Store(Path(study.compute.store)).create()
+            path = study.folder / WORK / PLACES
+            places = {
+                source.key: source.path for job in self.jobs.values() for source in job.locations.values()
+            }
+            write_json(
+                path,
+                (read_json(path) if path.exists() else {}) | places | {"compute.store": study.compute.store},
+            )
+        for job in scheduled:
+            protect.safeguard(job, self.store(job))
+
+    def perform(
+        self, call: Call, work: execute.Work, places: Mapping[str, Path], patience: float, **how: Any
+    ) -> None:
+        """`places` are where the outputs are written. `how` has the job's `threads` and `log`."""
+        made = [path for paths in call.inputs.values() for path in paths if str(path) in self.frozen["keys"]]
+        inputs, keys = {path: execute.input_record(path, patience) for path in made}, {}
+        for path, record in inputs.items():
+            planned = self.frozen["keys"][str(path)]
+            keys[path] = planned if planned in keys_of(record) else standing(record)["key"]
+        describer = self._describer()
+        job = describer.job(call, keys)
+        if digest(job.code) != self.frozen["code"][_output(call)]:
+            edited = [name for name, value in job.code.items() if self.frozen["modules"].get(name) != value]
+            raise edited_meanwhile(edited or job.modules)
+
+        plan, store, compute = recording.planned(job, inputs), self.store(job), self._study(job).compute
+        may_reuse = (
+            job.handling.reusable and job.handling.recorded and _output(call) not in self.frozen["forced"]
+        )
+        if may_reuse and execute.restore(job, plan, store, describer.fingerprints, places):
+            if how["log"] and job.built_in:
+                how["log"].write_text("reused from the store\n")
+        else:
+            # A job that was given a GPU must use it or fail.
+            has_gpu = self.frozen["on_cluster"] and self._study(job).cluster.gpus
+            how["device"] = "cuda" if has_gpu and compute.device == "auto" else compute.device
+            how["checkpoint_seconds"] = compute.checkpoint_seconds
+            shared = execute.compute(job, plan, describer.fingerprints, work, **how)
+            if job.handling.recorded and all(place.exists() for place in places.values()):
+                execute.record(job, shared, store, places)
+        unfinished_mark(job).unlink(missing_ok=True)
+        self._failures.pop(_output(call), None)
+        self._failure_file(call).unlink(missing_ok=True)
+
+    def fail(self, call: Call, message: str) -> None:
+        self._failures[_output(call)] = message
+        with contextlib.suppress(OSError):
+            write_json(self._failure_file(call), message)
+
+    def end(
+        self, scheduled: Iterable[Call], failed: Mapping[Call, tuple[str, str | None]], trouble: str
+    ) -> None:
+        """`failed` has what the scheduler said of each job and its log, and `trouble` is the run's own."""
+        jobs = [self.jobs[call] for call in scheduled]
+        with contextlib.suppress(OSError):
+            for job in jobs if failed or trouble else ():
+                protect.put_back(job, self.store(job))
+            protect.remove_leftovers(jobs)
+        if failed or trouble:
+            self.last_words = summary(self._explained(failed)) if failed else trouble
+        else:
+            self.last_words = "\n".join([*self._set_aside(), self._reports()]).strip()
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def store(self, job: Job) -> Store:
+        return Store(Path(self._study(job).compute.store))
+
+    def _explained(self, failed: Mapping[Call, tuple[str, str | None]]) -> list[Failure]:
+        told = {}
+        for call in failed:
+            with contextlib.suppress(OSError):
+                told[call] = self._failures.get(_output(call)) or read_json(self._failure_file(call))
+        # The other members of a failed group have no word, and no fault.
+        spoken_for = {failed[call][0] for call in told}
+        return [
+            Failure(self.jobs[call].title, told.get(call) or scheduler_cause(said), log)
+            for call, (said, log) in failed.items()
+            if call in told or said not in spoken_for
+        ]
+
+    def _set_aside(self) -> Iterable[str]:
+        planned = {path for job in self.jobs.values() for path in job.outputs.values()}
+        for root in (study.folder for study in self.studies if study.folder / "report.html" in planned):
+            if count := protect.set_aside_outdated(root, planned):
+                yield f"Moved {count} outdated results that the study no longer has to {root / OUTDATED}."
+
+    def _reports(self) -> str:
+        made = (path for job in self.jobs.values() for path in job.outputs.values() if job.built_in)
+        return "\n".join(f"The report is {path}" for path in made if path.name == "report.html")
+
+    def _describer(self) -> Describer:
+        return Describer(Home.installed(), [study.folder for study in self.studies])
+
+    def _study(self, job: Job) -> Config:
+        return next((study for study in self.studies if study.folder == job.root), self.studies[0])
+
+    def _failure_file(self, call: Call) -> Path:
+        assert self._folder
+        return self._folder / f"{digest(_output(call))[:16]}.json"
+
+
+def _output(call: Call) -> str:
+    return str(next(iter(call.outputs.values())))

@@ -1,0 +1,126 @@
+"""The code behind a job: which files, and a fingerprint of each."""
+
+import os
+import sys
+import sysconfig
+from collections.abc import Iterable
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from wcst.errors import InputError
+from wcst.files import sha256
+from wcst.home import Home
+from wcst.staleness.syntax import Parsed, parse
+
+SCRIPT = "scripts."
+# They report and pass things on, and no result depends on how.
+_PLUMBING = ("wcst", "wcst.errors", "wcst.progress", "wcst.jobs.task")
+Loaded = dict[str, dict[str, str | None]]
+"""Each module that a job loaded unforeseen: its `fingerprint`, and its `file` unless its name finds it."""
+
+
+class Fingerprints:
+    """A name is a module, `scripts.<name>`, a file of the package (`report/page.html`) or `./<path>`."""
+
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._folders = [Path(folder) for folder in dict.fromkeys(["", *sys.path])]
+        self._parsed: dict[Path, Parsed] = {}
+        self._places: dict[tuple[str, Path | None], Path | None] = {}
+        self._closures: dict[tuple[str, ...], dict[str, str]] = {}
+
+    def of(self, names: Iterable[str]) -> dict[str, str]:
+        """The fingerprints of these, and of all that they use of wcst and of the user's code."""
+        roots = tuple(names)
+        if roots not in self._closures:
+            found = {name: self._fingerprint(name, path) for name, path in sorted(self.files(roots).items())}
+            self._closures[roots] = {name: value for name, value in found.items() if value}
+        return self._closures[roots]
+
+    def files(self, names: Iterable[str], idle: bool = False) -> dict[str, Path]:
+        """With `idle`, also what is imported and has no say in the result."""
+        found: dict[str, Path] = {}
+
+        def add(name: str, beside: Path | None, root: str) -> None:
+            path = self._locate(name, beside)
+            # Other installed packages count by their versions, which play no part.
+            if not path or name in found or (is_installed(path) and _top(name) not in ("wcst", _top(root))):
+                return
+            if name in _PLUMBING and not idle:
+                return
+            found[name] = path
+            if path.suffix == ".py":
+                parsed = self.parsed(name, path)
+                # A script's annotations turn its settings into the classes that they name.
+                more = parsed.idle_imports if idle or path == self._script(name) else []
+                for other in (*_parents(name), *parsed.imports, *more):
+                    add(other, beside, root)
+
+        for name in names:
+            if not self._locate(name, None) and not PathFinder.find_spec(_top(name), [".", *sys.path]):
+                raise InputError(
+                    f"There is no module {name!r}. Put {_top(name)}.py in this folder, or on PYTHONPATH."
+                )
+            add(name, Path(name).parent if name.startswith("./") else None, name)
+        return found
+
+    def note(self, name: str, path: Path, source: bytes) -> dict[str, str | None]:
+        """An entry of `Loaded`. The file is told from here or from the home folder, to name no user."""
+        by_name = self._locate(name, None)
+        file = None if by_name and by_name.resolve() == path.resolve() else os.path.relpath(path)
+        if file and path.is_relative_to(Path.home()) and not Path.cwd().is_relative_to(Path.home()):
+            file = str("~" / path.relative_to(Path.home()))
+        return {"file": file, "fingerprint": parse(source).fingerprint}
+
+    def refreshed(self, loaded: Loaded) -> Loaded:
+        """The same modules as they are now."""
+
+        def present(name: str, file: str | None) -> str | None:
+            path = Path(file).expanduser() if file else self._locate(name, None)
+            return self.parsed(name, path).fingerprint if path and path.is_file() else "gone"
+
+        return {name: then | {"fingerprint": present(name, then["file"])} for name, then in loaded.items()}
+
+    def changed(self, loaded: Loaded) -> list[str]:
+        return [name for name, now in self.refreshed(loaded).items() if now != loaded[name]]
+
+    def _script(self, name: str) -> Path | None:
+        """None for a module in a user's own folder `scripts`."""
+        path = self._home.script(name.removeprefix(SCRIPT))
+        return path if name.startswith(SCRIPT) and path.is_file() else None
+
+    def _locate(self, name: str, beside: Path | None) -> Path | None:
+        if "/" in name:
+            return Path(name) if name.startswith("./") else self._home.package / name
+        if (name, beside) not in self._places:
+            folders = [*filter(None, [beside]), *self._folders]
+            if _top(name) == "wcst":
+                folders = [self._home.package.parent]
+            stems = (folder.joinpath(*name.split(".")) for folder in folders)
+            files = (file for stem in stems for file in (stem / "__init__.py", stem.with_suffix(".py")))
+            self._places[name, beside] = self._script(name) or next(filter(Path.is_file, files), None)
+        return self._places[name, beside]
+
+    def _fingerprint(self, name: str, path: Path) -> str | None:
+        return self.parsed(name, path).fingerprint if path.suffix == ".py" else sha256(path)
+
+    def parsed(self, name: str, path: Path) -> Parsed:
+        if path not in self._parsed:
+            package = name if path.name == "__init__.py" else name.rpartition(".")[0]
+            try:
+                self._parsed[path] = parse(path.read_bytes(), package)
+            except SyntaxError as error:
+                raise InputError(f"{path}, line {error.lineno}: {error.msg}. Mend it.") from None
+        return self._parsed[path]
+
+
+def is_installed(path: Path) -> bool:
+    return "-packages/" in str(path) or str(path).startswith(sysconfig.get_path("stdlib"))
+
+
+def _top(name: str) -> str:
+    return name.partition(".")[0]
+
+
+def _parents(name: str) -> list[str]:
+    return [] if "/" in name else [name.rsplit(".", depth)[0] for depth in range(1, name.count(".") + 1)]

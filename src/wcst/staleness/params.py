@@ -1,0 +1,47 @@
+"""What a rule's params can say beyond their values. A plain value simply counts in the job's key."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file or folder outside the results. It counts by its contents, and may be absent until it is read."""
+
+    key: str
+    """The config key that names it."""
+    path: str
+    sha256: str | None = None
+    """What its checksum must be."""
+    url: str | None = None
+    """Where it is downloaded from. Until a job reads it, `sha256` is then taken on trust."""
+    listed_in: tuple[str, dict[str, Any]] | None = None
+    """For a folder of pictures, the table and its layout: just the pictures that it lists count."""
+
+
+@dataclass(frozen=True, repr=False)
+class Setting:
+    value: Any
+    key: str = ""
+    """The config key behind it, in whose words a change is told."""
+    inner_keys: dict[str, str] = field(default_factory=dict)
+    """The same for those of its entries that come from elsewhere."""
+    code: tuple[str, ...] = ()
+    """The modules that the script loads by name for it."""
+    files: tuple[Source, ...] = ()
+    """What that code reads."""
+    counts: bool = True
+    """False if it can refuse a job or describe it, but never changes its result."""
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+@dataclass(frozen=True)
+class Handling:
+    before_models: bool = False
+    """No job runs a model until this one has passed, so that bad data costs no training."""
+    reusable: bool = True
+    """False if its key does not settle its result, so that the store must not stand in for it."""
+    recorded: bool = True
+    """False for a file that is its own record, by the checksum in its name."""

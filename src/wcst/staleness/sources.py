@@ -1,0 +1,89 @@
+"""The hash of a source's contents, whether it is a file or a folder."""
+
+import contextlib
+import time
+from pathlib import Path
+
+from wcst.data.folders import files_under
+from wcst.errors import InputError
+from wcst.files import digest, read_json, sha256, write_json
+from wcst.provenance.records import recorded_source
+from wcst.staleness.params import Source
+
+_CACHE = Path(".snakemake/wcst")
+_SETTLED_SECONDS = 2  # A file changed this recently could change again within one tick of its clock.
+_OTHER_CHOICES = {
+    "datasets.dsprites.source": ", `download` or `rendered`",
+    "datasets.utkface.source": " or `download`",
+}
+
+
+def identify(source: Source, root: Path) -> dict[str, str]:
+    """Its key, name and hash. The records stand in for one that is not on this machine."""
+    name = Path(source.path).name
+    if source.url and source.sha256:
+        return {"key": source.key, "name": source.url, "sha256": source.sha256}
+    if is_here(source):
+        found = hash_source(source)
+        if source.sha256 not in (None, found):
+            key = f"{source.key.rpartition('.')[0]}.sha256"
+            raise InputError(f"{key}: the checksum of {source.path} is {found}. Copy it again.")
+        return {"key": source.key, "name": name, "sha256": found}
+    if recorded := recorded_source(root, source.key, name):
+        return recorded
+    raise missing(source)
+
+
+def is_here(source: Source) -> bool:
+    paths = [source.path, *(source.listed_in or ())[:1]]
+    return all(Path(str(path)).expanduser().exists() for path in paths)
+
+
+def missing(source: Source) -> InputError:
+    return InputError(
+        f"{source.key}: {source.path} does not exist. "
+        f"Give a path (from the folder that you run in){_OTHER_CHOICES.get(source.key, '')}."
+    )
+
+
+def hash_source(source: Source) -> str:
+    path = Path(source.path).expanduser()
+    if source.listed_in:
+        from wcst.data.own import TableLayout, pictures_read  # Slow to import.
+
+        table, layout = source.listed_in
+        files = pictures_read(Path(table).expanduser(), path, TableLayout(**layout))
+    elif path.is_dir():
+        files = {file.relative_to(path).as_posix(): file for file in files_under(path)}
+    else:
+        files = {"": path}
+    stats = {name: file.stat() for name, file in files.items()}
+    signature = digest(
+        {name: (s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()}
+    )
+    cache = _CACHE / f"{digest([source.key, str(path)])[:16]}.json"
+    with contextlib.suppress(OSError, ValueError, KeyError):
+        return read_json(cache)[signature]
+    found = digest({name: _readable(file) for name, file in files.items()}) if path.is_dir() else sha256(path)
+    if all(time.time() - stat.st_ctime > _SETTLED_SECONDS for stat in stats.values()):
+        with contextlib.suppress(OSError):
+            write_json(cache, {signature: found})
+    return found
+
+
+def _readable(file: Path) -> str | None:
+    """None for a picture that the data set will skip."""
+    try:
+        return sha256(file)
+    except PermissionError:
+        return None
+
+
+def released_hash(source: Source) -> str:
+    """As records of format 1 have a folder of pictures: all in it, listed or not."""
+    folder, results = Path(source.path).expanduser(), Path("results").resolve()
+    endings = ("", ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp")
+    files = [file for file in files_under(folder) if file.suffix.lower() in endings]
+    if results.is_relative_to(folder.resolve()):
+        files = [file for file in files if not file.absolute().is_relative_to(results)]
+    return digest({file.relative_to(folder).as_posix(): sha256(file) for file in files})

@@ -1,0 +1,194 @@
+"""wcst's rules in a Snakefile of the user's own, and a new experiment among them."""
+
+import re
+import shutil
+import sys
+
+import pytest
+import yaml
+from projects import OWN, Project, planned, run, wcst
+
+from wcst.config.load import merge
+from wcst.provenance.records import read_record
+
+SNAKEFILE = """
+configfile: "mine.yaml"
+
+rule all:
+    default_target: True
+    input: "out/note.txt", "results/own/parts"
+
+module wcst:
+    snakefile: {snakefile!r}
+    config: config["wcst"]
+
+use rule * from wcst exclude all as wcst_*
+
+rule count:
+    input: table="results/own/tables/preference.csv", extra="extra.txt"
+    output: "results/own/count.txt"
+    params: unit=lambda wildcards, input: Path(config["unit"])
+    threads: 8
+    shell: "echo {{threads}} >> ran; (cat {{input}} | wc -l; echo {{params.unit}}) > {{output}}"
+
+rule shout:
+    input: rules.count.output
+    output: temp("scratch/loud.txt")
+    script: "scripts/shout.py"
+
+rule note:
+    input: rules.shout.output
+    output: "out/note.txt"
+    run: Path(output[0]).write_text(Path(input[0]).read_text() + "!")
+
+checkpoint cut:
+    input: rules.count.output
+    output: directory("results/own/cut")
+    shell: "mkdir {{output}}; split -l 1 {{input}} {{output}}/"
+
+rule parts:
+    input: lambda w: sorted(Path(checkpoints.cut.get().output[0]).glob("a*"))
+    output: "results/own/parts"
+    shell: "ls {{input}} > {{output}}"
+"""
+SHOUT = """
+from voice import loud
+open(snakemake.output[0], "w").write(loud(open(snakemake.input[0]).read()))
+"""
+AFTER_COUNT = {"count", "shout", "note", "cut", "parts"}
+
+
+class Elsewhere(Project):
+    def command(self, *arguments, profile=None):
+        return [sys.executable, "-m", "snakemake", *arguments, "--cores", "1"]
+
+
+@pytest.fixture(scope="module")
+def built(built_own, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("elsewhere") / "my project"
+    shutil.copytree(built_own.folder / "photos", folder / "photos")
+    (folder / "scripts").mkdir()
+    smoke = yaml.safe_load((built_own.folder / "studies/smoke.yaml").read_text())
+    files = {
+        **{name: (built_own.folder / name).read_text() for name in ("table.csv", "nets.py")},
+        "Snakefile": SNAKEFILE.format(snakefile=str(built_own.folder / "Snakefile")),
+        "mine.yaml": yaml.safe_dump({"unit": "rows", "wcst": merge(smoke, OWN)}),
+        "extra.txt": "one more\n",
+        "scripts/shout.py": SHOUT,
+        "scripts/voice.py": "loud = str.upper\n",
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    Elsewhere(folder, "own").snakemake()
+    return folder
+
+
+@pytest.fixture
+def mine(built, tmp_path):
+    return Elsewhere(shutil.copytree(built, tmp_path / "moved", copy_function=shutil.copy), "own")
+
+
+def test_a_module_runs_from_another_folder_and_a_users_results_have_records(mine, built_own):
+    assert (mine.folder / "out/note.txt").read_text() == "5\nROWS\n!"
+    assert mine.files("runs") == built_own.files("runs")
+    shutil.rmtree(mine.folder / ".snakemake")
+    assert planned(run([*mine.command("-n")[:-1], "4"], mine.folder)) == set()
+    assert "up to date" in mine.wcst("status", "--snakefile", "Snakefile")
+    assert "do not" not in mine.wcst("verify", "results") + mine.wcst("verify", "out/note.txt")
+    why = mine.wcst("why", "out/note.txt")
+    assert all(words in why for words in ("shout", "wcst_train: ", "wcst_prepare_table", "extra.txt"))
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "stale", "cause"),
+    [
+        ("mine.yaml", "unit: rows", "unit: lines", AFTER_COUNT, 'unit: "rows" → "lines"'),
+        ("Snakefile", "wc -l", "wc -c", AFTER_COUNT, "code changed: rule count"),
+        ("extra.txt", "one", "two", AFTER_COUNT, "the contents of extra.txt changed"),
+        ("scripts/voice.py", "upper", "title", {"shout", "note"}, "code changed: voice"),
+        ("Snakefile", '+ "!"', '+ "?"', {"shout", "note"}, "code changed: rule note"),
+    ],
+)
+def test_a_users_rule_goes_stale_as_wcsts_do(mine, path, old, new, stale, cause):
+    mine.edit(path, old, new)
+    listed = mine.snakemake("--dry-run")
+    assert planned(listed) == stale and cause in listed
+
+
+def test_a_change_upstream_reaches_a_users_rules_in_one_call_and_its_undoing_computes_nothing(mine):
+    mine.edit("mine.yaml", "seeds:\n  - 0", "seeds:\n  - 0\n  - 1")
+    mine.snakemake()
+    assert (mine.folder / "out/note.txt").read_text() == "8\nROWS\n!" and mine.planned() == set()
+    mine.edit("mine.yaml", "\n  - 0\n  - 1", "\n  - 0")
+    mine.snakemake()
+    assert (mine.folder / "out/note.txt").read_text() == "5\nROWS\n!"
+    assert (mine.folder / "ran").read_text().split() == ["1", "1"]
+
+
+RULES = """
+rule count_weights:
+    input: **SPLIT, weights=rules.train.output.weights
+    output: table=MEASURED / "count_weights" / SUBJECT / "seed{seed}.csv"
+    log: LOGS / "count_weights" / SUBJECT / "seed{seed}.log"
+    group: "count_weights"
+    resources: **with_model(scored=lambda subject: 1)
+    params: **MODEL, above=0.01
+    script: "../workflow/scripts/count_weights.py"
+
+SIZES = [Subject(study, "dots", "all", "net").labels | {"seed": 0}]
+
+rule collect_size:
+    input: parts=paths(rules.count_weights.output.table, SIZES)
+    output: table=TABLES / "size.csv"
+    params: labels=labels(SIZES)
+    script: "../workflow/scripts/collect.py"
+
+rule draw_size:
+    input: table=rules.collect_size.output.table
+    output: **pictures("size")
+    params: **figure("size", caption=("How large?", "The weights above a threshold."))
+    script: "../workflow/scripts/draw.py"
+"""
+SCRIPT = """
+from wcst.jobs.task import start
+from wcst.jobs.workbench import Workbench
+
+def run(task, above: float):
+    bench = Workbench(task)
+    weights = bench.model(task.input("weights")).parameters()
+    bench.write([{"count": sum(int((weight.abs() > above).sum()) for weight in weights)}])
+
+start(run)
+"""
+FIGURE = """
+def draw(style, table):
+    figure = style.figure(2)
+    figure.subplots().bar(table["architecture"], table["count"])
+    return figure
+"""
+
+
+def test_a_new_experiment_is_a_rule_file_a_script_and_a_figure(own):
+    files = {
+        "rules/size.smk": RULES,
+        "workflow/scripts/count_weights.py": SCRIPT,
+        "src/wcst/figures/size.py": FIGURE,
+    }
+    for name, text in files.items():
+        (own.folder / name).write_text(text)
+    own.edit(
+        "Snakefile", 'include: "rules/report.smk"', 'include: "rules/size.smk"\ninclude: "rules/report.smk"'
+    )
+    listed = own.snakemake("--dry-run", profile="slurm")
+    assert "Group job count_weights" in listed and "gpu=1" in listed
+    own.snakemake()
+    assert "The weights above a threshold." in (own.results / "report.html").read_text()
+    assert read_record(own.results / "tables/size.csv")["behind"]["training"]
+
+
+def test_any_result_can_be_asked_for_by_its_path_and_the_rule_graph_names_each_step(own):
+    assert own.planned("results/own/runs/dots/all/vit/seed7/accuracy.csv") == {"train/dots/all/vit/7"}
+    graph = wcst(own.folder, "run", "smoke", "--rulegraph")
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+    edges = {(names[start], names[end]) for start, end in re.findall(r"(\d+) -> (\d+)", graph)}
+    assert edges >= {("split", "train"), ("train_solution", "measure_basin"), ("collect_basin", "draw_basin")}
