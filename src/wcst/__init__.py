@@ -8,6 +8,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from wcst.auditing.predictions import Audit, audit
     from wcst.data.dataset import Dataset
     from wcst.errors import DivergedError, InputError
     from wcst.models.build import build_model
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from wcst.training.settings import TrainSettings
 
 _MODULES = {
+    "Audit": "auditing.predictions",
     "CueRule": "splits.settings",
     "Dataset": "data.dataset",
     "DivergedError": "errors",
@@ -37,6 +39,7 @@ _MODULES = {
     "Split": "splits.split",
     "SplitSettings": "splits.settings",
     "TrainSettings": "training.settings",
+    "audit": "auditing.predictions",
     "basin": "probes.basin",
     "build_model": "models.build",
     "complexity": "probes.complexity",
@@ -53,6 +56,7 @@ _MODULES = {
     "walk_curve": "probes.path",
 }
 __all__ = [
+    "Audit",
     "CueRule",
     "Dataset",
     "DivergedError",
@@ -61,6 +65,7 @@ __all__ = [
     "Split",
     "SplitSettings",
     "TrainSettings",
+    "audit",
     "basin",
     "build_model",
     "complexity",

@@ -1,0 +1,187 @@
+"""A table's columns as small whole numbers: classes, predictions, the levels of cues, and units."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wcst.balance.factor import FEW_VALUES, encode
+from wcst.errors import InputError
+
+MISSING = "(missing)"
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Each row's place in `names`, or −1 where it has no value."""
+
+    codes: np.ndarray
+    names: list[str]
+
+    def __getitem__(self, rows: np.ndarray) -> "Coded":
+        return Coded(self.codes[rows], self.names)
+
+    def spelled(self) -> np.ndarray:
+        return np.array([*self.names, None], dtype=object)[self.codes]
+
+
+def spell(value: Any) -> str:
+    """1, 1.0 and "1.0" are one class: an empty cell is enough to turn a column of integers into floats."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", str(value).strip())
+
+
+def categories(column: pd.Series) -> Coded:
+    codes, values = encode(column.name, column)
+    spelled = [spell(value) for value in values]
+    places = {name: place for place, name in enumerate(dict.fromkeys(filter(None, spelled)))}
+    return Coded(np.array([places.get(name, -1) for name in [*spelled, ""]], np.int32)[codes], list(places))
+
+
+def class_names(labels: Coded, classes: Sequence[Any] | None) -> list[str]:
+    """The model's classes in the order of its outputs: as given, or sorted as ImageFolder sorts."""
+    if classes is None:
+        return sorted(labels.names)
+    names = [spell(name) for name in classes]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"--classes lists {repeated[0]!r} twice. Name each of the model's outputs once.")
+    places = _places(labels.names, names)
+    if -1 in places:
+        raise InputError(
+            f"The label {labels.names[places.index(-1)]!r} is not among the model's classes "
+            f"({few(names)}). List them all with --classes, in the order of the model's outputs."
+        )
+    return names
+
+
+def among(column: Coded, classes: list[str]) -> Coded:
+    return Coded(np.array([*_places(column.names, classes), -1], np.int32)[column.codes], classes)
+
+
+def predicted_classes(column: pd.Series, classes: list[str], numbered: bool) -> Coded:
+    """Names of classes or, where the user has `numbered` the classes by listing them, their numbers."""
+    found = categories(column)
+    places = _places(found.names, classes)
+    numbers = [str(number) for number in range(len(classes))]
+    are_numbers = set(found.names) <= set(numbers)
+    if -1 in places and are_numbers and numbered:
+        return Coded(among(found, numbers).codes, classes)
+    if -1 in places:
+        unknown = found.names[places.index(-1)]
+        if are_numbers:
+            way = "If these are the outputs' numbers, give the classes in that order with --classes."
+        elif re.fullmatch(r"-?\d*[.,]\d+(e-?\d+)?", unknown):
+            way = "If these are scores, give a column for each class, as in --predictions p_cat,p_dog."
+        else:
+            way = "Spell it as the labels do, or list all the model's classes with --classes."
+        row = column.index[np.argmax(found.codes == places.index(-1))]
+        raise InputError(
+            f"Row {row}, column {column.name!r}: the prediction {unknown!r} is not one of the classes "
+            f"({few(classes)}). {way}"
+        )
+    return among(found, classes)
+
+
+def best_scored(scores: pd.DataFrame, classes: list[str], numbered: bool) -> Coded:
+    """The class with the highest score. A column is named after its class, as in p_cat, or else numbered."""
+    names = [str(name) for name in scores]
+    if len(names) != len(classes):
+        raise InputError(
+            f"There are {len(names)} columns of scores for {len(classes)} classes ({few(classes)}). "
+            "Give one for each, or list all the model's classes with --classes."
+        )
+    start, end = (_in_common([name[::step] for name in names]) for step in (1, -1))
+    # The classes' names may begin or end alike themselves, as cat and cow do.
+    cuts = ((left, right) for left in range(start + 1) for right in range(end + 1))
+    matches = (_places([name[left : len(name) - right] for name in names], classes) for left, right in cuts)
+    places = next((found for found in matches if sorted(found) == list(range(len(classes)))), None)
+    if places is None and not numbered:
+        raise InputError(
+            f"The columns {few(names)} are not named after the classes ({few(classes)}). "
+            "Give the class of each, in the same order, with --classes."
+        )
+    if words := [name for name in scores if not pd.api.types.is_numeric_dtype(scores[name])]:
+        raise InputError(
+            f"The scores in column {words[0]!r} are not all numbers. Correct or empty the others."
+        )
+    values = scores.to_numpy(float, na_value=np.nan)
+    best = np.array(places or range(len(classes)))[values.argmax(1)]
+    return Coded(np.where(np.isnan(values).any(1), -1, best), classes)
+
+
+def _in_common(names: list[str]) -> int:
+    return next(
+        (i for i, letters in enumerate(zip(*names, strict=False)) if len(set(letters)) > 1),
+        min(map(len, names)),
+    )
+
+
+def _places(names: list[str], classes: list[str]) -> list[int]:
+    known = {name.casefold(): place for place, name in enumerate(classes)}
+    known |= {name: place for place, name in enumerate(classes)}
+    if {"0", "1"} == set(classes):
+        known |= {"false": known["0"], "true": known["1"]}
+    return [known.get(name, known.get(name.casefold(), -1)) for name in names]
+
+
+def few(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join([*names[:most], *["…"] * (len(names) > most)])
+
+
+def is_measurement(column: pd.Series) -> bool:
+    """Numbers or dates, with too many values to take each as a level."""
+    ordered = column.dtype.kind in "iufMm" and not isinstance(column.dtype, pd.CategoricalDtype)
+    return ordered and (column.iloc[:1000].nunique() > FEW_VALUES or column.nunique() > FEW_VALUES)
+
+
+def may_be_codes(column: pd.Series) -> bool:
+    """Whole numbers that repeat can be ages, or sites whose order means nothing."""
+    values = column.dropna()
+    return (
+        column.dtype.kind in "iuf" and bool((values % 1 == 0).all()) and values.nunique() <= len(values) / 2
+    )
+
+
+def levels(column: pd.Series) -> Coded:
+    """Each value is a level, and so is having none."""
+    return _with_missing(categories(column))
+
+
+def intervals(column: pd.Series, count: int, by: np.ndarray) -> Coded:
+    """Levels that hold as equally many of the rows `by` as ties allow."""
+    present = column.notna().to_numpy()
+    values = column[present].to_numpy()
+    ranked = np.sort(values[by[present]])
+    if not len(ranked):
+        return Coded(np.zeros(len(column), np.int32), [MISSING])
+    # A value goes whole to the level of its middle row, so that a crowd of equal values cannot swallow all.
+    distinct, starts, sizes = np.unique(ranked, return_index=True, return_counts=True)
+    firsts = np.flatnonzero(np.diff((starts + sizes / 2) * count // len(ranked), prepend=-1))
+    lasts = [*(firsts[1:] - 1), -1]
+    codes = np.full(len(column), -1, np.int32)
+    codes[present] = np.searchsorted(distinct[firsts[1:]], values, side="right")
+    for digits in range(3, 18):
+        ends = [[_short(distinct[end], digits) for end in pair] for pair in zip(firsts, lasts, strict=True)]
+        if len(set(names := [" to ".join(dict.fromkeys(pair)) for pair in ends])) == len(ends):
+            break
+    return _with_missing(Coded(codes, names))
+
+
+def _short(value: Any, digits: int) -> str:
+    if isinstance(value, np.datetime64 | pd.Timestamp):
+        return str(pd.Timestamp(value))[: 10 if digits == 3 else None]
+    if isinstance(value, float | np.floating):
+        return spell(float(f"{value:.{digits}g}") if abs(value) < 10**digits else round(value, digits - 3))
+    return str(value)
+
+
+def _with_missing(coded: Coded) -> Coded:
+    return Coded(np.where(coded.codes < 0, len(coded.names), coded.codes), [*coded.names, MISSING])
+
+
+def units(column: pd.Series) -> np.ndarray:
+    """A number for each patient or video. A row that names none is a unit of its own."""
+    codes = pd.factorize(column)[0]
+    return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)

@@ -1,0 +1,68 @@
+"""What an audit is told: where its lines are drawn, which model it examines, and how hard it tries."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+REMEDIES = ("last_layer", "balanced", "group_dro")
+REMEDY_TITLES = {
+    "none": "none",
+    "last_layer": "refitting the last layer",
+    "balanced": "balanced fine-tuning",
+    "group_dro": "group DRO",
+}
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    shortcut: float = 0.05
+    """A cue is a shortcut if its pull is surely above this."""
+    clear: float = 0.10
+    """Else it is clear if its pull is surely under this."""
+    gap: float = 0.15
+    """A group or slice fails if it is surely this far under the model's accuracy."""
+    levels: int = 3
+    """A continuous cue is cut into this many."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user's table calls things. What is not given is looked for."""
+
+    label: str | None = None
+    cues: list[str] | None = None
+    split: str | None = None
+    group: str | None = None
+    image_column: str | None = None
+    kinds: dict[str, str] = field(default_factory=dict)
+    sheet: str | None = None
+    encoding: str | None = None
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    name: str
+    """`module:function`, a torchvision or timm name, or a Hugging Face model's name or folder."""
+    weights: str | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    transform: str | None = None
+    size: list[int] | None = None
+    """Height and width."""
+    mean: list[float] | None = None
+    std: list[float] | None = None
+
+
+@dataclass(frozen=True)
+class SliceSettings:
+    components: int = 16
+    folds: int = 5
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class RemedySettings:
+    pictures: int = 4000
+    """The most that each fine-tuning is shown, repeats included."""
+    batch_size: int = 32
+    learning_rate: float = 3e-4
+    dro_step: float = 0.05
+    seed: int = 0
