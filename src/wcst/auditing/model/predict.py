@@ -1,0 +1,113 @@
+"""Running the model over any number of pictures in a fixed amount of memory."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from wcst.auditing.coding import among, categories
+from wcst.auditing.model.classifier import Classifier
+from wcst.auditing.stream import Read, read_pictures, write_rows
+from wcst.errors import InputError
+from wcst.training.device import device_of
+from wcst.training.inference import evaluating
+
+_MOST_IN_A_BATCH = 256
+
+
+class Batch(NamedTuple):
+    read: list[Read]
+    output: Tensor
+    head: str | None
+    """The name of the linear layer that decides, if one does."""
+    features: Tensor
+    """What goes into that layer, or else the output."""
+
+
+def run(classifier: Classifier, files: Sequence[str], folder: Path) -> Iterator[Batch]:
+    module, device = classifier.module, device_of(classifier.module)
+    last: dict[str, tuple[str, Tensor, Tensor]] = {}
+    with ExitStack() as stack:
+        stack.enter_context(evaluating(module))
+        for name, layer in module.named_modules():
+            if isinstance(layer, nn.Linear) and not isinstance(layer, torch.jit.ScriptModule):
+                hook = layer.register_forward_hook(
+                    lambda _, x, y, name=name: last.update(call=(name, x[0], y))
+                )
+                stack.callback(hook.remove)
+        for read in _batches(classifier, files, folder, 1 << (19 if device.type == "cpu" else 24)):
+            last.clear()
+            output = classifier.raw(torch.stack([each.value for each in read]).to(device))
+            if last and _decides(last["call"][2], output):
+                yield Batch(read, output, last["call"][0], last["call"][1].reshape(len(read), -1).float())
+            else:
+                yield Batch(read, output, None, output)
+
+
+def _batches(
+    classifier: Classifier, files: Sequence[str], folder: Path, numbers: int
+) -> Iterator[list[Read]]:
+    """Runs of pictures of one shape."""
+    batch: list[Read] = []
+    for read in read_pictures(files, folder, classifier.prepare, torch.get_num_threads()):
+        full = len(batch) >= min(_MOST_IN_A_BATCH, numbers / read.value.numel())
+        if batch and (full or read.value.shape != batch[0].value.shape):
+            yield batch
+            batch = []
+        batch.append(read)
+    if batch:
+        yield batch
+
+
+def _decides(last: Tensor, output: Tensor) -> bool:
+    if last.numel() != output.numel():
+        return False
+    last = last.reshape(output.shape).float()
+    endings = last, last.softmax(1), last.log_softmax(1), last.sigmoid()
+    return any(torch.allclose(ending, output, atol=1e-4) for ending in endings)
+
+
+def write_outputs(path: Path, classifier: Classifier, listed: pd.DataFrame, folder: Path) -> None:
+    """The model's answer to each `file` listed, and the `features` that it rests on."""
+    files, heads = listed["file"].tolist(), set()
+    labels = among(categories(listed["label"]), classifier.classes).codes
+    with write_rows(path, len(files), folder) as stored:
+        for batch in run(classifier, files, folder):
+            rows = [read.row for read in batch.read]
+            if not batch.output.isfinite().all() and batch.output.softmax(1).isnan().any():
+                raise InputError(
+                    f"The model gives NaN on {files[rows[0]]} or one soon after. Check its weights."
+                )
+            chances = classifier.logits(batch.output).softmax(1).cpu().numpy()
+            heads.add((batch.head, batch.features.shape[1]))
+            stored.put(
+                rows,
+                predicted=chances.argmax(1),
+                confidence=chances.max(1),
+                label_probability=chances[np.arange(len(rows)), labels[rows]],
+                picture=np.array([read.picture for read in batch.read]),
+                **({"features": batch.features.cpu().numpy()} if batch.head and len(heads) == 1 else {}),
+            )
+        about = {key: classifier.notes[key] for key in ("classes", "order", "input", "fetched")}
+        # A string attribute may be no longer than 64 kB, which many classes exceed.
+        stored.file["about"] = json.dumps(about | {"head": heads.pop()[0] if len(heads) == 1 else None})
+
+
+def write_embedding(path: Path, classifier: Classifier, files: Sequence[str], folder: Path) -> None:
+    with write_rows(path, len(files), folder) as stored:
+        for batch in run(classifier, files, folder):
+            stored.put([read.row for read in batch.read], features=batch.features.cpu().numpy())
+
+
+def predicted(classifier: Classifier, files: Sequence[str], folder: Path) -> np.ndarray:
+    """Each picture's class, or −1 where it cannot be read."""
+    classes = np.full(len(files), -1)
+    for batch in run(classifier, files, folder):
+        classes[[read.row for read in batch.read]] = classifier.logits(batch.output).argmax(1).cpu().numpy()
+    return classes

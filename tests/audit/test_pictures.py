@@ -1,0 +1,221 @@
+"""From pictures and a model to predictions, slices and remedies, on a shortcut that is planted."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import safetensors.torch
+import torch
+
+from wcst import InputError
+from wcst.auditing.listing import Listing, list_pictures
+from wcst.auditing.looks import VIEWS, write_looks
+from wcst.auditing.model.fetch import fetch_model
+from wcst.auditing.model.predict import write_outputs
+from wcst.auditing.model.remedies import group_dro, try_remedy
+from wcst.auditing.outcome import Outcome
+from wcst.auditing.settings import Layout, ModelSpec, RemedySettings, SliceSettings
+from wcst.auditing.slices import find_slices
+from wcst.auditing.stream import open_rows, read_pictures
+from wcst.auditing.tables import slice_summary, summary
+from wcst.auditing.targets import compare_remedies, remedy_rows
+
+LAYOUT = Layout("species", split="part")
+
+
+def examined(farm, tmp_path, listing=None, function="linear", state=None, classes=None, photos=None):
+    photos, weights = photos or farm / "photos", tmp_path / "weights.pt"
+    listing = listing or list_pictures(farm / "table.csv", photos, LAYOUT)
+    torch.save(state or safetensors.torch.load_file(farm / "weights.safetensors"), weights)
+    classifier = fetch_model(ModelSpec(f"farm_nets:{function}", str(weights)), listing, photos, classes)
+    write_outputs(tmp_path / "outputs.h5", classifier, listing.rows, photos)
+    return classifier, Outcome.read(listing, tmp_path / "outputs.h5")
+
+
+@pytest.fixture(scope="module")
+def looks(farm):
+    write_looks(
+        farm / "looks.h5",
+        list_pictures(farm / "table.csv", farm / "photos", LAYOUT).rows["file"],
+        farm / "photos",
+    )
+    with open_rows(farm / "looks.h5") as file:
+        yield file
+
+
+def hurt(farm):
+    table = pd.read_csv(farm / "table.csv")
+    return ((table["mark"] == "no") == (table["species"] == "dog")).to_numpy()
+
+
+def test_a_tree_gives_the_labels_and_the_split_with_or_without_a_table(farm, tmp_path):
+    columns, named = ["file", "label", "split"], list_pictures(farm / "table.csv", farm / "photos", LAYOUT)
+    assert named.cues == ["mark"]
+    for table, layout in ((None, Layout()), (farm / "table.csv", Layout(cues=["mark"]))):
+        rows = list_pictures(table, farm / "photos", layout).rows
+        assert sorted(rows[columns].to_numpy().tolist()) == sorted(named.rows[columns].to_numpy().tolist())
+    assert "split" not in list_pictures(None, farm / "photos/test", Layout()).rows
+    shutil.copytree(farm / "photos/train", tmp_path / "only/train")
+    with pytest.raises(InputError, match="no held-out rows"):
+        list_pictures(None, tmp_path / "only", Layout())
+
+
+def test_a_listing_is_read_back_as_it_was(farm, tmp_path):
+    table = pd.read_csv(farm / "table.csv").assign(
+        species=np.resize(["01", "1.10", "=1"], 720),
+        group=np.resize([1.5, np.nan], 720),
+        day=pd.date_range("2024-01-01", periods=720),
+    )
+    table.to_csv(tmp_path / "table.csv", index=False)
+    listing = list_pictures(tmp_path / "table.csv", farm / "photos", LAYOUT)
+    listing.write(*(paths := (tmp_path / "a.csv", tmp_path / "a.json")))
+    assert listing.cues == ["mark", "group (column)", "day"]
+    pd.testing.assert_frame_equal(Listing.read(*paths).rows, listing.rows, check_dtype=False)
+
+
+def test_the_models_mistakes_are_the_groups_that_the_mark_hurts(farm, tmp_path):
+    _, outcome = examined(farm, tmp_path)
+    assert (outcome.wrong == hurt(farm)).all()
+    assert (outcome.audit.rows, outcome.audit.cues.loc["mark", "pull"]) == (240, 1)
+    assert outcome.predictions()["source"].tolist() == pd.read_csv(farm / "table.csv")["name"].tolist()
+
+
+def test_swapped_outputs_stop_the_audit_with_the_order_that_fits(farm, tmp_path):
+    state = __import__("farm_nets").state(swapped=True)
+    with pytest.raises(InputError, match=r"another order than cat, dog .*--classes dog,cat"):
+        examined(farm, tmp_path, state=state)
+    assert (examined(farm, tmp_path, state=state, classes=["dog", "cat"])[1].wrong == hurt(farm)).all()
+
+
+def test_a_model_of_one_size_is_pointed_to_the_option(farm, tmp_path):
+    with pytest.raises(InputError, match="--size"):
+        examined(
+            farm, tmp_path, function="fixed_size", state=__import__("farm_nets").fixed_size(2).state_dict()
+        )
+
+
+def test_broken_files_are_listed_and_copies_of_training_pictures_are_not_held_out(farm, tmp_path):
+    photos = shutil.copytree(farm / "photos", tmp_path / "photos")
+    (photos / "test/cat/480.png").write_bytes(b"broken")
+    (photos / "test/cat/482.png").unlink()
+    shutil.copy(photos / "train/cat/0.png", photos / "test/cat/484.png")
+    _, outcome = examined(farm, tmp_path, photos=photos)
+    assert sorted(outcome.skipped()["source"]) == ["480.png", "482.png"]
+    assert outcome.audit.rows == 237 and "training pictures: 1 row" in " ".join(outcome.audit.notes)
+
+
+def test_a_wrong_label_is_the_first_suspect_though_a_shortcut_makes_surer_mistakes(farm, tmp_path):
+    listing = list_pictures(farm / "table.csv", farm / "photos", LAYOUT)
+    rows = listing.rows.assign(batch=np.where(hurt(farm), "odd", "usual"))
+    rows.loc[row := np.flatnonzero(~hurt(farm) & (rows["label"] == "cat"))[-1], "label"] = "dog"
+    _, outcome = examined(farm, tmp_path, replace(listing, rows=rows, cues=["batch"]))
+    assert outcome.suspect_labels()["source"].iloc[0] == rows.loc[row, "source"]
+
+
+def test_pictures_are_read_only_a_few_ahead(farm):
+    used = []
+    next(read_pictures(["train/cat/0.png"] * 1000, farm / "photos", used.append, threads=2))
+    assert len(used) < 20
+
+
+def test_slices_find_the_mark_when_no_column_names_it(farm, tmp_path, looks):
+    listing = list_pictures(farm / "table.csv", farm / "photos", replace(LAYOUT, cues=[]))
+    _, outcome = examined(farm, tmp_path, listing)
+    slices = find_slices([looks[name] for name in VIEWS], outcome.labels.codes, outcome.wrong, outcome.unseen)
+    assert len(slices) == 2 and all(hurt(farm)[found.ranked[:25]].all() for found in slices)
+    table = slice_summary(outcome, slices, looks["factors"][:]).set_index("class")
+    assert "more red" in table.loc["cat", "differs"] and "less red" in table.loc["dog", "differs"]
+    # Half of the test pictures are wrong, which is chance; the headline is the slices' only above it.
+    outcome = replace(
+        outcome, rows=outcome.rows.assign(split=np.where(np.arange(720) < 400, "test", "validation"))
+    )
+    assert "on a slice of" in summary(outcome, table.reset_index())["headline"]
+
+
+@pytest.mark.parametrize("per_unit", [1, 10])
+def test_mistakes_that_nothing_explains_seldom_make_a_slice(per_unit):
+    """The near copies of one unit must not vouch for each other."""
+    random, units, alarms = np.random.default_rng(0), np.arange(400) // per_unit, 0
+    for _ in range(25):
+        view, wrong = random.normal(size=(400, 20))[units], (random.random(400) < 0.3)[units]
+        alarms += len(find_slices([view], np.zeros(400, int), wrong, np.ones(400, bool), units))
+    assert alarms <= 1
+
+
+@pytest.mark.parametrize(
+    "remedy, function, cues",
+    [
+        ("last_layer", "linear", None),
+        ("last_layer", "linear", []),
+        ("last_layer", "softmax", None),
+        ("last_layer", "one_score", None),
+        ("balanced", "one_score", None),
+        ("group_dro", "softmax", None),
+    ],
+)
+def test_a_remedy_lifts_the_worst_group(farm, tmp_path, looks, remedy, function, cues):
+    state = __import__("farm_nets").state()
+    state = {name: value[1:] for name, value in state.items()} if function == "one_score" else state
+    listing = list_pictures(farm / "table.csv", farm / "photos", replace(LAYOUT, cues=cues))
+    classifier, outcome = examined(farm, tmp_path, listing, function, state)
+    rows = remedy_rows(outcome, [looks[name] for name in VIEWS], SliceSettings())
+    assert (listing.rows["split"][rows["row"]] == "test").tolist() == (rows["role"] == "test").tolist()
+    with open_rows(tmp_path / "outputs.h5") as outputs:
+        settings = RemedySettings(learning_rate=0.3)
+        tried = try_remedy(
+            remedy, classifier, rows, farm / "photos", outputs["features"], outcome.about["head"], settings
+        )
+    table = compare_remedies(rows, [tried]).set_index("remedy")
+    assert table.loc["none", "worst_group"] < 0.1 and table.loc[remedy, "worst_group"] > 0.9
+    assert table["chosen"].tolist() == [False, True]
+
+
+def test_a_model_without_a_linear_head_is_told_why_it_was_not_refitted(farm, tmp_path, looks):
+    state = __import__("farm_nets").state()
+    state = {"1.weight": state["2.weight"].view(2, 3, 4, 4), "1.bias": state["2.bias"]}
+    classifier, outcome = examined(farm, tmp_path, function="headless", state=state)
+    rows = remedy_rows(outcome, [], SliceSettings())
+    tried = try_remedy(
+        "last_layer", classifier, rows, farm / "photos", None, outcome.about["head"], RemedySettings()
+    )
+    assert "linear layer" in compare_remedies(rows, [tried])["not_tried"].iloc[1]
+
+
+def test_without_validation_rows_half_of_the_patients_are_kept_for_the_test(farm, tmp_path):
+    listing = list_pictures(farm / "table.csv", farm / "photos", LAYOUT)
+    rows = listing.rows.replace({"split": {"validation": "test"}}).assign(group=np.arange(720) // 4)
+    roles = remedy_rows(examined(farm, tmp_path, replace(listing, rows=rows))[1], [], SliceSettings())
+    assert roles["role"].value_counts().to_dict() == {"fit": 360, "test": 240, "choose": 120}
+    assert roles.groupby("unit")["role"].nunique().max() == 1
+
+
+def test_the_choice_of_remedy_never_looks_at_the_test_rows():
+    rows = pd.DataFrame(
+        {
+            "row": range(20),
+            "role": ["choose", "test"] * 10,
+            "class": 1,
+            "group": "g",
+            "unit": range(20),
+            "predicted": 0,
+        }
+    )
+    tried = [
+        pd.DataFrame(
+            {"remedy": role, "row": rows["row"], "predicted": (rows["role"] == role) * 1, "not_tried": None}
+        )
+        for role in ("test", "choose")
+    ]
+    assert compare_remedies(rows, tried).query("chosen")[["remedy", "accuracy"]].to_numpy().tolist() == [
+        ["choose", 0]
+    ]
+
+
+def test_group_dro_weighs_each_group_by_the_exponential_of_its_summed_loss():
+    logits, labels = torch.tensor([[0.0, 0], [0, 0], [0, 2]]), torch.zeros(3, dtype=torch.long)
+    loss, means = group_dro(torch.tensor([0, 0, 1]), step=0.5), np.log([2, 1 + np.e**2])
+    for steps in (1, 2):
+        expected = np.average(means, weights=np.exp(0.5 * steps * means))
+        assert loss(logits, labels, torch.arange(3)).item() == pytest.approx(expected)
