@@ -1,0 +1,160 @@
+"""The audit of predictions at a million rows and beside fairlearn, and its memory for many pictures.
+
+python -m benchmarks.audit [table] [fairlearn] [pictures]
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import wcst
+
+ROWS, MANY_ROWS, CLASSES, RESAMPLES = 10_000, 1_000_000, 10, 100
+PICTURES = (20_000, 200_000)
+_COMMAND = """
+import atexit, sys
+from wcst.cli.main import main
+atexit.register(lambda: print(open("/proc/self/status").read(), file=sys.stderr))
+main()
+"""
+
+
+def make_table(rows: int) -> pd.DataFrame:
+    """Seven discrete cues and three continuous ones. The model follows the first on a fifth of the rows."""
+    random = np.random.default_rng(0)
+    label = random.integers(CLASSES, size=rows)
+    cues = {f"discrete_{i}": random.integers(n, size=rows) for i, n in enumerate((2, 3, 4, 5, 8, 12, 20))}
+    cues |= {f"continuous_{i}": random.normal(size=rows).round(4) for i in range(3)}
+    prediction = np.where(random.random(rows) < 0.2, cues["discrete_0"], label)
+    return pd.DataFrame({"label": label, "prediction": prediction, **cues})
+
+
+def peak(status: str) -> float:
+    """In MB. Not from getrusage, whose peak starts at the parent's."""
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1e3
+
+
+def timed(job: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.process_time()
+    result = job()
+    return time.process_time() - start, result
+
+
+def fresh(job: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
+        return pool.submit(job, *arguments).result()
+
+
+def in_memory() -> tuple[float, float]:
+    table, audit = make_table(MANY_ROWS), wcst.audit
+    return timed(lambda: audit(table, "label", "prediction"))[0], peak(Path("/proc/self/status").read_text())
+
+
+def at_scale() -> dict[str, float]:
+    seconds, memory = fresh(in_memory)
+    print(f"wcst.audit, {MANY_ROWS:,} rows × 10 cues: {seconds:.1f} s CPU, {memory:.0f} MB at most")
+    with tempfile.TemporaryDirectory() as folder:
+        make_table(MANY_ROWS).to_csv(path := Path(folder, "table.csv"), index=False)
+        words = ["audit", str(path), "--label", "label", "--predictions", "prediction", "--json"]
+        start = time.perf_counter()
+        done = subprocess.run(
+            [sys.executable, "-c", _COMMAND, *words], capture_output=True, text=True, check=True
+        )
+    print(
+        f"wcst audit, from a CSV file: {time.perf_counter() - start:.1f} s wall, {peak(done.stderr):.0f} "
+        "MB at most"
+    )
+    return {}
+
+
+def beside_fairlearn() -> dict[str, float]:
+    """Each group's accuracy with an interval.
+
+    fairlearn gets the continuous cues already cut, and finds no pull.
+    """
+    from fairlearn import __version__
+    from fairlearn.metrics import MetricFrame
+
+    table, audit = make_table(ROWS), wcst.audit
+    ours, found = min(
+        (timed(lambda: audit(table, "label", "prediction")) for _ in range(3)), key=lambda run: run[0]
+    )
+
+    def lowest(name: str) -> float:
+        frame = MetricFrame(
+            metrics=lambda true, predicted: np.mean(np.asarray(true) == np.asarray(predicted)),
+            y_true=table["label"],
+            y_pred=table["prediction"],
+            sensitive_features=pd.DataFrame({"class": table["label"], "level": found.levels[name].codes}),
+            n_boot=RESAMPLES,
+            ci_quantiles=[0.025, 0.975],
+            random_state=0,
+        )
+        return frame.by_group.min()
+
+    theirs, worst = timed(lambda: min(map(lowest, found.levels)))
+    if not np.isclose(worst, found.worst_group["accuracy"]):
+        raise SystemExit(f"The worst groups differ: {worst} and {found.worst_group}.")
+    print(
+        f"{ROWS:,} rows: fairlearn {__version__} with {RESAMPLES} resamples {theirs:.1f} s CPU, wcst "
+        f"{ours:.2f} s"
+    )
+    print(f"  wcst is {theirs / ours:.0f} times as fast, and the worst group is the same")
+    return {"audit": theirs / ours}
+
+
+def stream(folder: Path, count: int) -> float:
+    from wcst.auditing.looks import write_looks
+    from wcst.auditing.model.classifier import obtain
+    from wcst.auditing.model.predict import write_outputs
+    from wcst.auditing.settings import ModelSpec
+
+    classifier = obtain(ModelSpec("benchmarks.planting:small", str(folder / "weights.pt")), ["a", "b"])
+    files = [f"{row % 1000}.bmp" for row in range(count)]
+    write_outputs(folder / "outputs.h5", classifier, pd.DataFrame({"file": files, "label": "a"}), folder)
+    write_looks(folder / "looks.h5", files, folder)
+    return peak(Path("/proc/self/status").read_text())
+
+
+def streaming() -> dict[str, float]:
+    """The two steps that read every picture. A thousand files are listed over and over."""
+    import torch
+    from PIL import Image
+
+    from benchmarks.planting import SIZE, small
+
+    with tempfile.TemporaryDirectory() as folder:
+        torch.save(small(2).state_dict(), Path(folder, "weights.pt"))
+        for row, pixels in enumerate(
+            np.random.default_rng(0).integers(256, size=(1000, SIZE, SIZE, 3), dtype="u1")
+        ):
+            Image.fromarray(pixels).save(Path(folder, f"{row}.bmp"))
+        for count in PICTURES:
+            print(
+                f"predicting and embedding {count:,} pictures: {fresh(stream, Path(folder), count):.0f} "
+                "MB at most"
+            )
+    return {}
+
+
+ROWS_BY_NAME = {"table": at_scale, "fairlearn": beside_fairlearn, "pictures": streaming}
+
+
+def main(wanted: list[str] | None = None) -> dict[str, float]:
+    """Print the measurements, and return the row `audit`: times faster than fairlearn."""
+    return {
+        key: ratio for name in wanted or ["table", "fairlearn"] for key, ratio in ROWS_BY_NAME[name]().items()
+    }
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
