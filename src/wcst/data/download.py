@@ -1,13 +1,13 @@
 """Checked, retried downloads."""
 
-import time
+import logging
 from pathlib import Path
 
 import pooch
 import requests
 
 from wcst.errors import InputError
-from wcst.files import atomic, sha256
+from wcst.files import atomic
 from wcst.progress import Progress
 
 
@@ -30,22 +30,40 @@ class _Meter:
         pass
 
 
-def download(url: str, checksum: str, target: Path, way_out: str, tries: int = 3, pause: float = 2.0) -> None:
+def download(url: str, checksum: str, target: Path, way_out: str, tries: int = 3) -> None:
     """Fetch `url` to `target`, which appears only once its sha256 is right."""
-    for attempt in range(tries):
-        time.sleep(pause * attempt)
+    pooch.get_logger().setLevel(logging.WARNING)
+    with atomic(target) as temporary:
+        name = temporary.name
+        store = pooch.Pooch(target.parent, "", {name: checksum}, {name: url}, retry_if_failed=tries - 1)
         try:
-            with atomic(target) as temporary:
-                pooch.HTTPDownloader(progressbar=_Meter(), timeout=30)(url, str(temporary), None)
-                if (found := sha256(temporary)) != checksum:
-                    raise InputError(f"its checksum is {found}, not {checksum}")
-            return
-        except InputError as error:
-            problem = str(error)
-        except requests.HTTPError as error:
-            problem = f"the server answered {error.response.status_code}"
-        except requests.exceptions.ChunkedEncodingError:
-            problem = "the download was cut off"
-        except requests.RequestException:
-            problem = "the server cannot be reached"
-    raise InputError(f"Could not download {url} in {tries} tries: {problem}. {way_out}")
+            store.fetch(name, downloader=pooch.HTTPDownloader(progressbar=_Meter(), timeout=30))
+        except (requests.RequestException, ValueError) as error:
+            raise InputError(
+                f"Could not download {url} in {tries} tries: {_cause(error)}. {way_out}"
+            ) from None
+        temporary.chmod(target.parent.stat().st_mode & 0o666)  # pooch's file is its owner's alone.
+
+
+def _cause(error: Exception) -> str:
+    match error:
+        case requests.exceptions.ProxyError():
+            return "the proxy cannot be reached or refuses it. Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY"
+        case requests.exceptions.SSLError() if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            return (
+                "the server's certificate is not trusted. If your site signs its own, "
+                "set REQUESTS_CA_BUNDLE to the file of its certificates"
+            )
+        case requests.exceptions.SSLError():
+            return "no secure connection (TLS) could be made"
+        case requests.HTTPError(response=requests.Response(status_code=status, reason=reason)):
+            return f"the {'proxy' if status == 407 else 'server'} answered {status} ({reason})"
+        case requests.exceptions.ChunkedEncodingError():
+            return "the download was cut off"
+        case requests.ConnectionError() | requests.Timeout():
+            return "the server cannot be reached, or does not answer"
+        case requests.RequestException():
+            return f"the address cannot be followed ({type(error).__name__})"
+    return (
+        f"what arrived does not have the right checksum ({str(error).partition(': ')[2].partition('.')[0]})"
+    )
