@@ -63,5 +63,6 @@ def balance(
     )
     typer.echo(balance_output.as_json(found) if as_json else balance_output.as_text(found))
     if plot is not None:
-        balance_output.draw(found, plot)
+        if advice := balance_output.draw(found, plot):
+            typer.echo(advice, err=True)
         typer.echo(f"Wrote {plot}", err=True)

@@ -61,7 +61,8 @@ def as_text(survey: Survey) -> str:
     return "\n".join([*lines, *(["", *notes] if notes else [])])
 
 
-def draw(survey: Survey, path: Path) -> None:
+def draw(survey: Survey, path: Path) -> str | None:
+    """Returns any advice on fonts."""
     from wcst.figures.heatmaps import save_heatmaps
 
     names = list(survey.factors["factor"][:MOST_DRAWN])
@@ -77,7 +78,7 @@ def draw(survey: Survey, path: Path) -> None:
         pairs = pairs.reindex(index=names, columns=names)
         matrices["Pairs of factors"] = pairs.fillna(pairs.T)
     try:
-        save_heatmaps(path, matrices, "adjusted mutual information")
+        return save_heatmaps(path, matrices, "adjusted mutual information")
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}. Give --plot another place.") from None
 

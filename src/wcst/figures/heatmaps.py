@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
+from wcst.figures.fonts import lettered
 from wcst.files import atomic
 from wcst.titles import shortened
 
@@ -37,8 +38,8 @@ def heatmap(ax: Axes, matrix: pd.DataFrame, size: float = 8) -> AxesImage:
     return image
 
 
-def save_heatmaps(path: Path, matrices: Mapping[str, pd.DataFrame], scale: str) -> None:
-    """Write titled heat maps side by side, with one colour bar named `scale`."""
+def save_heatmaps(path: Path, matrices: Mapping[str, pd.DataFrame], scale: str) -> str | None:
+    """Write titled heat maps side by side, with one colour bar named `scale`. Returns any advice on fonts."""
     widths = [max(matrix.shape[1] * _CELL_INCHES[0], 1.2) for matrix in matrices.values()]
     height = max(max(len(matrix) for matrix in matrices.values()) * _CELL_INCHES[1], 1.5)
     names = [name for matrix in matrices.values() for name in (*matrix.index, *matrix.columns)]
@@ -51,5 +52,6 @@ def save_heatmaps(path: Path, matrices: Mapping[str, pd.DataFrame], scale: str) 
         image = heatmap(ax, matrix)
         ax.set_title(title, parse_math=False)
     figure.colorbar(image, ax=axes, label=scale, fraction=0.3 / figure.get_figwidth(), pad=0.01)
-    with atomic(path) as temporary:
+    with lettered(figure) as advice, atomic(path) as temporary:
         figure.savefig(temporary, dpi=150)
+    return advice

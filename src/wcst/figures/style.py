@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from wcst.figures.fonts import lettered
 from wcst.files import atomic
 from wcst.stamp import stamp
 
@@ -74,6 +75,6 @@ class Style:
             ".pdf": {"Keywords": stamp(key), "CreationDate": None},
         }
         for path in paths:
-            with atomic(path) as temporary:
+            with lettered(figure), atomic(path) as temporary:
                 figure.savefig(temporary, dpi=self.dpi, metadata=metadata[path.suffix])
             figure.set_layout_engine("none")  # Laying out is half of the work, and once is enough.
