@@ -1,30 +1,39 @@
 """The schema of an architecture."""
 
-import importlib.util
+import importlib
 import re
 from functools import cache
-from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, ValidationError, model_validator
 
-from wcst.config.base import Count, KeyProblem, NotNegative, Positive, Section, first_problem, require_known
+from wcst.config.base import (
+    Epochs,
+    Few,
+    KeyProblem,
+    NotNegative,
+    Positive,
+    Section,
+    Width,
+    first_problem,
+    require_known,
+)
 
 
 class FFnetOptions(Section):
-    hidden: list[Count] = Field([4096, 2048, 600, 300, 100], min_length=1)
+    hidden: list[Width] = Field([4096, 2048, 600, 300, 100], min_length=1, max_length=1000)
 
 
 class ResNetOptions(Section):
-    width: Count = 16
+    width: Width = 16
 
 
 class ViTOptions(Section):
-    patch: Count = 8
-    width: Count = 192
-    depth: Count = 12
-    heads: Count = 3
-    mlp: Count = 768
+    patch: Few = 8
+    width: Width = 192
+    depth: Few = 12
+    heads: Few = 3
+    mlp: Width = 768
 
     @model_validator(mode="after")
     def _heads_divide_the_width(self) -> "ViTOptions":
@@ -43,11 +52,9 @@ FUNCTION = re.compile(r"[^\W\d][\w.]*:[^\W\d]\w*")
 
 @cache
 def torchvision_names() -> list[str]:
-    """Read from torchvision's source, since importing it takes seconds."""
-    spec = importlib.util.find_spec("torchvision")
-    files = sorted(Path(spec.origin).with_name("models").glob("*.py")) if spec and spec.origin else []
-    registered = re.compile(r"^@register_model\(\).*?^def (\w+)", re.MULTILINE | re.DOTALL)
-    return [name for file in files for name in registered.findall(file.read_text(encoding="utf-8"))]
+    """It takes seconds to import, so ask only about a name that is no other model's."""
+    models = importlib.import_module("torchvision.models")
+    return models.list_models(models)
 
 
 class Architecture(Section):
@@ -57,9 +64,10 @@ class Architecture(Section):
     learning_rate: Positive = 0.001
     momentum: NotNegative = 0.0
     weight_decay: NotNegative = 0.0
-    preference_epochs: Count | None = None
+    preference_epochs: Epochs | None = None
     trained: bool = False
     weights: str | None = None
+    files: list[str] = Field(default_factory=list)
 
     @property
     def module(self) -> str:

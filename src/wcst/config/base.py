@@ -52,6 +52,8 @@ def first_problem(error: ValidationError) -> tuple[str, str]:
         return ".".join([*keys, cause.key] if isinstance(cause, KeyProblem) else keys), str(cause)
     if problem["type"] == "missing":
         return ".".join(keys), "this key is needed."
+    if problem["type"] == "too_long":
+        return ".".join(keys), f"at most {problem['ctx']['max_length']:,} can be listed."
     wanted = "should hold keys" if problem["type"] == "model_type" else problem["msg"].removeprefix("Input ")
     return ".".join(keys), f"{wanted.partition(', unable')[0]}, but it is {problem['input']!r}."
 
@@ -77,12 +79,17 @@ def file_name(name: str) -> str:
 
 Whole = Annotated[int, BeforeValidator(_number)]
 Real = Annotated[float, BeforeValidator(_number)]
-Count = Annotated[Whole, Field(ge=1)]
-Several = Annotated[Whole, Field(ge=2)]
+# The upper limits lie far beyond any use, and stop a slip of the finger before its jobs are planned.
+Count = Annotated[Whole, Field(ge=1, le=10**8)]
+Several = Annotated[Whole, Field(ge=2, le=10**6)]
+Few = Annotated[Whole, Field(ge=1, le=1000)]
+Points = Annotated[Whole, Field(ge=2, le=10**4)]
+Epochs = Annotated[Whole, Field(ge=1, le=50_000)]
+Width = Annotated[Whole, Field(ge=1, le=2**16)]
 Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
 Positive = Annotated[Real, Field(gt=0)]
 NotNegative = Annotated[Real, Field(ge=0)]
 Share = Annotated[Real, Field(ge=0, le=1)]
 Name = Annotated[str, AfterValidator(file_name)]
-Distinct = Annotated[list[Item], Field(min_length=1), AfterValidator(_distinct)]
+Distinct = Annotated[list[Item], Field(min_length=1, max_length=10**4), AfterValidator(_distinct)]
 Sorted = Annotated[Distinct[Item], AfterValidator(sorted)]

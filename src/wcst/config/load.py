@@ -9,22 +9,10 @@ import yaml
 from pydantic import ValidationError
 
 from wcst.config.base import first_problem
+from wcst.config.reader import read_yaml
 from wcst.config.schema import Config
 from wcst.errors import InputError, suggestion
 from wcst.home import Home
-
-
-class _NoRepeatedKeys(yaml.SafeLoader):
-    """YAML's readers let a repeated key replace the first without a word."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = []
-        for key, _ in node.value:
-            if key.value in seen:
-                problem = f"the key {key.value!r} is there twice, and the two must be merged"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-            seen.append(key.value)
-        return super().construct_mapping(node, deep)
 
 
 def study_files(studies: Sequence[str], home: Home) -> list[Path]:
@@ -43,13 +31,14 @@ def study_files(studies: Sequence[str], home: Home) -> list[Path]:
 
 def read_study(path: Path) -> dict[str, Any]:
     try:
-        # As bytes, so that YAML itself deals with a BOM and UTF-16.
-        content = yaml.load(path.read_bytes(), _NoRepeatedKeys)
+        content = read_yaml(path.read_bytes(), Config)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         raise InputError(f"{path}, line {line}: {error.problem}. Mend the YAML.") from None
     except yaml.YAMLError:
         raise InputError(f"{path} is not text that YAML can read. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} cannot be read as YAML ({error}). Mend it.") from None
     if not isinstance(content, dict | None):
         raise InputError(f"{path} must hold keys, such as `name: mine`. See config.yaml.")
     return content or {}

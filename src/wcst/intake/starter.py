@@ -11,6 +11,8 @@ import yaml
 
 from wcst.config.base import file_name
 from wcst.config.load import load_config, merge, read_study, validate
+from wcst.config.reader import read_yaml
+from wcst.config.schema import Config
 from wcst.errors import InputError
 from wcst.files import atomic
 from wcst.home import Home
@@ -54,7 +56,7 @@ def write_study(path: Path, request: Request, found: Inspected, home: Home) -> N
         *(f"{key}: {_flow(value)}" for key, value in sizes.items()),
     ]
     text = "\n".join(lines) + "\n"
-    validate(merge(defaults, yaml.safe_load(text)))
+    validate(merge(defaults, read_yaml(text, Config)))
     with atomic(path) as temporary:
         temporary.write_text(text, encoding="utf-8")
 
