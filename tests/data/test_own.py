@@ -68,13 +68,16 @@ def test_a_cue_keeps_its_spelling_unless_it_is_cut_into_intervals(tmp_path):
     assert table[["kind", "place"]].to_numpy().tolist() == [[1.1, 2024], [1.1, 2025]]
 
 
-def test_a_study_finds_a_value_by_its_number(tmp_path):
-    lines = ["file,kind,place", *(f"{i}.png,{['0.50', '1.00'][i % 2]},{i // 2 % 2}" for i in range(8))]
-    rules = {"kind": CueRule(values=[1, 0.5])}
+def test_a_study_finds_a_value_however_it_was_typed(tmp_path):
+    lines = [
+        "file,kind,place",
+        *(f"{i}.png,{['0.50', '1.00'][i % 2]},{'aé'[i // 2 % 2]} b" for i in range(8)),
+    ]
+    rules = {"kind": CueRule(values=[1, 0.5]), "place": CueRule(values=["e\u0301 b", "a\u00a0b"])}
     split = make_split(
         prepared(tmp_path, lines), ["kind", "place"], SplitSettings(min_per_cell=0), rules=rules
     )
-    assert split.class_names["kind"] == ["1.00", "0.50"]
+    assert split.class_names == {"kind": ["1.00", "0.50"], "place": ["é b", "a b"]}
 
 
 def test_the_users_split_decides_the_pools_and_nothing_near_training_is_tested(tmp_path):

@@ -1,5 +1,6 @@
 """Giving every cue the same number of classes, L."""
 
+import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -93,7 +94,7 @@ def _sense(name: str) -> float | list[str]:
     try:
         return float(name.replace(",", "."))
     except ValueError:
-        return name.split()
+        return unicodedata.normalize("NFC", name).split()
 
 
 def _intervals(cue: str, values: np.ndarray, edges: list[float] | None, count: int) -> Classes:

@@ -65,19 +65,16 @@ class Written:
 
 
 def read_table(
-    path: Path | str,
-    *,
-    sheet: str | None = None,
-    text: bool | Names = False,
-    encoding: str | None = None,
+    path: Path | str, *, sheet: str | None = None, text: bool | Names = False, encoding: str | None = None
 ) -> pd.DataFrame:
     """Read a table. Its index is each row's number in the file, and `.attrs["notes"]` says what was assumed.
 
     `text` names the columns to keep as they are written, or is True for all. Empty cells are missing.
     """
     written = read_written(path, sheet, encoding, strict=True)
-    names = [text] if isinstance(text, str) else list(written.text) * text if isinstance(text, bool) else text
-    table = written.parse(names, strict=True)
+    if isinstance(text, bool):
+        text = list(written.text) if text else []
+    table = written.parse([text] if isinstance(text, str) else text, strict=True)
     table.attrs["notes"] = written.notes
     return table
 
@@ -137,9 +134,8 @@ def _cells(path: Path, sheet: str | None, encoding: str | None, notes: list[str]
     separator = max(votes, key=votes.__getitem__) if any(votes.values()) else ","
     if aligned.is_aligned(path, text, votes[separator]):
         return aligned.aligned_table(path, text, notes), " "
-    return cut_table(
-        path, grid.csv_grid(path, text, separator), grid.row_widths(text, separator), notes
-    ), separator
+    cells, widths = grid.csv_grid(path, text, separator), grid.row_widths(text, separator)
+    return cut_table(path, cells, widths, notes), separator
 
 
 def _decode(path: Path, content: bytes, given: str | None, notes: list[str]) -> str:

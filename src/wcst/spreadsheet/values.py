@@ -29,10 +29,8 @@ _DATE = re.compile(  # pandas would also take May, 2024 or the version 1.2.10 fo
 
 def clean(cells: pd.DataFrame) -> pd.DataFrame:
     """Without what nobody sees: spaces around a cell, and the way in which its accents are stored."""
-    columns = (column.astype(str).str.strip(_INVISIBLE) for _, column in cells.items())
-    return pd.concat(
-        [c.str.normalize("NFC") if c.str.contains("[^ -~]").any() else c for c in columns], axis=1
-    )
+    bare = (column.astype(str).str.strip(_INVISIBLE) for _, column in cells.items())
+    return pd.concat([c.str.normalize("NFC") if c.str.contains("[^ -~]").any() else c for c in bare], axis=1)
 
 
 def is_measure(cell: str) -> bool:
@@ -53,10 +51,8 @@ class Column:
         if (differ := readings[0] != readings[-1]).any():
             numbers = "decimals or grouped thousands. Save numbers without grouping"
             doubt = numbers if self.numbers else "the day or the month first. Write dates as 2024-01-31"
-            cell = self.distinct[differ.argmax()]
-            raise InputError(
-                f"row {self._row(cell)}, column {self.text.name!r}: {cell!r} could have {doubt}."
-            )
+            cell, name = self.distinct[differ.argmax()], self.text.name
+            raise InputError(f"row {self._row(cell)}, column {name!r}: {cell!r} could have {doubt}.")
         values = pd.Series(readings[0], self.distinct, "Int64" if readings[0].dtype == np.int64 else None)
         values = self.text.map(values)
         return values.astype(np.int64) if values.dtype == "Int64" and not values.hasnans else values
@@ -102,9 +98,7 @@ def _dates(cells: Sequence[str]) -> list[pd.DatetimeIndex]:
     """The ways in which all cells are dates: none, one, or two where the day or the month could be first."""
     if not cells or not all(map(_DATE.fullmatch, cells)):
         return []
-    orders = dict.fromkeys(
-        tuple(_year_first(cell, day_first) for cell in cells) for day_first in (True, False)
-    )
+    orders = {tuple(_year_first(cell, day_first) for cell in cells) for day_first in (True, False)}
     readings = (pd.to_datetime(list(texts), format="mixed", utc=True, errors="coerce") for texts in orders)
     return [dates.tz_localize(None) for dates in readings if not dates.hasnans]
 
