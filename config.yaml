@@ -172,6 +172,11 @@ compute:
 cluster:
   account: null
   partition: null
+  cpu_partition: null         # for the jobs without a GPU, where `partition` refuses them
+  qos: null
+  constraint: null            # of the nodes in `partition`
+  gres: null                  # for jobs that run a model, such as gpu:a100:1; one that names a GPU replaces --gpus
+  max_minutes: null           # no job asks for more; null is the partition's limit
   gpu_type: null              # such as h100
   gpus: 1                     # for each job that trains or probes; 0 on a cluster without
   images_per_second: null     # training speed assumed for time limits; null is a cautious guess

@@ -153,6 +153,11 @@ class Compute(Section):
 class Cluster(Section):
     account: str | None
     partition: str | None
+    cpu_partition: str | None
+    qos: str | None
+    constraint: str | None
+    gres: str | None
+    max_minutes: Count | None
     gpu_type: str | None
     gpus: Annotated[Whole, Field(ge=0, le=1)]
     images_per_second: Positive | None
