@@ -21,7 +21,7 @@ test: install
 	$(BIN)/python -m pytest --numprocesses 2
 
 test-slurm: install
-	$(BIN)/python -m pytest --slurm tests/cluster
+	$(BIN)/python -m pytest --slurm tests/cluster $(ONLY)
 
 lint: install
 	$(BIN)/ruff check .

@@ -16,6 +16,5 @@ dependencies:
   - jinja2 >=3.1
   - pooch >=1.8
   - openpyxl >=3.1
-  - charset-normalizer >=3.3
   - chardet
   - pyarrow >=17

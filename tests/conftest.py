@@ -9,7 +9,7 @@ collect_ignore = (
 
 
 def pytest_addoption(parser):
-    parser.addoption("--slurm", action="store_true", help="start a one-node cluster and run its tests")
+    parser.addoption("--slurm", action="store_true", help="start a small cluster and run its tests")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -122,7 +122,7 @@ class Project:
 
 def planned(dry_run):
     """The jobs that a dry run lists: each rule's name, then its wildcards after slashes."""
-    jobs = re.findall(r"^ *(?:local)?rule (\w+):\n((?: +\w+: .*\n)*)", dry_run, re.MULTILINE)
+    jobs = re.findall(r"^ *(?:local)?(?:rule|checkpoint) (\w+):\n((?: +\w+: .*\n)*)", dry_run, re.MULTILINE)
     wildcards = ((rule, re.findall(r"wildcards: (.*)", about)) for rule, about in jobs if rule != "all")
     return {"/".join([rule, *re.findall(r"=([^,]*)", "".join(found))]) for rule, found in wildcards}
 

@@ -1,15 +1,18 @@
-"""profiles/slurm against real daemons: `make test-slurm`."""
+"""profiles/slurm against real daemons without accounting: `make test-slurm`."""
 
+import shlex
+import signal
 import subprocess
+from contextlib import contextmanager
 
 import pytest
-from one_node import ask, cluster, jobs
-from projects import MINI, Project, wait_for
+import slurm_site
+from projects import Project, wait_for
+from slurm_site import BRISK, SITE, ask
 
 from wcst.provenance.records import read_record
 
 pytestmark = pytest.mark.slurm
-BRISK = ("--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1")
 # A model whose training the tests steer, through files that are no part of its result.
 STEERED = """
 import os, signal, time
@@ -30,30 +33,31 @@ class Net(torch.nn.Sequential):
         return super().forward(x)
 
 def net(classes):
-    return Net(torch.nn.Flatten(), torch.nn.Dropout(0.1), torch.nn.Linear(768, classes))
+    return Net(torch.nn.Flatten(), torch.nn.Dropout(0.1), torch.nn.Linear(192, classes))
 """
 
 
 @pytest.fixture(scope="module", autouse=True)
-def daemons():
-    with pytest.MonkeyPatch.context() as monkeypatch, cluster(monkeypatch):
-        yield
+def site():
+    with pytest.MonkeyPatch.context() as monkeypatch, slurm_site.site(monkeypatch) as found:
+        yield found
 
 
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory):
-    project = Project.new(tmp_path_factory.mktemp("prepared"), MINI)
-    (project.folder / "steered.py").write_text(STEERED)
-    net = {"model": "steered:net"}
-    diverging = net | {"optimizer": "sgd", "learning_rate": 1e38}
-    project.configure({"architectures": {"net": net, "diverging": diverging}, "preference": {"epochs": 100}})
-    project.configure({"seeds": [0], "run": {"architectures": ["net"]}})
+    project = Project.of_own_model(tmp_path_factory.mktemp("prepared"))
+    (project.folder / "nets.py").write_text(STEERED)
+    diverging = {"model": "nets:net", "optimizer": "sgd", "learning_rate": 1e38}
+    project.configure(
+        {"architectures": {"diverging": diverging}, "preference": {"epochs": 100}, "cluster": SITE}
+    )
     project.snakemake("--until", "split")
     return project
 
 
 @pytest.fixture
-def project(prepared, tmp_path):
+def project(prepared, site, tmp_path):
+    (site.folder / "submitted").write_text("")
     return prepared.copy(tmp_path / "copy")
 
 
@@ -61,93 +65,131 @@ def train(project, *arguments, status=0):
     return project.snakemake(*BRISK, *arguments, "--until", "train", profile="slurm", status=status)
 
 
-def weights(project, seed):
-    return project.results / f"runs/utkface/all/net/seed{seed}/weights.safetensors"
+@contextmanager
+def training(project, status=0):
+    """Snakemake with no retries, which trains slowly until the block ends."""
+    (project.folder / "dawdle").touch()
+    command = project.command(*BRISK, "--retries", "0", "--until", "train", profile="slurm")
+    with (project.folder / "said").open("w") as said:
+        snakemake = subprocess.Popen(command, cwd=project.folder, stderr=said)
+    try:
+        yield snakemake
+        (project.folder / "dawdle").unlink(missing_ok=True)
+        assert snakemake.wait(600) == status, (project.folder / "said").read_text()[-3000:]
+    finally:
+        snakemake.kill()
 
 
-def log(project, seed):
-    return (project.results / f"logs/train/utkface/all/net/seed{seed}.log").read_text()
+def at_work(project, site):
+    """The job's id and node, once it has taken a few more steps."""
+    for _ in range(3):
+        (project.folder / "dawdling").unlink(missing_ok=True)
+        wait_for((project.folder / "dawdling").exists)
+    return site.running()[0]
 
 
-def test_the_smoke_study_runs_and_just_the_jobs_with_a_model_ask_for_one_gpu(tmp_path):
-    project = Project.new(tmp_path)
+def weights(project, seed=0):
+    return project.results / f"runs/dots/all/net/seed{seed}/weights.safetensors"
+
+
+def log(project, seed=0):
+    return (project.results / f"logs/train/dots/all/net/seed{seed}.log").read_text()
+
+
+def test_the_smoke_study_runs_and_just_the_jobs_with_a_model_ask_for_one_gpu(site, tmp_path):
+    project = Project.new(tmp_path, {"cluster": SITE})
     assert project.snakemake(*BRISK, profile="slurm").splitlines()[-1].endswith("report.html")
-    known, groups = jobs(), set()
+    ended, groups = site.ended(), set()
     for path in project.results.rglob("*.prov.json"):
         record = read_record(path.with_name(path.name.removesuffix(".prov.json")))
         if record["rule"].startswith(("collect", "summarize", "draw", "judge", "write_report")):
             assert record["slurm_job_id"] is None
         else:
-            job = known[record["slurm_job_id"]]
-            assert (job["JobState"], job.get("TresPerJob")) == (
-                "COMPLETED",
-                "gres:gpu:1" if "architecture" in record["settings"] else None,
-            )
+            job = ended[record["slurm_job_id"]]
+            partition = "gpu" if "architecture" in record["settings"] else "cpu"
+            assert (job["JobState"], job["Partition"]) == ("COMPLETED", partition)
             groups |= {job["JobId"]} if record["rule"] == "train" else set()
     assert len(groups) == 1
+    asked = {(job["partition"], job["gres"], job["constraint"]) for job in site.submitted()}
+    assert asked == {("gpu", "gres:gpu:a100-80gb:1", "fast"), ("cpu", "", "")}
+    assert max(int(job["minutes"]) for job in site.submitted()) == 30, "the partition's limit, found unasked"
     project.wcst("verify", "results/smoke")
     assert project.planned(profile="slurm") == set()
 
 
-def test_a_job_that_runs_out_of_time_resumes_with_more(project):
-    project.configure({"cluster": {"partition": "other", "gpu_type": "fake"}})
-    (project.folder / "dawdle").touch()
-    command = project.command(*BRISK, "--until", "train", profile="slurm")
-    with subprocess.Popen(command, cwd=project.folder, stderr=subprocess.DEVNULL) as snakemake:
-        wait_for((project.folder / "dawdling").exists)
-        first = jobs()[ask("squeue", "--noheader", "--format=%i").strip()]
-        ask("scontrol", "update", f"JobId={first['JobId']}", "EndTime=now+1")
-        wait_for(lambda: jobs()[first["JobId"]]["JobState"] == "TIMEOUT")
+def test_a_run_goes_on_through_a_time_out_a_preemption_and_a_lost_node_with_no_retry(project, site):
+    project.configure({"cluster": {"max_minutes": 6}, "compute": {"checkpoint_seconds": 0}})
+    with training(project):
+        first, _ = at_work(project, site)
+        ask("scontrol", "update", f"JobId={first}", "EndTime=now+1")
+        wait_for(lambda: first in site.ended())
+        second, node = at_work(project, site)
+        site.preempt(node)
+        wait_for(lambda: second in site.ended())
+        site.lose(at_work(project, site)[1])
+    assert [site.ended()[job]["JobState"] for job in (first, second)] == ["TIMEOUT", "PREEMPTED"]
+    assert [job["minutes"] for job in site.submitted() if job["partition"] == "gpu"][:3] == ["4", "6", "6"]
+    assert "resuming from the saved state" in log(project)
+    assert project.wcst("reproduce", weights(project)).startswith("identical")
+
+
+def test_jobs_that_leave_the_queue_unseen_are_judged_by_what_they_left(project, site):
+    """Two groups end while Snakemake is not looking: one finished, and one cancelled."""
+    project.configure({"seeds": [0, 1], "cluster": {"max_minutes": 5}})
+    with training(project) as snakemake:
+        wait_for(lambda: len(site.running()) == 2)
+        cancelled, _ = at_work(project, site)
+        snakemake.send_signal(signal.SIGSTOP)
+        ask("scancel", cancelled)
+        wait_for(lambda: cancelled in site.ended())
         (project.folder / "dawdle").unlink()
-    assert snakemake.returncode == 0 and "resuming from the saved state" in log(project, 0)
-    second = jobs()[read_record(weights(project, 0))["slurm_job_id"]]
-    assert second["TimeLimit"] > first["TimeLimit"]
-    assert (second["Partition"], second["TresPerJob"]) == ("other", "gres:gpu:fake:1")
-    assert project.wcst("reproduce", weights(project, 0)).startswith("identical")
+        wait_for(lambda: not ask("squeue", "--noheader", "--states=all"))
+        snakemake.send_signal(signal.SIGCONT)
+    assert len(site.submitted()) == 3 and weights(project, 0).exists() and weights(project, 1).exists()
 
 
-def test_a_run_killed_in_training_resumes_and_its_group_does_nothing_twice(project):
+def test_a_run_killed_in_training_resumes_and_its_group_does_nothing_twice(project, site):
     project.configure({"seeds": [0, 1], "compute": {"checkpoint_seconds": 0}})
     (project.folder / "kill1").touch()
     train(project)
     assert "resuming from the saved state" in log(project, 1)
     first, second = (read_record(weights(project, seed))["slurm_job_id"] for seed in (0, 1))
-    assert (jobs()[first]["JobState"], jobs()[second]["JobState"]) == ("FAILED", "COMPLETED")
-    assert project.wcst("reproduce", weights(project, 1)).startswith("identical")
+    assert [site.ended()[job]["JobState"] for job in (first, second)] == ["FAILED", "COMPLETED"]
 
 
-def test_after_scancel_the_same_command_finishes_the_run(project):
-    (project.folder / "dawdle").touch()
-    command = project.command(*BRISK, "--retries", "0", "--until", "train", profile="slurm")
-    with subprocess.Popen(command, cwd=project.folder, stderr=subprocess.DEVNULL) as snakemake:
-        wait_for((project.folder / "dawdling").exists)
-        ask("scancel", ask("squeue", "--noheader", "--format=%i").strip())
-    assert snakemake.returncode == 1 and not weights(project, 0).exists()
-    (project.folder / "dawdle").unlink()
-    train(project)
-    assert "resuming from the saved state" in log(project, 0)
+def test_after_scancel_the_same_command_finishes_the_run_also_from_inside_an_allocation(project, site):
+    with training(project, status=1):
+        job, _ = at_work(project, site)
+        ask("scancel", job)
+        wait_for(lambda: job in site.ended())
+    assert not weights(project).exists()
+    project.configure({"cluster": {"gres": "gpu:a100-80gb:1"}})
+    command = shlex.join(project.command(*BRISK, "--until", "train", profile="slurm"))
+    sbatch = ["sbatch", "--wait", "--partition=cpu", "--time=20", "--mem=2G", f"--wrap={command}"]
+    subprocess.run(sbatch, cwd=project.folder, check=True, timeout=600)
+    assert "resuming from the saved state" in log(project) and weights(project).exists()
 
 
-def test_a_member_that_always_fails_costs_its_group_nothing(project):
+def test_a_member_that_always_fails_costs_its_group_nothing_and_a_later_edit_does_not_mix_in(project):
     project.configure({"run": {"architectures": ["diverging", "net"]}})
-    output = train(project, "--retries", "0", status=1)
-    assert "log: results/mini/logs/train/utkface/all/diverging/seed0.log" in output.splitlines()[-2]
-    project.wcst("verify", weights(project, 0))
-    assert {name for name in project.planned() if name.startswith("train/")} == {
-        "train/utkface/all/diverging/0"
-    }
-
-
-def test_a_gpu_that_cannot_be_used_fails_the_job_and_says_why(project):
-    project.configure({"compute": {"device": "auto"}})
-    assert "cannot use its GPU" in train(project, "--retries", "0", status=1).splitlines()[-3]
-    assert not weights(project, 0).exists()
-
-
-def test_a_study_edited_during_the_run_does_not_mix_into_it(project):
-    command = project.command(*BRISK, "--until", "train", profile="slurm")
-    with subprocess.Popen(command, cwd=project.folder, stderr=subprocess.DEVNULL) as snakemake:
+    with training(project, status=1):
         wait_for(lambda: list(project.results.glob(".work/run-*/frozen.json")))
         project.configure({"preference": {"epochs": 7}})
-    assert snakemake.returncode == 0
-    assert read_record(weights(project, 0))["settings"]["preference"]["epochs"] == 100
+    said = (project.folder / "said").read_text().splitlines()
+    assert "NaN" in said[-3] and "log: results/own/logs/train/dots/all/diverging/seed0.log" in said[-2]
+    project.configure({"preference": {"epochs": 100}})
+    project.wcst("verify", weights(project))
+    assert {name for name in project.planned() if name.startswith("train/")} == {"train/dots/all/diverging/0"}
+
+
+@pytest.mark.parametrize(
+    ("study", "words"),
+    [
+        ({"compute": {"device": "auto"}}, "cannot use its GPU"),
+        ({"cluster": {"gpus": 0}}, "takes only jobs with a GPU"),
+    ],
+)
+def test_a_job_that_cannot_run_as_asked_says_why(project, study, words):
+    project.configure(study)
+    assert words in train(project, "--retries", "0", status=1).splitlines()[-3]
+    assert not weights(project).exists()

@@ -16,13 +16,13 @@ def uses_cpu(study: Config) -> bool:
     return study.compute.device == "cpu" or not study.cluster.gpus
 
 
-def minutes(study: Config, attempt: int, trained: float = 0, scored: float = 0) -> int:
+def minutes(study: Config, trained: float = 0, scored: float = 0) -> int:
     first: float = _DATA_MINUTES
     if trained or scored:
         guess = _CPU_IMAGES_A_SECOND if uses_cpu(study) else _GPU_IMAGES_A_SECOND
         rate = study.cluster.images_per_second or guess * (64 / study.image_size) ** 2
         first = _START_MINUTES + (trained + scored / 4) / rate / 60
-    return math.ceil(first) * 2 ** (attempt - 1)
+    return min(math.ceil(first), study.cluster.max_minutes or 10**6)
 
 
 def megabytes(study: Config, attempt: int, pictures: int = 0, batch: int = 0) -> int:
@@ -35,6 +35,7 @@ def megabytes(study: Config, attempt: int, pictures: int = 0, batch: int = 0) ->
     return round((3000 + 4 * picture * pictures + activations) * attempt)
 
 
-def group_size(longest_minutes: int) -> int:
+def group_size(study: Config, longest_minutes: int) -> int:
     """How many jobs of a rule take turns in one allocation, so that short ones do not each queue."""
-    return min(max(1, _GROUP_MINUTES // longest_minutes), _LARGEST_GROUP)
+    minutes = min(_GROUP_MINUTES, study.cluster.max_minutes or _GROUP_MINUTES)
+    return min(max(1, minutes // longest_minutes), _LARGEST_GROUP)

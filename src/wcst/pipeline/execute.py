@@ -62,7 +62,7 @@ def compute(job: Job, plan: Record, fingerprints: Fingerprints, work: Work, **ho
         "git": recording.git_state(Home.installed()),
         "threads": how["threads"],
     }
-    start, state = time.monotonic(), job.root / WORK / "state" / f"{digest(plan['path'])[:16]}.state"
+    start, state = time.monotonic(), state_file(job)
     task = Task(
         job.key,
         job.title,
@@ -94,6 +94,10 @@ def record(job: Job, shared: Record, store: Store, places: Mapping[str, Path]) -
             store.put(records, places)
         except OSError as error:
             logging.getLogger("wcst").warning(f"{job.name} is made, but is not in the store: {error}")
+
+
+def state_file(job: Job) -> Path:
+    return job.root / WORK / "state" / f"{digest(job.within(min(job.outputs.values())))[:16]}.state"
 
 
 def storable(job: Job, places: Mapping[str, Path]) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from wcst.jobs.runner import explain
 from wcst.pipeline.execute import ScriptError
 
+STOPPED = "killed by SIGTERM"
 _SIGNALS = {
     signal.SIGKILL: "That is how the system ends a job that takes too much memory: run fewer at once, or "
     "give it more.",
@@ -16,7 +17,7 @@ _SIGNALS = {
 }
 _SCHEDULERS = {
     "OUT_OF_MEMORY": "The job ran out of memory. Give it more with --set-resources RULE:mem_mb=N.",
-    "TIMEOUT": "The job ran out of time. Run again, or lower cluster.images_per_second.",
+    "TIMEOUT": "The job ran out of time before it saved anything. Raise cluster.max_minutes, if that is set.",
 }
 
 
@@ -41,10 +42,11 @@ def cause(error: BaseException) -> str:
     )
 
 
-def scheduler_cause(said: str) -> str:
-    """For a job that left no word of its own."""
-    known = (message for status, message in _SCHEDULERS.items() if status in said)
-    return next(known, said.strip() or "The job failed before it could say why; see Snakemake's lines above.")
+def final_cause(own: str | None, scheduler: str) -> str:
+    """The scheduler knows better than a job why it was stopped."""
+    if known := next((message for status, message in _SCHEDULERS.items() if status in scheduler), None):
+        return known
+    return own or scheduler.strip() or "The job failed before it could say why; see Snakemake's lines above."
 
 
 def summary(failures: Iterable[Failure]) -> str:

@@ -89,6 +89,7 @@ def reused(plan: Record, made: Record) -> Record:
 
 
 def _finished(plan: Record, run: Mapping[str, Any], loaded: dict[str, Any], trains: bool) -> Record:
+    plan = plan | {"fetched": run.get("fetched", {})}
     versions = {name: run["packages"].get(name) for name in ("python", "torch")}
     own = [versions | {"precision": run["precision"]}] if trains else []
     behind = plan["behind"] | {"training": _union(own, plan["behind"]["training"])}

@@ -13,10 +13,12 @@ from wcst.files import digest, read_json, write_json
 from wcst.home import Home
 from wcst.jobs.runner import edited_meanwhile
 from wcst.pipeline import execute, protect, recording
+from wcst.pipeline.cluster import Progress
 from wcst.pipeline.describe import Call, Describer
-from wcst.pipeline.failures import Failure, scheduler_cause, summary
+from wcst.pipeline.failures import STOPPED, Failure, final_cause, summary
+from wcst.pipeline.study import portable
 from wcst.provenance.clean import OUTDATED
-from wcst.provenance.records import PLACES, WORK, keys_of, standing
+from wcst.provenance.records import PLACES, STUDY, WORK, keys_of, standing
 from wcst.provenance.store import Store
 from wcst.staleness.job import Job
 from wcst.staleness.judge import Causes, stale_jobs, unfinished_mark
@@ -37,7 +39,7 @@ class Run:
         self.stale: Causes = {}
         self.last_words = ""
         self._forced: list[Call] = []
-        self._failures: dict[str, str] = {}
+        self._outcomes: dict[str, str] = {}
         self._folder = None if is_main or _FOLDER not in os.environ else Path(os.environ[_FOLDER])
         self.frozen: dict[str, Any] = read_json(self._folder / "frozen.json") if self._folder else {}
 
@@ -99,9 +101,9 @@ class Run:
             raise edited_meanwhile(edited or job.modules)
 
         plan, store, compute = recording.planned(job, inputs), self.store(job), self._study(job).compute
-        may_reuse = (
-            job.handling.reusable and job.handling.recorded and _output(call) not in self.frozen["forced"]
-        )
+        # A forced job computes once, however often its group is submitted.
+        forced = _output(call) in self.frozen["forced"] and self._outcome(call) != ""
+        may_reuse = job.handling.reusable and job.handling.recorded and not forced
         if may_reuse and execute.restore(job, plan, store, describer.fingerprints, places):
             if how["log"] and job.built_in:
                 how["log"].write_text("reused from the store\n")
@@ -114,27 +116,42 @@ class Run:
             if job.handling.recorded and all(place.exists() for place in places.values()):
                 execute.record(job, shared, store, places)
         unfinished_mark(job).unlink(missing_ok=True)
-        self._failures.pop(_output(call), None)
-        self._failure_file(call).unlink(missing_ok=True)
+        self.tell(call, "")
 
-    def fail(self, call: Call, message: str) -> None:
-        self._failures[_output(call)] = message
+    def tell(self, call: Call, outcome: str) -> None:
+        """Leave word of why a job failed, or an empty one if it finished. The disk may be full."""
+        self._outcomes[_output(call)] = outcome
         with contextlib.suppress(OSError):
-            write_json(self._failure_file(call), message)
+            write_json(self._outcome_file(call), outcome)
+
+    def progress(self, calls: Collection[Call | None]) -> Progress:
+        """None stands for a job without outputs, which leaves no word."""
+        outcomes = [call and self._outcome(call) for call in calls]
+        states = (execute.state_file(self.jobs[call]) for call in calls if call)
+        saved = [path.stat().st_mtime_ns for path in states if path.exists()]
+        failed = any(outcome and STOPPED not in outcome for outcome in outcomes)
+        return Progress(all(outcome == "" for outcome in outcomes), failed, (outcomes.count(""), saved))
+
+    def submitting(self, calls: Iterable[Call | None]) -> None:
+        """Forget how their last try failed."""
+        for call in calls:
+            if call and self._outcome(call):
+                self._outcome_file(call).unlink(missing_ok=True)
 
     def end(
         self, scheduled: Iterable[Call], failed: Mapping[Call, tuple[str, str | None]], trouble: str
     ) -> None:
         """`failed` has what the scheduler said of each job and its log, and `trouble` is the run's own."""
-        jobs = [self.jobs[call] for call in scheduled]
+        jobs = {call: self.jobs[call] for call in scheduled}
         with contextlib.suppress(OSError):
-            for job in jobs if failed or trouble else ():
-                protect.put_back(job, self.store(job))
-            protect.remove_leftovers(jobs)
+            for call, job in jobs.items():
+                if unfinished_mark(job).exists() or (call in failed and self._outcome(call) == ""):
+                    protect.put_back(job, self.store(job))
+            protect.remove_leftovers(jobs.values())
         if failed or trouble:
             self.last_words = summary(self._explained(failed)) if failed else trouble
         else:
-            self.last_words = "\n".join([*self._set_aside(), self._reports()]).strip()
+            self.last_words = "\n".join([*self._conclude(), self._reports()]).strip()
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
 
@@ -142,23 +159,23 @@ class Run:
         return Store(Path(self._study(job).compute.store))
 
     def _explained(self, failed: Mapping[Call, tuple[str, str | None]]) -> list[Failure]:
-        told = {}
-        for call in failed:
-            with contextlib.suppress(OSError):
-                told[call] = self._failures.get(_output(call)) or read_json(self._failure_file(call))
+        told = {call: outcome for call in failed if (outcome := self._outcome(call))}
         # The other members of a failed group have no word, and no fault.
         spoken_for = {failed[call][0] for call in told}
         return [
-            Failure(self.jobs[call].title, told.get(call) or scheduler_cause(said), log)
+            Failure(self.jobs[call].title, final_cause(told.get(call), said), log)
             for call, (said, log) in failed.items()
-            if call in told or said not in spoken_for
+            if call in told or (said not in spoken_for and self._outcome(call) is None)
         ]
 
-    def _set_aside(self) -> Iterable[str]:
+    def _conclude(self) -> Iterable[str]:
+        """For each study that ran to its report."""
         planned = {path for job in self.jobs.values() for path in job.outputs.values()}
-        for root in (study.folder for study in self.studies if study.folder / "report.html" in planned):
-            if count := protect.set_aside_outdated(root, planned):
-                yield f"Moved {count} outdated results that the study no longer has to {root / OUTDATED}."
+        for study in (study for study in self.studies if study.folder / "report.html" in planned):
+            write_json(study.folder / WORK / STUDY, portable(study))
+            if count := protect.set_aside_outdated(study.folder, planned):
+                place = study.folder / OUTDATED
+                yield f"Moved {count} outdated results that the study no longer has to {place}."
 
     def _reports(self) -> str:
         made = (path for job in self.jobs.values() for path in job.outputs.values() if job.built_in)
@@ -170,7 +187,12 @@ class Run:
     def _study(self, job: Job) -> Config:
         return next((study for study in self.studies if study.folder == job.root), self.studies[0])
 
-    def _failure_file(self, call: Call) -> Path:
+    def _outcome(self, call: Call) -> str | None:
+        with contextlib.suppress(OSError):
+            return read_json(self._outcome_file(call))
+        return self._outcomes.get(_output(call))
+
+    def _outcome_file(self, call: Call) -> Path:
         assert self._folder
         return self._folder / f"{digest(_output(call))[:16]}.json"
 

@@ -13,6 +13,8 @@ from wcst.config.schema import Config
 from wcst.home import Home
 from wcst.pipeline.command import STUDIES
 
+_FILES = ("source", "table", "images", "weights", "files")
+
 
 def resolve(config: Mapping[str, Any], files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
     """`config` is Snakemake's reading of `files` and --config's `overrides`, or a Snakefile's own."""
@@ -32,3 +34,21 @@ def resolve(config: Mapping[str, Any], files: Sequence[Path], overrides: Mapping
     for layer in layers:
         merged = merge(merged, layer)
     return validate(merged, files)
+
+
+def portable(study: Config) -> dict[str, Any]:
+    """Every key that a result depends on. A source keeps just its name, by which records stand in for it."""
+    content = study.model_dump(mode="json", exclude={"compute", "cluster"})
+
+    def shorten(section: Any) -> None:
+        for key, value in section.items():
+            if key in _FILES and isinstance(value, str | list):
+                section[key] = Path(value).name if isinstance(value, str) else [Path(v).name for v in value]
+
+    for section in (
+        *content["datasets"].values(),
+        *content["architectures"].values(),
+        content.get("audit") or {},
+    ):
+        shorten(section)
+    return content

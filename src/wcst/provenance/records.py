@@ -15,6 +15,8 @@ WORK = ".work"
 """In a study's folder, what is no result: saved state, and what a run tells its jobs."""
 PLACES = "places.json"
 """In `WORK`: where the study's sources and its store last were, by config key. Records hold no paths."""
+STUDY = "study.json"
+"""In `WORK`: the whole config behind the report, with nothing of this machine in it."""
 Record = dict[str, Any]
 _NEEDED = {
     *("path", "sha256", "bytes", "faces", "key", "rule", "job", "settings", "modules", "code"),

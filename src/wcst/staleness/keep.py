@@ -50,7 +50,7 @@ def keep(jobs: Sequence[Job], fingerprints: Fingerprints, reason: str, new_sourc
         edited = fingerprints.changed(standing(first)["loaded"])
         if job.key in keys_of(first) and not edited:
             continue
-        if len(records) < len(job.outputs) or not _can_stand_for(first, job) or unkeepable & set(makers):
+        if not _can_stand_for(first, job) or unkeepable & set(makers):
             unkeepable.add(job)
             continue
         new = _changed_sources(first, behind[job])
