@@ -29,7 +29,16 @@ def test_every_result_has_a_record_with_its_hash_and_no_path_of_this_machine(smo
         if path.startswith("figures/"):
             assert record["key"].encode() in content and b"CreationDate" not in content
         rules.add(record["rule"])
-    written = re.findall(r"^ *rule (\w+):", "".join(map(Path.read_text, smoke.folder.glob("rules/*"))), re.M)
+    written = re.findall(
+        r"^ *rule (\w+):",
+        "".join(
+            map(
+                Path.read_text,
+                (path for path in smoke.folder.glob("rules/*") if not path.name.startswith("audit")),
+            )
+        ),
+        re.M,
+    )
     others = {"download", "prepare_dsprites", "prepare_utkface", "prepare_table", "score", "draw_faces"}
     assert rules == set(written) - others - {"write_report"}
 
@@ -128,6 +137,7 @@ def test_an_export_stands_alone_and_holds_no_face_or_path(built_mini, tmp_path):
             assert private.encode() not in path.read_bytes()
 
     crate = ROCrate(target)
+    assert crate.metadata["conformsTo"] == "https://w3id.org/ro/crate/1.1"
     assert crate.root_dataset["conformsTo"].id == "https://w3id.org/ro/wfrun/process/0.5"
     drawing = next(
         action for action in crate.root_dataset["mentions"] if action["name"] == "draw_preference preference"
@@ -146,3 +156,28 @@ def test_faces_are_exported_when_asked_for_and_edited_results_never(mini, tmp_pa
     mini.edit("results/mini/tables/preference.csv")
     assert "preference.csv: edited" in mini.wcst("export", "mini", tmp_path / "edited", status=2)
     assert not (tmp_path / "edited").exists()
+
+
+def test_a_stranger_redraws_an_export_and_with_the_sources_reproduces_any_result(built_mini, tmp_path):
+    (tmp_path / "results").mkdir()
+    built_mini.wcst("export", "mini", export := tmp_path / "results/mini")
+    assert {"study.yaml", "envs/requirements.txt"} <= json.loads((export / "wcst-export.json").read_text())[
+        "to_rerun"
+    ].keys()
+    (tmp_path / "narrow.yaml").write_text("style: {width: 4}")
+    figure = "results/mini/figures/preference.png"
+    before = (tmp_path / figure).read_bytes()
+    assert wcst(tmp_path, "reproduce", figure).startswith("identical")
+
+    table = "results/mini/runs/utkface/all/ffnet/seed1/accuracy.csv"
+    key = re.search(r"^source (\S+): photos", wcst(tmp_path, "why", table), re.MULTILINE)[1]
+    assert f"Give --source {key}=PATH" in wcst(tmp_path, "reproduce", table, status=2)
+    said = wcst(tmp_path, "reproduce", table, "--source", f"{key}={built_mini.folder / 'photos'}")
+    assert "making data/utkface/images.h5" in said and said.splitlines()[-1].startswith("identical")
+
+    assert "1 of 1 steps" in wcst(
+        tmp_path, "run", export / "study.yaml", "narrow.yaml", "--cores", "1", figure
+    )
+    assert (tmp_path / figure).read_bytes() != before
+    (export / "study.yaml").write_text("name: other")
+    assert "study.yaml: edited" in wcst(tmp_path, "verify", export, status=1)

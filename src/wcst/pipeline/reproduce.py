@@ -1,9 +1,11 @@
 """Running a result's job again, from its record, in a scratch folder."""
 
 import contextlib
+import logging
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,36 +16,35 @@ from wcst.pipeline import execute
 from wcst.pipeline.failures import cause
 from wcst.provenance.chain import chain
 from wcst.provenance.distance import distance
-from wcst.provenance.records import PLACES, SUFFIX, WORK, Record, file_problem, key_of
+from wcst.provenance.records import PLACES, SUFFIX, WORK, Record, file_problem, key_of, read_record
 from wcst.staleness.fingerprint import SCRIPT, Fingerprints
 from wcst.staleness.job import Job
 from wcst.staleness.params import Source
 from wcst.staleness.sources import is_here
 
+_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
 
 def reproduce(root: Path, record: Record, sources: dict[str, str]) -> list[str]:
-    """How the new result differs, and what differed about the run. Empty if it is identical."""
-    home, path = Home.installed(), record["path"]
-    fingerprints = Fingerprints(home)
-    _check(root, record, fingerprints)
+    """How the new result differs, and what differed about the run. Empty if it is identical.
+
+    An input that is not here, as in an export, is made first.
+    """
+    fingerprints, path = Fingerprints(Home.installed()), record["path"]
+    needed = list(_to_run(root, record, set()))
     with TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        job = _job(root, scratch, record, sources)
-
-        def work(ticket: Path) -> None:
-            # As Snakemake sets them, since sums depend on how they are cut into threads.
-            names = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-            script = home.script(job.modules[0].removeprefix(SCRIPT))
-            limits = dict.fromkeys(names, str(record["threads"]))
-            subprocess.run(
-                [sys.executable, home.launcher, ticket, script], env=os.environ | limits, check=True
-            )
-
-        device = "cpu" if record["device"] == "cpu" else "auto"
-        try:
-            again = execute.compute(job, record, fingerprints, work, device=device, threads=record["threads"])
-        except (execute.ScriptError, subprocess.CalledProcessError) as error:
-            raise InputError(f"The job failed when it was run again. {cause(error)}") from None
+        scratch, jobs = Path(folder), []
+        for each in needed:
+            _check(root, each, fingerprints)
+            jobs.append(_job(root, scratch, each, sources))
+        _link_the_rest(root, scratch, needed)
+        notes = []
+        for job, each in zip(jobs, needed, strict=True):
+            if each is not record:
+                logging.getLogger("wcst").info(f"making {each['path']}, which is not here")
+            again = _run(job, each, fingerprints)
+            if sha256(scratch / each["path"]) != each["sha256"] and each is not record:
+                notes.append(f"{each['path']} came out otherwise before it")
         if sha256(scratch / path) == record["sha256"]:
             return []
         problem = file_problem(root / path, record)
@@ -51,10 +52,24 @@ def reproduce(root: Path, record: Record, sources: dict[str, str]) -> list[str]:
     then, now = (
         {**run["packages"], "device": run["device"], "precision": run["precision"]} for run in (record, again)
     )
-    return [
-        apart,
-        *(f"{name}: {then[name]} → {now.get(name)}" for name in then if then[name] != now.get(name)),
-    ]
+    versions = (f"{name}: {then[name]} → {now.get(name)}" for name in then if then[name] != now.get(name))
+    return [apart, *notes, *versions]
+
+
+def _to_run(root: Path, record: Record, made: set[str]) -> Iterator[Record]:
+    """The record of each job that has to run, each after its inputs'."""
+    for used in record["inputs"]:
+        if (file := root / used["path"]).is_file():
+            if sha256(file) != used["sha256"]:
+                raise InputError(f"The input {file} differs from the record. Put the old one back.")
+        elif used["path"] not in made:
+            if not (behind := read_record(file)) or behind["sha256"] != used["sha256"]:
+                raise InputError(
+                    f"The input {file} is not here, nor its record. Reproduce where the study ran."
+                )
+            yield from _to_run(root, behind, made)
+    made.update(record.get("outputs", {}).values())
+    yield record
 
 
 def _check(root: Path, record: Record, fingerprints: Fingerprints) -> None:
@@ -64,7 +79,7 @@ def _check(root: Path, record: Record, fingerprints: Fingerprints) -> None:
         raise InputError(f"Only Snakemake can run rule {record['rule']}. Force it with -R {record['rule']}.")
     commit = f" It was made at commit {record['git']['commit']}." * bool(record["git"]["commit"])
     if record["format"] == 1:
-        raise InputError(f"An earlier release made this result, and only that can reproduce it.{commit}")
+        raise InputError(f"An earlier release made {record['path']}, and only that can reproduce it.{commit}")
     present = fingerprints.of(record["modules"])
     edited = {name for name in (*present, *record["code"]) if present.get(name) != record["code"].get(name)}
     if edited := edited | set(fingerprints.changed(record["loaded"])):
@@ -72,23 +87,15 @@ def _check(root: Path, record: Record, fingerprints: Fingerprints) -> None:
             f"The code differs from what this job was recorded with: {', '.join(sorted(edited))}. "
             f"Go back to that code, or run the study again.{commit}"
         )
-    for used in record["inputs"]:
-        if not (file := root / used["path"]).is_file():
-            raise InputError(f"The input {file} is not here. Reproduce where the study ran.")
-        if sha256(file) != used["sha256"]:
-            raise InputError(f"The input {file} differs from the record. Put the old one back.")
 
 
 def _job(root: Path, scratch: Path, record: Record, given: dict[str, str]) -> Job:
-    read = [used["path"] for used in record["inputs"]]
-    for path in (*read, *(path + SUFFIX for path in chain(root, read))):
-        (scratch / path).parent.mkdir(parents=True, exist_ok=True)
-        if not (scratch / path).is_symlink():
-            (scratch / path).symlink_to((root / path).absolute())
     inputs: dict[str, list[Path]] = {}
     for used in record["inputs"]:
         inputs.setdefault(used["role"], []).append(scratch / used["path"])
     outputs = {role: scratch / path for role, path in record["outputs"].items()}
+    if not all(path.resolve().is_relative_to(scratch.resolve()) for path in outputs.values()):
+        raise InputError(f"The record of {root / record['path']} names a file outside its study.")
     recipe = {name: record[name] for name in ("settings", "modules", "code", "input_keys", "sources")}
     locations = _locations(root, record, given)
     return Job(record["rule"], record["job"], scratch, outputs, inputs, locations=locations, **recipe)
@@ -99,16 +106,36 @@ def _locations(root: Path, record: Record, given: dict[str, str]) -> dict[str, S
     places: dict[str, str] = {}
     with contextlib.suppress(OSError, ValueError):
         places = read_json(root / WORK / PLACES)
-    keys = {role: source["key"] for role, source in record["sources"].items()}
-    paths = {role: given.get(key) or given.get(role) or places.get(key, "\0") for role, key in keys.items()}
     found = {}
-    for role, key in keys.items():
-        listed = role == "images" and "source" in paths and "data" in record["settings"]
-        found[role] = Source(
-            key, paths[role], listed_in=(paths["source"], record["settings"]["data"]) if listed else None
-        )
-        if not is_here(Source(key, paths[role])):
-            raise InputError(
-                f"The source {record['sources'][role]['name']} is not found. Give --source {key}=PATH."
-            )
+    for role, source in record["sources"].items():
+        key = source["key"]
+        found[role] = Source(key, given.get(key) or given.get(role) or places.get(key) or source["name"])
+        if not is_here(found[role]):
+            raise InputError(f"The source {source['name']} is not found. Give --source {key}=PATH.")
+    if {"source", "images"} <= found.keys():
+        table = (found["source"].path, record["settings"]["data"])
+        found["images"] = Source(found["images"].key, found["images"].path, listed_in=table)
     return found
+
+
+def _link_the_rest(root: Path, scratch: Path, running: list[Record]) -> None:
+    made = {path for record in running for path in record["outputs"].values()}
+    read = [used["path"] for record in running for used in record["inputs"]]
+    for path in {*read, *(path + SUFFIX for path in chain(root, read))} - made:
+        (scratch / path).parent.mkdir(parents=True, exist_ok=True)
+        (scratch / path).symlink_to((root / path).absolute())
+
+
+def _run(job: Job, record: Record, fingerprints: Fingerprints) -> Record:
+    def work(ticket: Path) -> None:
+        home = Home.installed()
+        command = [sys.executable, home.launcher, ticket, home.script(job.modules[0].removeprefix(SCRIPT))]
+        # As Snakemake sets them, since sums depend on how they are cut into threads.
+        limits = dict.fromkeys(_THREADS, str(record["threads"]))
+        subprocess.run(list(map(str, command)), env=os.environ | limits, check=True)
+
+    device = "cpu" if record["device"] == "cpu" else "auto"
+    try:
+        return execute.compute(job, record, fingerprints, work, device=device, threads=record["threads"])
+    except (execute.ScriptError, subprocess.CalledProcessError) as error:
+        raise InputError(f"{job.title} failed when it was run again. {cause(error)}") from None

@@ -10,15 +10,15 @@ from urllib.parse import quote
 from rocrate.model import ContextEntity
 from rocrate.rocrate import ROCrate
 
-from wcst.provenance.manifest import MANIFEST
+from wcst.provenance.manifest import MANIFEST, Manifest
 from wcst.provenance.records import SUFFIX, Record
 
 _PROFILE = "https://w3id.org/ro/wfrun/process/0.5"
 
 
-def describe(folder: Path, name: str, records: dict[str, Record], left_out: dict[str, str]) -> None:
+def describe(folder: Path, name: str, records: dict[str, Record], manifest: Manifest) -> None:
     """Write the metadata of the files that are already in `folder`."""
-    crate = ROCrate()
+    crate = ROCrate(version="1.1")  # The one that the profile is built on.
     crate.metadata.extra_contexts.append("https://w3id.org/ro/terms/workflow-run/context")
 
     def entity(identifier: str, kind: str, **properties: Any) -> ContextEntity:
@@ -31,7 +31,9 @@ def describe(folder: Path, name: str, records: dict[str, Record], left_out: dict
         )
 
     file(MANIFEST, description="What this export holds, and what it leaves out")
-    things, jobs = {}, defaultdict(list)
+    for path, checksum in manifest.to_rerun.items():
+        file(path, sha256=checksum, description="To run the study again")
+    things, jobs, left_out = {}, defaultdict(list), manifest.left_out
     for path, record in records.items():
         about = {"sha256": record["sha256"], "contentSize": str(record["bytes"])}
         if path in left_out:

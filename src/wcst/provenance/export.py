@@ -8,14 +8,28 @@ from fnmatch import fnmatch
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import yaml
+
 from wcst.errors import InputError
+from wcst.files import read_json, sha256
+from wcst.home import Home
 from wcst.provenance.chain import chain
 from wcst.provenance.crate import describe
-from wcst.provenance.manifest import write_manifest
-from wcst.provenance.records import SUFFIX, Record, file_problem, is_final, read_record, result_path
+from wcst.provenance.manifest import Manifest, write_manifest
+from wcst.provenance.records import (
+    STUDY,
+    SUFFIX,
+    WORK,
+    Record,
+    file_problem,
+    is_final,
+    read_record,
+    result_path,
+)
 from wcst.provenance.verify import record_problems
 
 _ABSOLUTE = re.compile(r'"((?:/[^/"]+/|~/|[A-Za-z]:\\\\)[^"]*)"')
+_SMALL_TABLE = 1 << 20
 _WORDS = ("labels", "context", "cues", "cue_set", "outside", "datasets")  # Of the data, however they look.
 
 
@@ -42,14 +56,29 @@ def export(
         for path in (*included, *(path + SUFFIX for path in records)):
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(root / path, folder / path)
-        write_manifest(folder, included, left_out)
-        describe(folder, records["report.html"]["settings"]["name"], records, left_out)
+        to_rerun = _write_for_rerun(root, folder, paths)
+        commits = sorted({commit for record in records.values() if (commit := record["git"]["commit"])})
+        write_manifest(folder, manifest := Manifest(included, left_out, commits, to_rerun))
+        describe(folder, records["report.html"]["settings"]["name"], records, manifest)
         if target.exists():
             for made in folder.iterdir():
                 shutil.move(made, target)
         else:
             folder.rename(target)
     return included, left_out
+
+
+def _write_for_rerun(root: Path, folder: Path, paths: bool) -> dict[str, str]:
+    """The environment, and the study as it was run to its end, which 194a81d did not note."""
+    shutil.copytree(Home.installed().folder / "envs", folder / "envs")
+    if (root / WORK / STUDY).is_file():
+        study = read_json(root / WORK / STUDY)
+        if not paths and (found := _ABSOLUTE.search(json.dumps(study["architectures"]))):
+            raise InputError(f"The study's architectures hold the path {found[1]}. Allow that with --paths.")
+        text = yaml.safe_dump(study, sort_keys=False, allow_unicode=True, default_flow_style=None)
+        (folder / "study.yaml").write_text(text, encoding="utf-8")
+    files = sorted([*folder.glob("envs/*"), *folder.glob("study.yaml")])
+    return {file.relative_to(folder).as_posix(): sha256(file) for file in files}
 
 
 def _whole_chain(root: Path) -> dict[str, Record]:
@@ -74,7 +103,10 @@ def _reason(record: Record, faces: bool, patterns: Sequence[str]) -> str | None:
     if not is_final(path):
         if path.endswith(".safetensors"):
             return "weights"
-        return "data" if path.startswith(("data/", "splits/")) else "intermediate measurements"
+        if path.startswith(("data/", "splits/")):
+            return "data"
+        if not path.endswith(".csv") or record["bytes"] > _SMALL_TABLE:
+            return "large intermediate results"
     if record["faces"] and not faces:
         return "may show faces"
     return "left out on request" if any(fnmatch(path, pattern) for pattern in patterns) else None

@@ -1,27 +1,39 @@
 """An export's own list of what it holds, and of what it leaves out and why."""
 
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from wcst.errors import InputError
 from wcst.files import check_format, read_json, write_json
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, CRATE = "wcst-export.json", "ro-crate-metadata.json"
 
 
-def write_manifest(root: Path, included: list[str], left_out: dict[str, str]) -> None:
-    write_json(root / MANIFEST, {"format": FORMAT, "included": included, "left_out": left_out})
+@dataclass(frozen=True)
+class Manifest:
+    included: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    commits: list[str] = field(default_factory=list)
+    """Those that its results were computed at. Format 1 has neither this nor `to_rerun`."""
+    to_rerun: dict[str, str] = field(default_factory=dict)
+    """The sha256 of the study's file, and of each file that pins its environment."""
 
 
-def read_manifest(root: Path) -> tuple[list[str], dict[str, str]]:
-    """Both are empty for a folder that is no export."""
+def write_manifest(root: Path, manifest: Manifest) -> None:
+    write_json(root / MANIFEST, {"format": FORMAT, **asdict(manifest)})
+
+
+def read_manifest(root: Path) -> Manifest:
+    """It is empty for a folder that is no export."""
     path = root / MANIFEST
     if not path.is_file():
-        return [], {}
+        return Manifest()
     try:
         content = read_json(path)
-        found, included, left_out = int(content["format"]), content["included"], content["left_out"]
-    except (ValueError, KeyError, TypeError):
+        check_format(path, int(content.pop("format")), FORMAT)
+        return Manifest(content.pop("included"), content.pop("left_out"), **content)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError(f"{path} is damaged. Export the study again.") from None
-    check_format(path, found, FORMAT)
-    return included, left_out

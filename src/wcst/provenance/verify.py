@@ -50,12 +50,19 @@ def verify(path: Path) -> Findings:
             findings.problems.append((result, file_problem(result, record) or f"moved from {record['path']}"))
         else:
             strays.append(result)
-    if included := read_manifest(path)[0]:
+    if included := read_manifest(path).included:
         studies[path.absolute()] += included
     if not results and not studies:
         raise InputError(f"{path} holds no results. Name a result, a study's folder or an export.")
     for root, paths in studies.items():
         _verify_study(root, paths, findings)
+    to_rerun = {
+        root / name: hashed for root in studies for name, hashed in read_manifest(root).to_rerun.items()
+    }
+    strays = [file for file in strays if file.absolute() not in to_rerun]
+    for file, hashed in to_rerun.items() if is_folder else ():
+        if problem := file_problem(file, {"sha256": hashed, "bytes": 0}):
+            findings.problems.append((file, problem))
     findings.problems = list(dict.fromkeys(findings.problems))
     named = {file for file, _ in findings.problems}
     findings.problems += [(file, _unrecorded(file)) for file in strays if file.absolute() not in named]
@@ -78,7 +85,7 @@ def _results_under(folder: Path) -> list[Path]:
 
 
 def _verify_study(root: Path, paths: list[str], findings: Findings) -> None:
-    records, (_, left_out) = chain(root, paths), read_manifest(root)
+    records, left_out = chain(root, paths), read_manifest(root).left_out
     progress = Progress("files", len(records))
     for count, (path, record) in enumerate(records.items()):
         progress.at(count)
