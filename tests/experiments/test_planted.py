@@ -1,6 +1,7 @@
 """Each experiment on images with an easy and a hard cue, where the answer is known."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from made_up import planted, planted_split
@@ -10,7 +11,7 @@ import wcst
 from wcst.experiments.audit import audit_dataset, audit_split
 from wcst.experiments.counterexamples import reachable, with_counterexamples
 from wcst.experiments.decodability import decodability
-from wcst.experiments.leak import with_leak
+from wcst.experiments.leak import copied_share, with_crop_part1, with_leak
 from wcst.experiments.pairing import pairings
 from wcst.splits.cells import sort_into_cells
 from wcst.splits.make import draw_split
@@ -119,3 +120,26 @@ def test_a_leak_lifts_a_model_that_only_memorises_by_its_share_of_the_gap(split)
         test, reached = with_leak(split.diagonal, split.test, share)
         assert (len(test), reached) == (100, share)
         assert wcst.unbiased_accuracy(Memory(), test)["diagonal"] == pytest.approx(0.5 + share / 2)
+
+
+def test_the_share_that_copies_leak_is_that_of_a_simulated_split_by_file():
+    images, cues = planted(600)
+    random = np.random.default_rng(0)
+    # Only some pictures have copies, and more of those on the diagonal.
+    rows = np.repeat(np.arange(600), random.integers(1, 3 + (cues["easy"] == "red") * (cues["hard"] == "on")))
+    dataset = wcst.Dataset.from_arrays(images[rows], {cue: values[rows] for cue, values in cues.items()})
+    rules = {"easy": wcst.CueRule(values=["dim", "red"]), "hard": wcst.CueRule(values=["off", "on"])}
+    cells = sort_into_cells(dataset, dataset.cues, rules, None, wcst.SplitSettings())
+    files = rows[((cues["easy"] == "red") == (cues["hard"] == "on"))[rows]]
+    draws = random.random((300, len(files))) < 0.7
+    simulated = np.concatenate([np.isin(files[~trained], files[trained]) for trained in draws]).mean()
+    assert copied_share(dataset.table, cells, 0.7) == pytest.approx(simulated, abs=0.01)
+
+
+def test_the_papers_faces_list_the_early_files_twice_however_often_the_source_has_them():
+    names = ["20_0_0_20170111235959000.jpg", "20_0_0_20170112000000000.jpg"]
+    for times in (1, 4):
+        assert with_crop_part1(pd.DataFrame({"source": times * names}))["source"].tolist() == [
+            *names,
+            names[0],
+        ]

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from made_up import planted_split, tiny_convnet
@@ -8,7 +9,9 @@ from torch import nn
 import wcst
 from wcst.probes.bezier import Curve
 from wcst.probes.path import Plane
-from wcst.probes.vectors import vector_of
+from wcst.probes.solution import own_seed
+from wcst.probes.vectors import unit_direction, vector_of
+from wcst.tables import basin
 
 SETTINGS = wcst.TrainSettings(60, 50, learning_rate=0.01, precision="float32", stop_below_error=0.01)
 FIXED = replace(SETTINGS, epochs=10, stop_below_error=None)
@@ -104,3 +107,66 @@ def test_complexity_stops_at_the_first_width_that_can_hold_the_cue():
             .tolist()
             == expected
         )
+
+
+class TwoWells(nn.Module):
+    """Its loss has minima at w = −1, where it reads the hard cue, and at 1, and a ridge at 0."""
+
+    def __init__(self, start):
+        super().__init__()
+        self.w = nn.Parameter(torch.tensor([start]))
+
+    def forward(self, x):
+        cue = x[:, 0].mean((1, 2)) if self.w > 0 else x[:, 2, 3, 3]
+        margin = (0.5 - (self.w**2 - 1) ** 2) * cue.sign()
+        return torch.stack([-margin, margin], 1)
+
+
+@pytest.mark.parametrize("start", [-1.0, -1.2])
+def test_the_edge_of_a_basin_in_a_two_well_loss_is_at_the_ridge(split, start):
+    seed = next(seed for seed in range(9) if unit_direction(torch.ones(1), seed) > 0)
+    radii, settings = np.append(0, np.arange(0.05, 2, 0.1)), replace(FIXED, learning_rate=0.1)
+    runs = wcst.basin(
+        TwoWells(start),
+        split.diagonal,
+        split.test,
+        radii,
+        settings,
+        readings=["entry"],
+        check_every=1,
+        seed=seed,
+    )
+    found = basin.summarize(
+        runs.assign(dataset="", cue_set="", architecture="", cue="hard", repeat=0, converged=True)
+    )
+    assert found.loc[0, ["size", "failed_control"]].tolist() == [pytest.approx(-start), ""]
+    # The margin is positive, and no step is needed, just where |w² − 1| < √0.5.
+    assert ((runs["steps"] == 0) == (abs((start + runs["radius"]) ** 2 - 1) < 0.5**0.5)).all()
+
+
+def test_each_solution_has_a_seed_of_its_own():
+    seeds = [
+        own_seed(repeat, cue, twin) for repeat in range(10) for cue in ("a", "b") for twin in (False, True)
+    ]
+    assert len(set(seeds)) == len(seeds)
+
+
+def test_the_easy_cue_has_the_shorter_description(split, solutions):
+    settings = replace(FIXED, epochs=2)
+    easy, hard = (wcst.train_solution(tiny_convnet(), split, cue, settings).description for cue in solutions)
+    assert easy[0] == (0, 0) and easy[-1][0] == hard[-1][0] == 1200 and easy[-1][1] < hard[-1][1]
+
+
+def test_a_test_accuracy_tells_a_memorised_cue_from_a_learned_one(split):
+    def build(_):
+        return wcst.build_model("ffnet", 2, image_size=8, hidden=[64])
+
+    few = split.full[::20].labelled_by("easy")
+    shuffled = replace(few, labels=np.random.default_rng(0).permutation(few.labels))
+    settings = replace(SETTINGS, epochs=200)
+    learned, memorised = (
+        wcst.complexity(build, data, [1], settings, test=(split.test, "easy")).iloc[0]
+        for data in (few, shuffled)
+    )
+    assert learned["solved"] and memorised["solved"]
+    assert learned["test_accuracy"] == 1 and memorised["test_accuracy"] < 0.75

@@ -13,6 +13,7 @@ from wcst.tables import (
     decodability,
     leak,
     pairing,
+    parameter_space,
     path,
     surface,
 )
@@ -36,8 +37,8 @@ def sweep(along, places, first, **more):
     ("accuracies", "size", "more_than"),
     [
         ([0.9, 0.8, 0.7, 0.6], 30, True),
-        ([0.9, 0.8, 0.2, 0.1], 20, False),
-        ([0.9, 0.2, 0.9, 0.1], 10, False),
+        ([0.9, 0.8, 0.2, 0.1], 15, False),
+        ([0.9, 0.4, 0.9, 0.1], 8, False),
         ([0.9, 0.5, 0.9, 0.9], 10, False),
         ([0.9, 0.9, 0.9, math.nan], 30, False),
         ([0.1, 0.9, 0.9, 0.9], 0, False),
@@ -45,7 +46,51 @@ def sweep(along, places, first, **more):
 )
 def test_a_basin_ends_where_its_cue_first_stops_being_top(accuracies, size, more_than):
     shards = sweep("radius", [0, 10, 20, 30], accuracies, cue="a").iloc[::-1]
-    assert basin.summarize(shards).loc[0, ["size", "more_than"]].tolist() == [size, more_than]
+    assert basin.summarize(shards).loc[0, ["size", "more_than"]].tolist() == pytest.approx([size, more_than])
+
+
+def entries(first, **more):
+    outcome = {"cue": "a", "reading": "entry", "entered": True, "diverged": False}
+    return sweep("radius", 10 * np.arange(len(first)), first, **outcome | more)
+
+
+def test_a_basin_is_sized_on_entry_whatever_the_end_reads():
+    found = basin.summarize(pd.concat([entries([0.9, 0.9, 0.1]), entries([0.1] * 3, reading="end")]))
+    assert found.loc[0, ["size", "size_at_end", "failed_control"]].tolist() == [pytest.approx(15), 0, ""]
+
+
+@pytest.mark.parametrize(
+    ("table", "fault"),
+    [
+        (entries([0.1, 0.9]), "a basin does not hold its centre"),
+        (entries([0.9, 0.1], entered=False), "a run never solved the diagonal"),
+        (entries([0.9, 0.1], converged=False), "a solution has not converged"),
+        (entries([0.9, 0.1], own_accuracy=0.59), "a solution does not generalise"),
+        (pd.concat(entries([0.9, 0.9, 0.1], repeat=repeat) for repeat in (0, 1)), "the grid is too coarse"),
+        (pd.concat(entries([0.9, 0.7, 0.3 + repeat / 20], repeat=repeat) for repeat in (0, 1)), ""),
+    ],
+)
+def test_each_control_of_a_basin_can_fail(table, fault):
+    assert set(basin.summarize(table)["failed_control"]) == {fault}
+
+
+def walk(first, **more):
+    labels = {"preferred": "a", "averted": "b", "loss": 0.1, "line_loss": 2.0}
+    table = sweep("t", np.linspace(0, 1, len(first)), first, **labels | more)
+    return table.assign(arc=table["t"] ** 2)
+
+
+@pytest.mark.parametrize(
+    ("across", "same_cue", "expected"),
+    [
+        ([1, 1, 0], [1, 0.9, 1], [0, ""]),
+        ([1, 1, 0], [1, 0.2, 1], [2, "the bias shifts between solutions of one cue"]),
+        ([1, 1, 1], [1, 1, 1], [0, "an end has lost its cue"]),
+    ],
+)
+def test_each_control_of_a_path_can_fail(across, same_cue, expected):
+    found = path.summarize(walk(across), walk(same_cue, averted="a"))
+    assert found.loc[0, ["control_shifts", "failed_control"]].tolist() == expected
 
 
 @pytest.mark.parametrize(
@@ -58,8 +103,7 @@ def test_a_basin_ends_where_its_cue_first_stops_being_top(accuracies, size, more
     ],
 )
 def test_shifts_are_counted_and_placed(accuracies, expected):
-    table = sweep("t", np.linspace(0, 1, 5), accuracies, preferred="a", averted="b", loss=0.1, line_loss=2.0)
-    found = path.summarize(table.assign(arc=table["t"] ** 2)).iloc[0]
+    found = path.summarize(walk(accuracies), walk([1, 1])).iloc[0]
     assert found[["shifts", "shift_t", "shift_arc", "preferred_share"]].tolist() == pytest.approx(
         expected, nan_ok=True
     )
@@ -68,23 +112,46 @@ def test_shifts_are_counted_and_placed(accuracies, expected):
 def test_flatness_is_the_share_of_the_grid_near_the_centres_loss():
     x, y = (axis.ravel() for axis in np.meshgrid(*[np.linspace(-2, 2, 101)] * 2))
     table = pd.DataFrame({"x": x, "y": y, "loss": np.where(x == 2, math.inf, 3 + x**2 + y**2)})
-    found = surface.summarize(table.assign(**ABOUT, cue="a"), flat_within=0.5).iloc[0]
+    flat = pd.DataFrame([{"radius": 0.7, "low": 0.6, "high": 0.8, "coarse_radius": 0.7, "centre_loss": 3}])
+    found = surface.summarize(*(each.assign(**ABOUT, cue="a") for each in (table, flat)), 0.5).iloc[0]
     assert found["flatness"] == pytest.approx(math.pi * 0.5 / 16, abs=0.003)
-    assert (found["centre_loss"], found["overflowed"]) == (3, 101)
+    assert found[["overflowed", "failed_control"]].tolist() == [101, "the loss does not stay bounded"]
 
 
-def test_the_curvatures_peak_stands_beside_the_limit():
-    table = pd.DataFrame({"radius": [1, 2, 3], "curvature": [1, 5, 2], "standard_error": 0.1}).assign(
-        **ABOUT, cue="a"
-    )
+@pytest.mark.parametrize(
+    ("curve", "expected"),
+    [
+        ([1, 5, 2], [5, 2, 2, ""]),
+        ([1, 5, 4.9], [5, 2, 2, "the grid is too coarse"]),
+        ([1, 5, 1e21], [1e21, 4, 2, "the loss does not stay bounded"]),
+        ([1, math.inf, 1], [math.inf, 2, 2, "the loss does not stay bounded"]),
+    ],
+)
+def test_the_curvatures_peak_stands_beside_the_limit_and_its_controls(curve, expected):
+    table = pd.DataFrame({"radius": [1, 2, 4], "curvature": curve, "standard_error": 0.1})
+    table = table[::-1].assign(**ABOUT, cue="a")
     hessian = pd.DataFrame([{"trace": 40, "standard_error": 1, "parameters": 10}]).assign(**ABOUT, cue="a")
-    assert curvature.summarize(table, hessian).loc[0, ["peak", "peak_radius", "limit"]].tolist() == [5, 2, 2]
+    found = curvature.summarize(table, hessian)
+    assert found.loc[0, ["peak", "peak_radius", "limit", "failed_control"]].tolist() == expected
+
+
+def test_the_parameter_space_has_a_row_a_solution_whatever_was_run():
+    solutions = pd.DataFrame({"cue": ["b", "a"], "accuracy": [0.8, 0.9], "final_loss": 0.1}).assign(
+        **ABOUT, failed_control=math.nan
+    )
+    basins = basin.summarize(pd.concat([entries([0.9, 0.9]), entries([0.9, 0.9], cue="b")]))
+    found = parameter_space.summarize(solutions, basin=basins)
+    assert found[["cue", "own_accuracy", "basin_size", "failed_control"]].to_numpy().tolist() == [
+        ["b", 0.8, 0, "a basin does not hold its centre"],
+        ["a", 0.9, math.inf, ""],
+    ]
+    assert found[["centre_loss", "flat_radius", "curvature_peak", "peak_radius"]].isna().all(axis=None)
 
 
 def test_a_cue_that_no_width_memorises_ranks_above_one_that_the_widest_does():
     rows = [("a", 1, 10, False), ("a", 2, 40, True), ("b", 1, 10, False), ("b", 2, 40, False)]
     table = pd.DataFrame(rows, columns=["cue", "width", "parameters", "solved"]).assign(
-        **ABOUT, epochs=5, training_error=0
+        **ABOUT, epochs=5, training_error=0, test_accuracy=0.5
     )
     found = complexity.summarize(table, sweep("x", [0], [0.9]))
     assert found[["parameters", "more_than", "rank_correlation"]].to_numpy().tolist() == [
@@ -94,12 +161,19 @@ def test_a_cue_that_no_width_memorises_ranks_above_one_that_the_widest_does():
 
 
 @pytest.mark.parametrize(
-    ("target", "expected"), [([0, 0.4, 0.6], [False, 0.5, 100]), ([0, 0.1, 0.5], [True, 0.5, 100])]
+    ("target", "expected"),
+    [
+        ([0, 0.4, 0.6], [False, 20, 100, "between 10% and 50%"]),
+        ([0, 0.1, 0.5], [True, 100, 100, "beyond 50%"]),
+        ([0.6, 0.7, 1], [False, math.nan, 0, "at 0%"]),
+    ],
 )
-def test_the_share_that_breaks_the_shortcut_is_the_first_at_which_the_target_leads(target, expected):
+def test_the_share_that_breaks_the_shortcut_lies_between_two_that_were_tried(target, expected):
     table = sweep("share", [0, 0.1, 0.5], target, target="a", total=200)
     found = counterexamples.summarize(table.assign(pictures=200 * table["share"]))
-    assert found.loc[0, ["more_than", "share", "pictures"]].tolist() == expected
+    assert found.loc[
+        0, ["more_than", "pictures_short", "pictures", "share_by_seed"]
+    ].tolist() == pytest.approx(expected, nan_ok=True)
 
 
 def test_the_further_experiments_summaries():
@@ -110,7 +184,9 @@ def test_the_further_experiments_summaries():
     control = pd.DataFrame(
         {"test": ["clean", "leaked (control)"], "share": [0, 0.39], "accuracy": [0.8, 0.85]}
     )
-    assert leak.summarize(control.assign(**ABOUT))["gap_closed"][0] == pytest.approx(0.25)
+    found = leak.summarize(control.assign(**ABOUT)).iloc[0]
+    assert found["at_most"] == pytest.approx(0.39 + 0.61 * 0.8)
+    assert 0.8 + 0.2 * found["share_needed"] == pytest.approx(0.98) == 0.39 + 0.61 * found["clean_needed"]
 
 
 @pytest.mark.parametrize("seed", range(5))

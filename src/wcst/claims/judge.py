@@ -2,21 +2,31 @@
 
 from collections.abc import Mapping
 from itertools import product
+from typing import Any
 
 import pandas as pd
 
-from wcst.claims.criteria import NOT_RUN, case_verdict, overall
+from wcst.claims.criteria import NOT_RUN, Check, case_verdict, overall
 from wcst.claims.paper import CLAIMS, Claim
 
+_COMPARISON = ["comparison", "verdict", "mean", "low", "high", "claimed", "runs", "runs_needed", "outlook"]
 
-def judge(tables: Mapping[str, pd.DataFrame], scale: Mapping[str, str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A row for each claim, and a row for each of its data sets and architectures.
+
+def judge(
+    tables: Mapping[str, pd.DataFrame], scale: Mapping[str, str]
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """A row for each claim, for each of its data sets and architectures, and for each comparison in those.
 
     `scale` says, for each experiment, how its size differs from the paper's.
     """
-    claims, cases = [], []
+    claims, cases, comparisons = [], [], []
     for claim in CLAIMS:
-        own = [_case(claim, tables, *subject) for subject in product(claim.checks, claim.architectures)]
+        own = []
+        for dataset, architecture in product(claim.checks, claim.architectures):
+            about = {"id": claim.id, "dataset": dataset, "architecture": architecture}
+            checks = _checks(claim, tables, dataset, architecture)
+            own.append(about | _case(checks))
+            comparisons += [about | _comparison(check) for check in checks]
         verdict = overall([str(case["verdict"]) for case in own])
         evidence = [
             f"{case['dataset']}, {case['architecture']}: "
@@ -34,24 +44,28 @@ def judge(tables: Mapping[str, pd.DataFrame], scale: Mapping[str, str]) -> tuple
             }
         )
         cases += own
-    return pd.DataFrame(claims), pd.DataFrame(cases)
+    columns = ["id", "dataset", "architecture", *_COMPARISON]
+    compared = pd.DataFrame(comparisons, columns=columns).astype({"runs_needed": "Int64"})
+    return pd.DataFrame(claims), pd.DataFrame(cases), compared
 
 
-def _case(
-    claim: Claim, tables: Mapping[str, pd.DataFrame], dataset: str, architecture: str
-) -> dict[str, object]:
-    about = {"id": claim.id, "dataset": dataset, "architecture": architecture}
+def _checks(claim: Claim, tables: Mapping[str, pd.DataFrame], dataset: str, architecture: str) -> list[Check]:
     try:
         subjects = dict(iter(tables[claim.table].groupby(["dataset", "architecture"])))
-        checks = list(claim.checks[dataset](subjects[dataset, architecture]))
+        return list(claim.checks[dataset](subjects[dataset, architecture]))
     except KeyError:
-        return {**about, "verdict": NOT_RUN, "reason": "", "runs": 0, "evidence": ""}
+        return []
+
+
+def _case(checks: list[Check]) -> dict[str, Any]:
+    if not checks:
+        return {"verdict": NOT_RUN, "reason": "", "runs": 0, "evidence": ""}
     verdict, reason = case_verdict(checks)
     evidence = " & ".join(map(str, checks))
-    return {
-        **about,
-        "verdict": verdict,
-        "reason": reason,
-        "runs": len(checks[0].values),
-        "evidence": evidence,
-    }
+    return {"verdict": verdict, "reason": reason, "runs": len(checks[0].values), "evidence": evidence}
+
+
+def _comparison(check: Check) -> dict[str, Any]:
+    measured = check.mean, *check.interval
+    values = check.name, check.verdict, *measured, check.claimed, len(check.values), check.runs_needed
+    return dict(zip(_COMPARISON, (*values, check.outlook), strict=True))

@@ -3,18 +3,21 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations, pairwise, product
 
 import pandas as pd
 
 from wcst.claims.criteria import HOLDS, Check
+from wcst.tables import basin, controls
+from wcst.tables.leak import NEAR_PERFECT
 
 Checks = Callable[[pd.DataFrame], Iterable[Check]]
 """Takes one data set's and architecture's rows. A KeyError means that something it names was not run."""
 Pairs = Iterable[tuple[str, str]]
 
 ALL_THREE = ("ffnet", "resnet20", "vit")
-UNCONVERGED, TWO_BOUNDS = "a solution has not converged", 'two "more than" values meet'
+TWO_BOUNDS = 'two "more than" values meet'
 _LESSER = {"dsprites": ("scale", "shape", "orientation"), "utkface": ("gender", "age")}
 
 
@@ -36,71 +39,80 @@ def _by_seed(rows: pd.DataFrame, cue_set: str = "all") -> pd.DataFrame:
     return _of_set(rows, cue_set).pivot(index="seed", columns="measure", values="accuracy")
 
 
-def _above(wide: pd.DataFrame, higher: str, lower: str, where: str = "") -> Check:
-    return Check(f"{higher} − {lower}{where}", (wide[higher] - wide[lower]).tolist(), low=0, strict=True)
+def _unlearned(rows: pd.DataFrame, cue_set: str = "all") -> str:
+    return controls.of_models(_of_set(rows, cue_set))
+
+
+def _above(wide: pd.DataFrame, higher: str, lower: str, where: str = "", obstacle: str = "") -> Check:
+    differences = (wide[higher] - wide[lower]).tolist()
+    return Check(f"{higher} − {lower}{where}", differences, low=0, strict=True, obstacle=obstacle)
 
 
 def _within(measures: Iterable[str], low: float, high: float = math.inf) -> Checks:
-    return lambda rows: [Check(name, _by_seed(rows)[name].tolist(), low, high) for name in measures]
+    return lambda rows: [
+        Check(name, _by_seed(rows)[name].tolist(), low, high, obstacle=_unlearned(rows)) for name in measures
+    ]
 
 
 def _preferred(pairs: Pairs, cue_set: str = "all") -> Checks:
     listed = list(pairs)
-    return lambda rows: [_above(_by_seed(rows, cue_set), *pair) for pair in listed]
+    return lambda rows: [
+        _above(_by_seed(rows, cue_set), *pair, obstacle=_unlearned(rows, cue_set)) for pair in listed
+    ]
 
 
 def _order_kept(rows: pd.DataFrame) -> Iterator[Check]:
     beside, without = _by_seed(rows), _by_seed(rows, "without_dominant")
     for pair in combinations(_LESSER[rows["dataset"].iloc[0]], 2):
         higher, lower = sorted(pair, key=lambda cue: -beside[cue].mean())
-        before = _above(beside, higher, lower, " with it")
+        before = _above(beside, higher, lower, " with it", _unlearned(rows))
         yield before
         # An order that was never established cannot be overturned.
-        yield replace(_above(without, higher, lower, " without it"), can_fail=before.verdict == HOLDS)
+        after = _above(without, higher, lower, " without it", _unlearned(rows, "without_dominant"))
+        yield replace(after, can_fail=before.verdict == HOLDS)
 
 
-def _exceeds(column: str, pairs: Pairs) -> Checks:
+def _exceeds(column: str, pairs: Pairs, controlled: bool = True) -> Checks:
     """For summaries with a row for each cue and repeat."""
     listed = list(pairs)
 
     def checks(rows: pd.DataFrame) -> Iterator[Check]:
         rows = _of_set(rows)
-        rows = rows.assign(
-            more_than=rows.get("more_than", rows[column] == math.inf), converged=rows.get("converged", True)
-        )
-        wide = rows.pivot(index="repeat", columns="cue", values=[column, "more_than", "converged"]).astype(
-            float
-        )
+        rows = rows.assign(more_than=rows.get("more_than", rows[column] == math.inf))
+        wide = rows.pivot(index="repeat", columns="cue", values=[column, "more_than"]).astype(float)
         # A bound stands in for "more than" it, and so must beat an equal value.
         values = wide[column] * (1 + 1e-6 * wide["more_than"])
         for pair in listed:
-            obstacle = TWO_BOUNDS if wide["more_than"][list(pair)].all(axis=1).any() else ""
-            obstacle = obstacle if wide["converged"][list(pair)].all(axis=None) else UNCONVERGED
-            yield replace(_above(values, *pair, f" in {column}"), obstacle=obstacle)
+            fault = controls.failed(rows[rows["cue"].isin(pair)]) if controlled else ""
+            bounds = TWO_BOUNDS if wide["more_than"][list(pair)].all(axis=1).any() else ""
+            yield _above(values, *pair, f" in {column.replace('_', ' ')}", fault or bounds)
 
     return checks
 
 
 def _reverts_to_color(rows: pd.DataFrame) -> Iterator[Check]:
-    rows = _of_set(rows)
-    for start, furthest in rows[rows["radius"] == rows["radius"].max()].groupby("cue", sort=False):
-        wide = furthest.pivot(index="repeat", columns="measure", values="accuracy")
-        obstacle = "" if furthest["converged"].all() else UNCONVERGED
+    rows = basin.deciding(_of_set(rows))
+    largest = rows["radius"].max()
+    for start, runs in rows.groupby("cue", sort=False):
+        wide = runs[runs["radius"] == largest].pivot(index="repeat", columns="measure", values="accuracy")
+        obstacle = controls.joined(
+            basin.faults(own, own["radius"] == largest) for _, own in runs.groupby("repeat")
+        )
         for other in _LESSER["dsprites"]:
-            yield replace(_above(wide, "color", other, f" from {start}"), obstacle=obstacle)
+            yield _above(wide, "color", other, f" from {start}", obstacle)
 
 
 def _path_share(rows: pd.DataFrame) -> Iterator[Check]:
     rows = _of_set(rows)
-    obstacle = "" if rows["converged"].all() else UNCONVERGED
-    yield Check("largest loss", rows["largest_loss"].tolist(), high=0.05, strict=True, obstacle=obstacle)
-    yield Check("shifts", rows["shifts"].tolist(), 1, 1)
-    yield Check("preferred cue's share", rows["preferred_share"].tolist(), low=0.5, strict=True)
+    check = partial(Check, obstacle=controls.failed(rows))
+    yield check("largest loss", rows["largest_loss"].tolist(), high=0.05, strict=True)
+    yield check("shifts", rows["shifts"].tolist(), 1, 1)
+    yield check("preferred cue's share", rows["preferred_share"].tolist(), low=0.5, strict=True)
 
 
 def _complexity_predicts(rows: pd.DataFrame) -> Iterator[Check]:
     repeats = _of_set(rows).groupby("repeat")
-    obstacle = TWO_BOUNDS if (repeats["more_than"].sum() > 1).any() else ""
+    obstacle = controls.failed(_of_set(rows)) or TWO_BOUNDS * bool((repeats["more_than"].sum() > 1).any())
     yield Check(
         "rank correlation", repeats["rank_correlation"].first().tolist(), high=-0.8, obstacle=obstacle
     )
@@ -139,7 +151,7 @@ CLAIMS = (
         "face-diagonal",
         "On UTKFace the diagonal test accuracy is at least 98%.",
         "preference",
-        {"utkface": _within(["diagonal"], 0.98)},
+        {"utkface": _within(["diagonal"], NEAR_PERFECT)},
         ALL_THREE,
     ),
     Claim(
@@ -164,11 +176,11 @@ CLAIMS = (
     ),
     Claim(
         "flatness",
-        "Color's solution is flatter than orientation's, and ethnicity's than age's.",
+        "Color's flat radius exceeds orientation's, and ethnicity's exceeds age's.",
         "surface_summary",
         {
-            "dsprites": _exceeds("flatness", [("color", "orientation")]),
-            "utkface": _exceeds("flatness", [("ethnicity", "age")]),
+            "dsprites": _exceeds("flat_radius", [("color", "orientation")]),
+            "utkface": _exceeds("flat_radius", [("ethnicity", "age")]),
         },
     ),
     Claim(
@@ -191,7 +203,7 @@ CLAIMS = (
     ),
     Claim(
         "revert-to-color",
-        "On dSprites, at the largest radius, color is the top cue from every solution.",
+        "On dSprites, on entry from the largest radius, color is the top cue from every solution.",
         "basin",
         {"dsprites": _reverts_to_color},
     ),
@@ -206,7 +218,12 @@ CLAIMS = (
         "complexity-order",
         "Complexity ranks color < scale < shape < orientation.",
         "complexity_summary",
-        {"dsprites": _exceeds("parameters", pairwise(["orientation", "shape", "scale", "color"]))},
+        # This table's control is about the preference, which plays no part here.
+        {
+            "dsprites": _exceeds(
+                "parameters", pairwise(["orientation", "shape", "scale", "color"]), controlled=False
+            )
+        },
     ),
     Claim(
         "complexity-predicts",

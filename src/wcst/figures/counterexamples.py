@@ -3,8 +3,9 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wcst.figures.panels import accuracy_lines, bands, legend
+from wcst.figures.panels import accuracy_lines, bands, legend, mark_controls
 from wcst.figures.style import Style
+from wcst.tables.counterexamples import in_words
 from wcst.titles import shortened
 
 
@@ -20,7 +21,10 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
             range(len(counts)), [f"{100 * share:.3g}%\n{count:,}" for share, count in counts.items()]
         )
         ax.set_xlabel(f"share and number of counterexamples, of {found['total']:,} pictures")
-        outcome = "is not yet the top cue at" if found["more_than"] else "is the top cue from"
-        ax.set_title(f"{shortened(found['target'])} {outcome} {100 * found['share']:.3g}%")
+        outcome = f"becomes the top cue {in_words(found['share_short'], found['share'])}"
+        if found["more_than"]:
+            outcome = f"is not yet the top cue at {100 * found['share']:.3g}%"
+        ax.set_title(f"{shortened(found['target'])} {outcome}")
         legend(strip)
+        mark_controls(strip, summary[summary["dataset"] == dataset])
     return figure

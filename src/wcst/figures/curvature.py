@@ -6,36 +6,36 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
-from wcst.figures.panels import bands, plain_log, unconverged
+from wcst.figures.panels import bands, mark_controls, plain_log
 from wcst.figures.style import Style
 from wcst.titles import shortened
 
 
-def draw(style: Style, table: pd.DataFrame, hessian: pd.DataFrame) -> Figure:
-    figure, strips = bands(style, table, 2.6)
+def draw(style: Style, table: pd.DataFrame, hessian: pd.DataFrame, summary: pd.DataFrame) -> Figure:
+    figure, strips = bands(style, table, 2.8)
     for strip, dataset, rows in strips:
-        limits, near, whole = strip.subplots(1, 3, width_ratios=[1, 2, 2])
-        cues = rows["cue"].unique().tolist()
-        # Far out the loss can grow by twenty powers of ten, which would flatten all that is near.
-        nearer = rows[rows["radius"] <= rows["radius"].median()]
-        for ax, shown, title in ((near, nearer, "the smaller radii"), (whole, rows, "all radii")):
-            for cue in cues:
-                _curve(ax, shown[shown["cue"] == cue], style.look(dataset, cue))
-            _scale(ax, shown["curvature"])
-            ax.set(xscale="log", xlabel="radius ε", title=title)
-            plain_log(ax.xaxis)
-        names = [shortened(cue) + unconverged(rows[rows["cue"] == cue]) for cue in cues]
-        means = [line for line in whole.lines if line.get_label() == "mean"]
-        whole.legend(means, names, loc="center left", bbox_to_anchor=(1, 0.5))
-
-        traces = hessian[hessian["dataset"] == dataset]
+        limits, curves = strip.subplots(1, 2, width_ratios=[1, 4], sharey=True)
+        cues, traces = rows["cue"].unique().tolist(), hessian[hessian["dataset"] == dataset]
+        peaks = summary[summary["dataset"] == dataset]
         for place, cue in enumerate(cues):
             own, look = traces[traces["cue"] == cue], style.look(dataset, cue)
             x, scale = place + np.linspace(-0.4, 0.4, len(own) + 2)[1:-1], 2 * own["parameters"]
             limits.errorbar(x, own["trace"] / scale, own["standard_error"] / scale, linestyle="", **look)
-        _scale(limits, traces["trace"] / (2 * traces["parameters"]))
+            _curve(curves, rows[rows["cue"] == cue], look)
+        rings = curves.scatter(
+            peaks["peak_radius"], peaks["peak"], 50, "none", edgecolors="0.2", linewidths=0.6
+        )
+        _scale(limits, pd.concat([rows["curvature"], peaks["limit"]]))
         limits.set(title="trace(H) / 2D", ylabel="mean curvature", xlim=(-0.6, len(cues) - 0.4), xticks=[])
+        curves.set(xscale="log", xlabel="radius ε")
+        plain_log(curves.xaxis)
+        means = [line for line in curves.lines if line.get_label() == "mean"]
+        curves.legend(
+            [*means, rings], [*map(shortened, cues), "peak"], loc="center left", bbox_to_anchor=(1, 0.5)
+        )
+        mark_controls(strip, peaks)
     return figure
 
 
@@ -58,8 +58,9 @@ def _scale(ax: Axes, values: pd.Series) -> None:
     """Logarithmic, but able to show a value at or under zero."""
     finite = values[np.isfinite(values)]
     if len(finite) and finite.min() > 0:
-        low, high = np.floor(np.log10(finite.min())), np.ceil(np.log10(finite.max()))
-        ax.set(yscale="log", ylim=(10.0**low, 10.0 ** max(high, low + 1)))
+        ax.set(yscale="log", ylim=(finite.min() / 1.6, finite.max() * 1.6))
+        if finite.max() < 1000 * finite.min():
+            ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     elif (finite != 0).any():
         ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(finite[finite != 0].abs().min())))
     plain_log(ax.yaxis)

@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wcst.figures.panels import accuracy_lines, bands, legend
+from wcst.figures.panels import accuracy_lines, bands, legend, mark_controls
 from wcst.figures.style import Style
 
 
@@ -18,4 +18,5 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
         ax.set(xticks=range(found["pairings"]), xlabel="pairing (the table names its classes)")
         ax.set_title(f"{orders} of the cues in {found['pairings']} pairings")
         legend(strip)
+        mark_controls(strip, summary[summary["dataset"] == dataset].drop(columns="cue"))
     return figure

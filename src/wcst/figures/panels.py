@@ -1,18 +1,22 @@
 """The pieces from which most figures are built."""
 
-from collections.abc import Iterator, Sequence
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 
 from wcst.figures.style import Style
+from wcst.tables import controls
 from wcst.titles import architecture_title, shortened
 
 Band = tuple[SubFigure, str, pd.DataFrame]
+FAILED = "#B00020"
 
 
 def bands(
@@ -80,16 +84,15 @@ def name_ticks(ax: Axes, names: Sequence[str], room: int = 40) -> None:
             label.set(rotation=30, ha="right", rotation_mode="anchor")
 
 
-def legend(strip: SubFigure) -> None:
+def legend(strip: SubFigure, marks: Mapping[str, Line2D] | None = None) -> None:
     # By hand, since matplotlib would hide a cue whose name starts with an underscore.
     lines = {
         line.get_label(): line
         for line in strip.axes[0].lines
         if not str(line.get_label()).startswith("_child")
     }
-    strip.axes[-1].legend(
-        lines.values(), [shortened(str(name)) for name in lines], loc="center left", bbox_to_anchor=(1, 0.5)
-    )
+    names, handles = zip(*lines.items(), *(marks or {}).items(), strict=True)
+    strip.axes[-1].legend(handles, [*map(shortened, names)], loc="center left", bbox_to_anchor=(1, 0.5))
 
 
 def plain_log(axis: Axis) -> None:
@@ -98,10 +101,15 @@ def plain_log(axis: Axis) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def unconverged(rows: pd.DataFrame, before: str = "\n") -> str:
-    """The mark of a panel that rests on solutions which did not converge; empty if all did."""
-    by_repeat = rows.groupby("repeat")["converged"].all()
-    if by_repeat.all():
-        return ""
-    count = f" in {(~by_repeat).sum()} of {len(by_repeat)}" if len(by_repeat) > 1 else ""
-    return f"{before}(not converged{count})"
+def mark_controls(strip: SubFigure, summary: pd.DataFrame) -> None:
+    """Say under a strip which of its controls failed, and for which cues."""
+    cues: dict[str, list[str]] = {}
+    for cue, rows in summary.groupby("cue", sort=False) if "cue" in summary else [("", summary)]:
+        for fault in filter(None, controls.failed(rows).split("; ")):
+            cues.setdefault(fault, []).append(shortened(cue))
+    if cues:
+        faults = (f"{fault} ({', '.join(names)})" if any(names) else fault for fault, names in cues.items())
+        text = f"Control failed, so this decides nothing: {'; '.join(faults)}."
+        strip.supxlabel(
+            textwrap.fill(text, int(strip.bbox.width / strip.dpi * 15)), color=FAILED, size="medium"
+        )

@@ -6,25 +6,31 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from wcst.figures import losses
-from wcst.figures.panels import accuracy_lines, bands, plain_log, unconverged
+from wcst.figures.panels import accuracy_lines, bands, mark_controls, plain_log
 from wcst.figures.style import Style
 from wcst.titles import shortened
 
 
-def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, planes: pd.DataFrame) -> Figure:
+def draw(
+    style: Style, table: pd.DataFrame, summary: pd.DataFrame, planes: pd.DataFrame, control: pd.DataFrame
+) -> Figure:
     figure, strips = bands(style, table, 4.2)
     for strip, dataset, rows in strips:
         ends = rows.iloc[0][["preferred", "averted"]].tolist()
         upper, lower = strip.subfigures(2, squeeze=False, facecolor="none")[:, 0]
-        scores, loss = upper.subplots(1, 2, width_ratios=[4, 3])
+        scores, same, loss = upper.subplots(1, 3, width_ratios=[4, 2.5, 3])
         shifts = summary.loc[summary["dataset"] == dataset, "shift_t"]
 
         accuracy_lines(scores, style, rows, "t", thick=ends)
         names = [shortened(name) for name in rows["measure"].unique()]
-        scores.legend(scores.lines, names, loc="center left", bbox_to_anchor=(1, 0.5))
+        same.legend(scores.lines, names, loc="center left", bbox_to_anchor=(1, 0.5))
         for shift in shifts.dropna():
             scores.axvline(shift, color="0.2", linewidth=0.6, linestyle=":")
-        scores.set(title=" → ".join(map(shortened, ends)) + unconverged(rows, " "), xlabel="t")
+        scores.set(title=" → ".join(map(shortened, ends)), xlabel="t")
+        twins = control[control["dataset"] == dataset]
+        cue = twins["preferred"].iloc[0]
+        accuracy_lines(same, style, twins, "t", thick=[cue])
+        same.set(title=f"control: {shortened(cue, 12)} twice", xlabel="t", yticklabels=[])
         _losses_along(loss, rows)
 
         plane = planes[(planes["dataset"] == dataset) & (planes["repeat"] == 0)]
@@ -37,6 +43,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, planes: pd.Da
             ax.set(title=f"{shortened(name)} loss", xlabel="distance along the line")
         axes[0].set_ylabel("distance from it")
         losses.color_bar(lower, axes, "loss")
+        mark_controls(lower, summary[summary["dataset"] == dataset])
     return figure
 
 
@@ -46,7 +53,7 @@ def _losses_along(ax: Axes, rows: pd.DataFrame) -> None:
         ax.plot(each, color="black", linestyle=dashes, linewidth=0.7)[0].set_label(name)
     ax.set(yscale="log", ylim=(0.7e-4, None), xlabel="t", title="diagonal loss")
     plain_log(ax.yaxis)
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    ax.legend()
 
 
 def _curve_on_plane(ax: Axes, curve: pd.DataFrame, shift: float, ends: list[str]) -> None:

@@ -5,8 +5,9 @@ import textwrap
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wcst.figures.panels import accuracy_axis, bands, name_ticks, panels, seed_bar
+from wcst.figures.panels import FAILED, accuracy_axis, bands, name_ticks, panels, seed_bar
 from wcst.figures.style import Style
+from wcst.tables import controls
 from wcst.titles import architecture_title
 
 
@@ -25,6 +26,10 @@ def draw(style: Style, table: pd.DataFrame, splits: pd.DataFrame, without_domina
             accuracy_axis(ax, 1 / classes)
             count = runs["seed"].nunique()
             ax.set_title(f"{architecture_title(architecture)}, {count} seed{'s' * (count > 1)}")
+            if controls.of_models(runs):
+                ax.set_xlabel(
+                    "Control failed: it has not learned\nits task, so this decides nothing.", color=FAILED
+                )
         if residue := _residue(facts, style.cues[dataset]):
             strip.supxlabel(textwrap.fill(residue, 125), size="small")
     return figure

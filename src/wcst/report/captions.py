@@ -21,8 +21,8 @@ _CAPTIONS = {
     "counterexamples": (
         "What breaks the shortcut?",
         "A share of the training pictures is replaced by ones on which the cues disagree, labelled by the "
-        "target cue (the thick line). Where that line rises above the others, the target has become the top "
-        "cue. Bands reach from the lowest seed to the highest.",
+        "target cue (the thick line). The break-even lies between the last share tried at which another cue "
+        "is on top and the first at which the target is. Bands reach from the lowest seed to the highest.",
     ),
     "balance": (
         "Opportunity beside choice",
@@ -39,32 +39,40 @@ _CAPTIONS = {
     "surface": (
         "Loss surfaces",
         "The diagonal loss around a solution biased to each cue, along two random directions, for the first "
-        "repeat and on one logarithmic scale. A wider dark floor is a flatter solution. Flatness is the "
-        "share of the grid near the centre's loss, over all repeats. Pink is off the scale.",
+        "repeat and on one logarithmic scale. A wider dark floor is a flatter solution. The flat radius is "
+        "how far such a direction leads before the loss has risen by a set amount, as a median over "
+        "directions: the title has its mean over repeats, and the dashed circle the first repeat's. Pink is "
+        "off the scale.",
     ),
     "curvature": (
         "Curvature",
-        "The mean rise of the loss at a distance ε from each solution, over ε². Higher is sharper. Bands "
-        "are one standard error, thin lines single repeats, and a mark at the top is an overflow. At the "
-        "left, the limit at small ε from the Hessian's trace, which leaves out a ReLU network's kinks.",
+        "The mean rise of the loss at a distance ε from each solution, over ε². Higher is sharper. Bands are "
+        "one standard error, thin lines single repeats, and rings each repeat's peak; a mark at the top is "
+        "an overflow. At the left, the limit at small ε from the Hessian's trace, which leaves out a ReLU "
+        "network's kinks.",
     ),
     "basin": (
         "Basins of attraction",
         "Each panel starts from a solution biased to one cue, moves a random distance, and trains on the "
-        "diagonal again. The basin ends where that cue's thick line stops being the highest, which a "
-        "triangle marks for each repeat; one that points right means beyond the largest distance tried.",
+        "diagonal again. On entry is when the run first solves the diagonal. The basin ends where that cue's "
+        "thick line stops being the highest there, which a triangle marks for each repeat; one that points "
+        "right means beyond the largest distance tried. A run that goes on to the end can drift toward "
+        "another cue from any distance, so that reading does not measure the basin.",
     ),
     "path": (
         "Paths between solutions",
         "A curve of low diagonal loss from the preferred cue's solution to the averted one's. The bias "
-        "shifts where the accuracies cross; the later that is, the more of the path the preferred cue "
-        "holds. The planes show three losses around the first repeat's curve, with a cross at the shift.",
+        "shifts where the accuracies cross; the later that is, the more of the path the preferred cue holds. "
+        "The control joins two solutions of one cue, and should show no shift. The planes show three losses "
+        "around the first repeat's curve, with a cross at the shift.",
     ),
     "complexity": (
         "Complexity of each cue",
-        "The size of the narrowest model that memorised a cue within the budget of epochs, against that "
+        "Above, the size of the narrowest model that fitted a cue within the budget of epochs, against that "
         "cue's accuracy after diagonal training. It is an upper bound for this budget; an arrow means that "
-        "even the widest model tried did not manage.",
+        "even the widest model tried did not manage. Below left, each width's accuracy on unseen pictures: "
+        "near chance, it only memorised. Below right, the loss that each solution had on its batches before "
+        "it learned from them, summed. Lower is simpler, but the order can depend on where one stops.",
     ),
     "decodability": (
         "Unlearned, or only unused?",
@@ -80,7 +88,10 @@ _CAPTIONS = {
     "leak": (
         "Control: a leaking test set",
         "A control that no other result uses. The same models are scored on diagonal test pictures, then "
-        "with a share of those replaced by training pictures, as copies in a data set would cause.",
+        "with a share of those replaced by training pictures. Unless the study sets it, that is the share "
+        "which the data's copies would cause if files were split one by one; for UTKFace, the files as the "
+        "paper lists them. A leak closes at most its own share of the gap to 100%, so what matters is "
+        "whether that reaches the dashed line.",
     ),
     "schematic": (
         "The test",

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from wcst.ranking import is_top, ranked
+from wcst.tables import controls
 from wcst.tables.statistics import accuracies, groups, spread
 
 
@@ -22,6 +23,7 @@ def summarize(table: pd.DataFrame) -> pd.DataFrame:
                 "times_top": sum(is_top(cue, scores) for scores in each),
                 "pairings": len(each),
                 "orders": len({tuple(ranked(scores)) for scores in each}),
+                "failed_control": controls.of_models(rows),
             }
             for cue in by_pairing
         ]

@@ -2,11 +2,14 @@
 
 import pandas as pd
 
+from wcst.tables import controls
 from wcst.tables.statistics import groups, spread
 
 
 def summarize(table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(
         {**labels, **spread("accuracy", rows["accuracy"]), "seeds": len(rows)}
-        for labels, rows in groups(table, "measure")
+        | {"failed_control": controls.of_models(model)}
+        for _, model in groups(table)
+        for labels, rows in groups(model, "measure")
     )

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from wcst.ranking import ranked
+from wcst.tables import controls
 from wcst.tables.statistics import groups
 
 
@@ -13,10 +14,11 @@ def summarize(table: pd.DataFrame) -> pd.DataFrame:
         found.append(
             {
                 **labels,
-                **first[["epochs", "training_error"]],
+                **first[["epochs", "training_error", "diagonal_error", "final_loss", "description_length"]],
                 "accuracy": scores[labels["cue"]],
                 "top_cue": ranked(scores)[0],
                 "converged": first["converged"],
+                "failed_control": controls.of_solutions(rows.assign(own_accuracy=scores[labels["cue"]])),
             }
         )
     return pd.DataFrame(found)

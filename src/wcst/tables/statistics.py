@@ -1,10 +1,12 @@
-"""What the summaries share: their leading columns, spreads and rank correlations."""
+"""What the summaries share: their leading columns, spreads, intervals and rank correlations."""
 
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 SUBJECT = ["dataset", "cue_set", "architecture"]
 
@@ -19,6 +21,15 @@ def groups(table: pd.DataFrame, *columns: str) -> Iterator[tuple[dict[str, Any],
 def spread(name: str, values: pd.Series) -> dict[str, float]:
     """The mean, and the sample standard deviation, which is missing for one value."""
     return {name: values.mean(), f"{name}_sd": values.std()}
+
+
+def t_interval(values: Sequence[float], runs: int | None = None) -> tuple[float, float]:
+    """The mean's 95% interval, or the one that `runs` values with this mean and spread would give."""
+    numbers, runs = np.asarray(values, float), runs or len(values)
+    if len(numbers) < 2 or not np.isfinite(numbers).all():
+        return math.nan, math.nan
+    half = stdtrit(runs - 1, 0.975) * numbers.std(ddof=1) / math.sqrt(runs)
+    return numbers.mean() - half, numbers.mean() + half
 
 
 def accuracies(rows: pd.DataFrame, by: str) -> pd.DataFrame:

@@ -1,22 +1,34 @@
-"""Flatness: the share of a loss surface that is near the loss at its centre."""
+"""Each solution's flat radius, beside what its loss surface shows."""
+
+import math
 
 import numpy as np
 import pandas as pd
 
+from wcst.tables import controls
 from wcst.tables.statistics import groups
 
+_BOUNDED_BELOW = 1e3  # Where the figures' scale ends. A model that guesses has a loss of about 1.
 
-def summarize(table: pd.DataFrame, flat_within: float) -> pd.DataFrame:
+
+def summarize(table: pd.DataFrame, flatness: pd.DataFrame, flat_within: float) -> pd.DataFrame:
+    """`flatness` is the share of the grid near the centre's loss, for the repeats that have a surface."""
+    surfaces = {tuple(labels.values()): rows for labels, rows in groups(table, "cue", "repeat")}
     found = []
-    for labels, rows in groups(table, "cue", "repeat"):
-        centre = rows["loss"].iloc[np.hypot(rows["x"], rows["y"]).argmin()]
+    for labels, rows in groups(flatness, "cue", "repeat"):
+        flat, losses = rows.iloc[0], surfaces.get(tuple(labels.values()), table[:0])["loss"]
+        faults = [controls.of_solutions(rows), controls.UNBOUNDED if (losses > _BOUNDED_BELOW).any() else ""]
         found.append(
             {
                 **labels,
-                "centre_loss": centre,
-                "flatness": ((rows["loss"] - centre).abs() <= flat_within).mean(),
-                "overflowed": int(np.isinf(rows["loss"]).sum()),
-                "converged": rows["converged"].all(),
+                "centre_loss": flat["centre_loss"],
+                **{f"flat_{name}": flat[name] for name in ("radius", "low", "high")},
+                "flatness": ((losses - flat["centre_loss"]).abs() <= flat_within).mean(),
+                "overflowed": int(np.isinf(losses).sum()) if len(losses) else math.nan,
+                "converged": flat["converged"],
+                "failed_control": controls.joined(faults),
+                "other_grid": flat["coarse_radius"],
+                "own_interval": flat["high"] - flat["low"],
             }
         )
-    return pd.DataFrame(found)
+    return controls.with_grid_control(pd.DataFrame(found), "flat_radius", by="cue")
