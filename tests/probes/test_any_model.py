@@ -12,6 +12,7 @@ from torch import nn
 
 import wcst
 from wcst.probes.vectors import load_vector, unit_direction, vector_of
+from wcst.training.foreign import load_foreign_weights
 
 QUICK = wcst.TrainSettings(1, 10, learning_rate=0.01, precision="float32")
 SPLIT = planted_split()
@@ -241,12 +242,12 @@ def from_timm():
     return timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=2)
 
 
-def from_transformers():
+def from_transformers(layers=1):
     import transformers
 
     config = transformers.ViTConfig(
         hidden_size=8,
-        num_hidden_layers=1,
+        num_hidden_layers=layers,
         num_attention_heads=2,
         intermediate_size=8,
         image_size=8,
@@ -279,3 +280,13 @@ def test_a_librarys_model_trains_and_has_the_curvature_of_a_plain_loop(make):
 
     steps = [sign * 3 * unit_direction(centre, 0, pair) for pair in (0, 1) for sign in (1, -1)]
     assert found == pytest.approx((np.mean([*map(loss, steps)]) - loss(0)) / 9, rel=0.02, abs=1e-6)
+
+
+@needs("transformers")
+def test_what_transformers_saves_under_other_names_loads(tmp_path):
+    saved, loaded, deeper = from_transformers(), from_transformers(), from_transformers(layers=2)
+    saved.save_pretrained(tmp_path)
+    load_foreign_weights(Around(loaded, None), tmp_path)
+    assert same_state(saved.state_dict(), loaded.state_dict())
+    with pytest.raises(wcst.InputError, match="does not fit"):
+        load_foreign_weights(deeper, tmp_path)

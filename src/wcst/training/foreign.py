@@ -29,7 +29,12 @@ def load_foreign_weights(model: nn.Module, path: Path) -> None:
         raise InputError(f"{path} holds no weights by name. Save model.state_dict() with torch.save.")
     state = model.state_dict(keep_vars=True)
     names = _short_names(list(state))
-    prefix = _prefix(path, stored, names, state)
+    try:
+        prefix = _prefix(path, stored, names, state)
+    except InputError:
+        if not (stored := _renamed_by_transformers(model, stored)):
+            raise
+        prefix = _prefix(path, stored, names, state)
     state.update({name: stored[prefix + short] for name, short in names.items() if prefix + short in stored})
     try:
         model.load_state_dict(state)
@@ -126,6 +131,17 @@ def _prefix(path: Path, stored: dict[str, Any], names: dict[str, str], state: di
             "Save the one that you mean by itself."
         )
     return fitting[0]
+
+
+def _renamed_by_transformers(model: nn.Module, stored: dict[str, Any]) -> dict[str, Tensor]:
+    """transformers saves some models under older names than they have in memory, and alone knows which."""
+    inner: Any = next((layer for layer in model.modules() if hasattr(layer, "save_pretrained")), None)
+    try:
+        options = {"config": inner.config, "state_dict": stored, "output_loading_info": True}
+        twin, problems = type(inner).from_pretrained(None, **options)
+    except Exception:  # Not such a model, or not its weights: the first complaint stands.
+        return {}
+    return {} if any(problems.values()) else twin.state_dict()
 
 
 def _misfit(path: Path, problem: str) -> InputError:
