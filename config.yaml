@@ -93,18 +93,25 @@ probes:                       # shared by surface, curvature, basin, path and co
   architecture: resnet20
   cue_set: all
   repeats: 3                  # each has its own solutions and directions
+  statistics: batch           # BatchNorm's, on surfaces and in curvature: each batch's own, or `frozen`
 
-solution:
-  epochs: 500                 # at most
+solution:                     # a model trained toward one cue, on `diagonal` and a `full` of its own
+  full_size: null             # at most; null is ten times split.full_size
+  epochs: 30
   batch_size: 256
-  error: 0.01                 # training stops under this error
+  learning_rate: null         # null is the architecture's
+  until: last_epoch           # with the rate decaying to 0; or `solved`: at a constant rate, until under `error`
+  error: 0.01                 # to converge, its error on `diagonal` is under this (with `solved`, on all)
+  own_seeds: true             # false gives all cues of a repeat the same first weights
 
 surface:                      # Figure 4
   points: 51                  # along each axis
   span: 2.0
+  every_repeat: false         # only the first repeat's is drawn
   pictures: null              # of `diagonal`; null takes all
   shards: 3                   # jobs that share one sweep
-  flat_within: 0.5            # flatness is the share of the grid this near the centre's loss
+  flat_within: 0.5            # the flat radius is where the loss has risen by this much
+  directions: 16              # over which it is the median
 
 curvature:                    # Figure C.1
   smallest: 1.0               # radii, spaced evenly on a log scale
@@ -112,14 +119,19 @@ curvature:                    # Figure C.1
   radii: 50
   pairs: 50                   # each direction is taken with both signs
   hessian_probes: 30
-  pictures: null              # of the solution's training set
+  pictures: null              # of the solution's training set; null takes all
+  sample: 256                 # of those, drawn afresh for each pair and probe; null takes all
   shards: 5
 
 basin:                        # Figure 6
-  largest: 200.0              # radii, spaced evenly from 0
+  largest: 200.0
   radii: 30
-  epochs: 50
+  crowding: 2                 # radius i of n is largest × (i / n) to this power; 1 spaces them evenly
+  epochs: 50                  # at most
   batch_size: 256
+  on_entry: true              # read each run when it first solves `diagonal`; false reads only its end
+  error: 0.01                 # solved is an error under this
+  check_every: 5              # steps
   shards: 3
 
 path:                         # Figure 7
@@ -127,6 +139,8 @@ path:                         # Figure 7
   batch_size: 256
   points: 61                  # on the curve
   plane_points: 21            # along each axis of its plane
+  pictures: 3500              # at most, for BatchNorm's statistics and for each loss; null takes all
+  control: preferred          # the end, or `averted`, whose cue gets a path to a second solution of its own
   shards: 2
 
 complexity:                   # section 4
@@ -150,7 +164,7 @@ pairing:
   most: 12                    # a seeded sample where there are more
 
 leak:
-  share: 0.39                 # of the diagonal test pictures
+  share: null                 # of the diagonal test pictures; null is what the data's copies would leak
 
 style:
   width: 7.0                  # inches

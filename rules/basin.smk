@@ -3,6 +3,7 @@ BASIN_SHARDS = min(study.basin.shards, study.basin.radii)
 
 
 rule measure_basin:
+    """Its time is asked for as if every run went on to the end, as only the first repeat's do."""
     input:
         **SPLIT,
         solution=rules.train_solution.output.weights,
@@ -23,7 +24,17 @@ rule measure_basin:
         ),
     params:
         **TRAINING,
-        basin=section("basin", "largest", "radii", "epochs", "batch_size"),
+        basin=section(
+            "basin",
+            "largest",
+            "radii",
+            "crowding",
+            "epochs",
+            "batch_size",
+            "on_entry",
+            "error",
+            "check_every",
+        ),
         shard=shard(BASIN_SHARDS, "basin.shards"),
     script:
         "../workflow/scripts/measure_basin.py"

@@ -19,6 +19,7 @@ rule measure_complexity:
     resources:
         **with_model(
             trained=lambda s: len(study.complexity.widths) * study.complexity.epochs * s.sizes.full,
+            scored=lambda s: len(study.complexity.widths) * (2 * s.sizes.full + s.sizes.test),
             batch=study.complexity.batch_size,
         ),
     params:
@@ -64,6 +65,23 @@ rule collect_complexity_reference:
         "../workflow/scripts/collect.py"
 
 
+rule collect_description_length:
+    input:
+        parts=paths(rules.train_solution.output.description, each_solution()),
+    output:
+        table=TABLES / "description_length.csv",
+    log:
+        LOGS / "collect/description_length.log",
+    priority: 1
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        labels=labels(each_solution()),
+    script:
+        "../workflow/scripts/collect.py"
+
+
 rule summarize_complexity:
     input:
         table=rules.collect_complexity.output.table,
@@ -84,7 +102,9 @@ rule summarize_complexity:
 
 rule draw_complexity:
     input:
+        table=rules.collect_complexity.output.table,
         summary=rules.summarize_complexity.output.table,
+        description=rules.collect_description_length.output.table,
     output:
         **pictures("complexity"),
     log:

@@ -1,11 +1,13 @@
 # The mean curvature around each solution (Figure C.1), and its limit from the Hessian's trace.
 CURVATURE_SHARDS = min(study.curvature.shards, study.curvature.radii)
 PASSES_IN_A_HESSIAN_PRODUCT = 12
+STATISTICS_BATCH = 256
+a_sample = lambda s: min(filter(None, [study.curvature.sample, study.curvature.pictures, solved_on(s)]))
 
 
 rule measure_curvature:
     input:
-        **SPLIT,
+        **SOLUTIONS_SPLIT,
         solution=rules.train_solution.output.weights,
     output:
         table=MEASURED / "measure_curvature" / SUBJECT / "{cue}/repeat{repeat}-{shard}.csv",
@@ -17,16 +19,17 @@ rule measure_curvature:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_model(
+        **with_solutions_split(
             scored=lambda s: study.curvature.radii
             * 2
             * study.curvature.pairs
-            * (study.curvature.pictures or sum(s.sizes[:2]))
+            * a_sample(s)
             / CURVATURE_SHARDS
         ),
     params:
         **MODEL,
-        curvature=section("curvature", "smallest", "largest", "radii", "pairs", "pictures"),
+        curvature=section("curvature", "smallest", "largest", "radii", "pairs", "pictures", "sample"),
+        probes=section("probes", "statistics"),
         shard=shard(CURVATURE_SHARDS, "curvature.shards"),
     script:
         "../workflow/scripts/measure_curvature.py"
@@ -34,7 +37,7 @@ rule measure_curvature:
 
 rule measure_hessian:
     input:
-        **SPLIT,
+        **SOLUTIONS_SPLIT,
         solution=rules.train_solution.output.weights,
     output:
         table=MEASURED / "measure_hessian" / SUBJECT / "{cue}/repeat{repeat}-{shard}.csv",
@@ -46,14 +49,14 @@ rule measure_hessian:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_model(
-            scored=lambda s: PASSES_IN_A_HESSIAN_PRODUCT
-            * study.curvature.hessian_probes
-            * (study.curvature.pictures or sum(s.sizes[:2]))
+        **with_solutions_split(
+            scored=lambda s: PASSES_IN_A_HESSIAN_PRODUCT * study.curvature.hessian_probes * a_sample(s),
+            batch=STATISTICS_BATCH * (study.probes.statistics == "batch"),
         ),
     params:
         **MODEL,
-        curvature=section("curvature", "hessian_probes", "pictures"),
+        curvature=section("curvature", "hessian_probes", "pictures", "sample"),
+        probes=section("probes", "statistics"),
         shard=shard(1, "curvature.shards"),
     script:
         "../workflow/scripts/measure_hessian.py"
@@ -115,6 +118,7 @@ rule draw_curvature:
     input:
         table=rules.collect_curvature.output.table,
         hessian=rules.collect_hessian.output.table,
+        summary=rules.summarize_curvature.output.table,
     output:
         **pictures("curvature"),
     log:

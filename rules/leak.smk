@@ -4,6 +4,7 @@
 rule plant_leak:
     input:
         **SPLIT,
+        cues=DATASET["cues"],
         weights=rules.train.output.weights,
     output:
         table=MEASURED / "plant_leak" / SUBJECT / "seed{seed}.csv",
@@ -18,7 +19,9 @@ rule plant_leak:
         **with_model(scored=lambda s: s.sizes.test),
     params:
         **MODEL,
+        **SPLITTING,
         leak=section("leak"),
+        kind=of_dataset("kind"),
     script:
         "../workflow/scripts/plant_leak.py"
 

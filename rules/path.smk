@@ -1,19 +1,28 @@
 # A curve of low diagonal loss from the preferred cue's solution to the averted one's (Figure 7).
 PLANE_SHARDS = min(study.path.shards, study.path.plane_points)
+CONTROLS = [found.labels for found in subjects("probes")]
+on_a_path = lambda s: min(study.path.pictures or math.inf, solved_on(s))
+
+
+def ends(wildcards):
+    """Unless the data set names the two ends, the reference runs choose them from all its cues."""
+    return of_dataset("path", lambda dataset: dataset.path or subject(wildcards).cues)(wildcards)
+
+
+def references(wildcards):
+    return [] if study.datasets[wildcards.dataset].path else runs_of(wildcards, range(study.probes.repeats))
+
+
+def solutions_at_ends(wildcards):
+    about = subject(wildcards).labels | {"repeat": wildcards.get("repeat", 0)}
+    return paths(rules.train_solution.output.weights, (about | {"cue": cue} for cue in ends(wildcards).value))
 
 
 rule train_curve:
-    """Unless the data set names the two ends, the `reference` runs choose them from all its cues."""
     input:
         **SPLIT,
-        solution=lambda w: paths(
-            rules.train_solution.output.weights,
-            (
-                subject(w).labels | {"cue": cue, "repeat": w.repeat}
-                for cue in study.datasets[w.dataset].path or subject(w).cues
-            ),
-        ),
-        reference=lambda w: [] if study.datasets[w.dataset].path else runs_of(w, range(study.probes.repeats)),
+        solution=solutions_at_ends,
+        reference=references,
     output:
         curve=RESULTS / "curves" / SUBJECT / "repeat{repeat}.safetensors",
     log:
@@ -28,14 +37,14 @@ rule train_curve:
     params:
         **TRAINING,
         path=section("path", "epochs", "batch_size"),
-        ends=lambda w: of_dataset("path", lambda dataset: dataset.path or subject(w).cues)(w),
+        ends=ends,
     script:
         "../workflow/scripts/train_curve.py"
 
 
 rule measure_path:
     input:
-        **SPLIT,
+        **SOLUTIONS_SPLIT,
         curve=rules.train_curve.output.curve,
     output:
         table=MEASURED / "measure_path" / SUBJECT / "repeat{repeat}.csv",
@@ -47,19 +56,17 @@ rule measure_path:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_model(
-            scored=lambda s: study.path.points * (4 * s.sizes.diagonal + 2 * s.sizes.full + s.sizes.test)
-        ),
+        **with_solutions_split(scored=lambda s: study.path.points * (4 * on_a_path(s) + s.sizes.test)),
     params:
         **MODEL,
-        path=section("path", "points"),
+        path=section("path", "points", "pictures"),
     script:
         "../workflow/scripts/measure_path.py"
 
 
 rule measure_plane:
     input:
-        **SPLIT,
+        **SOLUTIONS_SPLIT,
         curve=rules.train_curve.output.curve,
     output:
         table=MEASURED / "measure_plane" / SUBJECT / "repeat{repeat}-{shard}.csv",
@@ -71,13 +78,57 @@ rule measure_plane:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_model(scored=lambda s: 2.5 * study.path.plane_points**2 * sum(s.sizes[:2]) / PLANE_SHARDS),
+        **with_solutions_split(scored=lambda s: study.path.plane_points**2 * 3 * on_a_path(s) / PLANE_SHARDS),
     params:
         **MODEL,
-        path=section("path", "plane_points"),
+        path=section("path", "plane_points", "pictures"),
         shard=shard(PLANE_SHARDS, "path.shards"),
     script:
         "../workflow/scripts/measure_plane.py"
+
+
+# The control: the same between one end's solution and a twin, which learns the same cue from other weights.
+use rule train_solution as train_twin with:
+    input:
+        **SOLUTIONS_SPLIT,
+        reference=references,
+    output:
+        weights=RESULTS / "curves" / SUBJECT / "twin/weights.safetensors",
+        table=RESULTS / "curves" / SUBJECT / "twin/accuracy.csv",
+        description=RESULTS / "curves" / SUBJECT / "twin/description.csv",
+    log:
+        LOGS / "train_twin" / SUBJECT / "twin.log",
+    group:
+        "train_twin"
+    params:
+        cue=None,
+        ends=ends,
+        twin_of=Setting(study.path.control, "path.control"),
+
+
+use rule train_curve as train_control_curve with:
+    input:
+        **SPLIT,
+        solution=solutions_at_ends,
+        twin=rules.train_twin.output.weights,
+    output:
+        curve=RESULTS / "curves" / SUBJECT / "control.safetensors",
+    log:
+        LOGS / "train_curve" / SUBJECT / "control.log",
+    group:
+        "train_control_curve"
+
+
+use rule measure_path as measure_control_path with:
+    input:
+        **SOLUTIONS_SPLIT,
+        curve=rules.train_control_curve.output.curve,
+    output:
+        table=MEASURED / "measure_path" / SUBJECT / "control.csv",
+    log:
+        LOGS / "measure_path" / SUBJECT / "control.log",
+    group:
+        "measure_control_path"
 
 
 rule collect_path:
@@ -114,9 +165,27 @@ rule collect_path_planes:
         "../workflow/scripts/collect.py"
 
 
+rule collect_path_control:
+    input:
+        parts=paths(rules.measure_control_path.output.table, CONTROLS),
+    output:
+        table=TABLES / "path_control.csv",
+    log:
+        LOGS / "collect/path_control.log",
+    priority: 1
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        labels=labels(CONTROLS),
+    script:
+        "../workflow/scripts/collect.py"
+
+
 rule summarize_path:
     input:
         table=rules.collect_path.output.table,
+        control=rules.collect_path_control.output.table,
     output:
         **formats("path_summary"),
     log:
@@ -136,6 +205,7 @@ rule draw_path:
         table=rules.collect_path.output.table,
         summary=rules.summarize_path.output.table,
         planes=rules.collect_path_planes.output.table,
+        control=rules.collect_path_control.output.table,
     output:
         **pictures("path"),
     log:

@@ -16,6 +16,7 @@ if PAPERS_DATA:
         output:
             table=TABLES / "claims.csv",
             cases=TABLES / "claims_cases.csv",
+            comparisons=TABLES / "claims_comparisons.csv",
         log:
             LOGS / "judge/claims.log",
         priority: 1

@@ -1,27 +1,28 @@
 # Every dSprites figure from rendered images, with no network, within 15 minutes on 2 cores.
 #   wcst run demo
+# A pilot on other seeds sized it by its controls alone: every model learns, and every solution converges.
 name: demo
 seeds: [0, 1, 2]
-image_size: 32
+image_size: 24
 run:
   datasets: [dsprites]
   experiments: [preference, surface, curvature, basin, path, complexity, balance,
                 counterexamples, decodability]
 datasets:
-  dsprites: {source: rendered, positions: 8, test_per_cell: 10}
-split: {diagonal_size: 480, full_size: 648}
+  dsprites: {source: rendered, positions: 4, test_per_cell: 10}
+split: {diagonal_size: 840, full_size: 648}
 architectures:
-  ffnet: {options: {hidden: [512, 256, 75, 40, 25]}, preference_epochs: 40}
+  ffnet: {options: {hidden: [256, 128, 64, 64, 64]}, learning_rate: 0.0003, preference_epochs: 190}
   resnet20: {options: {width: 8}}
-  vit: {options: {width: 48, depth: 4, mlp: 192}, preference_epochs: 20}
-preference: {epochs: 8, batch_size: 32, curve_points: 6, curve_pictures: 162}
+  vit: {options: {width: 48, depth: 2, mlp: 96}, preference_epochs: 55}
+preference: {epochs: 5, batch_size: 64, curve_points: 6, curve_pictures: 162}
 probes: {repeats: 1}
-solution: {epochs: 25, batch_size: 32}
-surface: {points: 15, pictures: 96, shards: 1}
-curvature: {radii: 8, pairs: 6, hessian_probes: 5, pictures: 160, shards: 1}
-basin: {largest: 80, radii: 5, epochs: 3, batch_size: 32, shards: 1}
-path: {epochs: 8, batch_size: 32, points: 13, plane_points: 6, shards: 1}
-complexity: {widths: [1, 2, 4], epochs: 16, batch_size: 32}
+solution: {full_size: 8100, epochs: 4, batch_size: 32, learning_rate: 0.004}
+surface: {points: 9, span: 1.2, pictures: 256, shards: 1}
+curvature: {radii: 9, pairs: 5, hessian_probes: 3, shards: 1}
+basin: {largest: 96, radii: 6, epochs: 3, batch_size: 32, shards: 1}
+path: {epochs: 8, batch_size: 32, points: 13, plane_points: 6, pictures: 256, shards: 1}
+complexity: {widths: [1, 2, 4], epochs: 14, batch_size: 32}
 balance: {pictures: 3000}
 counterexamples: {shares: [0, 0.1, 0.5]}
 pairing: {most: 2}

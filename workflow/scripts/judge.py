@@ -6,9 +6,9 @@ from wcst.jobs.task import Task, start
 
 
 def run(task: Task, scale: dict[str, str]) -> None:
-    claims, cases = judge({role: read_csv(task.input(role)) for role in task.inputs}, scale)
-    write_csv(task.outputs["table"], claims)
-    write_csv(task.outputs["cases"], cases)
+    judged = judge({role: read_csv(task.input(role)) for role in task.inputs}, scale)
+    for role, table in zip(("table", "cases", "comparisons"), judged, strict=True):
+        write_csv(task.outputs[role], table)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """A shard of the radii from which one solution is trained again."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,16 +14,25 @@ from wcst.probes.basin import basin as retrain_around
 class Basin(Schedule):
     largest: float
     radii: int
+    crowding: float
+    on_entry: bool
+    error: float
+    check_every: int
 
 
 def run(task: Task, basin: Basin) -> None:
     bench = Workbench(task)
-    model, notes = bench.solution()
-    radii = np.linspace(0, basin.largest, basin.radii)[bench.shard].tolist()
-    found = retrain_around(
-        model, bench.split.diagonal, bench.split.test, radii, bench.training(basin), **bench.job
-    )
-    bench.write(found.assign(converged=notes["converged"]))
+    model, _, standing = bench.solution()
+    radii = (basin.largest * np.linspace(0, 1, basin.radii) ** basin.crowding)[bench.shard].tolist()
+    wanted = {"entry": basin.on_entry, "end": bench.seed == 0 or not basin.on_entry}
+    options: dict[str, Any] = {
+        "readings": [reading for reading in wanted if wanted[reading]],
+        "error": basin.error,
+        "check_every": basin.check_every,
+    }
+    parts = bench.split.diagonal, bench.split.test
+    found = retrain_around(model, *parts, radii, bench.training(basin), **options, **bench.job)
+    bench.write(found.assign(**standing))
 
 
 if __name__ == "__main__":

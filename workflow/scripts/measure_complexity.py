@@ -17,13 +17,12 @@ class Complexity(Schedule):
 def run(task: Task, complexity: Complexity, cue: str, narrowed: list[dict[str, Any]]) -> None:
     bench = Workbench(task)
     options = dict(zip(complexity.widths, narrowed, strict=True))
-    data, settings = (
-        bench.split.full.labelled_by(cue),
-        bench.training(complexity, stop_below_error=complexity.error),
+    data, test = bench.split.full.labelled_by(cue), (bench.split.test, cue)
+    settings = bench.training(complexity, stop_below_error=complexity.error)
+    found = narrowest(
+        lambda w: bench.model(options=options[w]), data, list(options), settings, test=test, **bench.job
     )
-    bench.write(
-        narrowest(lambda w: bench.model(options=options[w]), data, list(options), settings, **bench.job)
-    )
+    bench.write(found)
 
 
 if __name__ == "__main__":

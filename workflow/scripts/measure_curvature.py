@@ -1,6 +1,7 @@
 """A shard of the radii at which one solution's curvature is measured."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,15 +17,18 @@ class Curvature:
     radii: int
     pairs: int
     pictures: int | None
+    sample: int | None
 
 
-def run(task: Task, curvature: Curvature) -> None:
+def run(task: Task, curvature: Curvature, probes: dict[str, Any]) -> None:
     bench = Workbench(task)
-    model, notes = bench.solution()
-    data = (bench.split.diagonal + bench.split.full).labelled_by(notes["cue"]).thinned(curvature.pictures)
+    model, cue, standing = bench.solution()
+    data = (bench.split.diagonal + bench.split.full).labelled_by(cue).thinned(curvature.pictures)
     radii = np.geomspace(curvature.smallest, curvature.largest, curvature.radii)[bench.shard].tolist()
-    found = mean_curvature(model, data, radii, pairs=curvature.pairs, **bench.job)
-    bench.write(found.assign(converged=notes["converged"]))
+    found = mean_curvature(
+        model, data, radii, pairs=curvature.pairs, sample=curvature.sample, **probes, **bench.job
+    )
+    bench.write(found.assign(**standing))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The trace of the Hessian at one solution."""
 
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from wcst.jobs.task import Task, start
 from wcst.jobs.workbench import Workbench
@@ -11,14 +12,17 @@ from wcst.probes.hessian import hessian_trace
 class Curvature:
     hessian_probes: int
     pictures: int | None
+    sample: int | None
 
 
-def run(task: Task, curvature: Curvature) -> None:
+def run(task: Task, curvature: Curvature, probes: dict[str, Any]) -> None:
     bench = Workbench(task)
-    model, notes = bench.solution()
-    data = (bench.split.diagonal + bench.split.full).labelled_by(notes["cue"]).thinned(curvature.pictures)
-    found = hessian_trace(model, data, probes=curvature.hessian_probes, **bench.job)
-    bench.write([{**asdict(found), "converged": notes["converged"]}])
+    model, cue, standing = bench.solution()
+    data = (bench.split.diagonal + bench.split.full).labelled_by(cue).thinned(curvature.pictures)
+    found = hessian_trace(
+        model, data, probes=curvature.hessian_probes, sample=curvature.sample, **probes, **bench.job
+    )
+    bench.write([asdict(found) | standing])
 
 
 if __name__ == "__main__":

@@ -13,14 +13,17 @@ from wcst.training.weights import read_weights
 @dataclass(frozen=True)
 class Walk:
     points: int
+    pictures: int | None
 
 
 def run(task: Task, path: Walk) -> None:
     bench = Workbench(task)
     vectors, notes = read_weights(task.input("curve"))
-    parts = bench.split.diagonal, bench.split.full, bench.split.test
+    split = bench.split
+    parts = split.diagonal.thinned(path.pictures), split.full, split.test
     options: dict[str, Any] = {
         "points": path.points,
+        "statistics_from": (split.diagonal + split.full).thinned(path.pictures),
         "device": bench.device,
         "checkpoint": bench.checkpoint,
     }

@@ -12,6 +12,7 @@ from wcst.training.weights import read_weights
 @dataclass(frozen=True)
 class Plane:
     plane_points: int
+    pictures: int | None
 
 
 def run(task: Task, path: Plane) -> None:
@@ -20,10 +21,11 @@ def run(task: Task, path: Plane) -> None:
     found = loss_planes(
         bench.model(),
         Curve(**vectors),
-        bench.split.diagonal,
-        bench.split.full,
+        bench.split.diagonal.thinned(path.pictures),
+        bench.split.full.thinned(path.pictures),
         (notes["preferred"], notes["averted"]),
         points=path.plane_points,
+        statistics_from=(bench.split.diagonal + bench.split.full).thinned(path.pictures),
         shard=bench.shard,
         device=bench.device,
         checkpoint=bench.checkpoint,

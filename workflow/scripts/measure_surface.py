@@ -15,12 +15,12 @@ class Surface:
     pictures: int | None
 
 
-def run(task: Task, surface: Surface) -> None:
+def run(task: Task, surface: Surface, probes: dict[str, Any]) -> None:
     bench = Workbench(task)
-    model, notes = bench.solution()
+    model, _, standing = bench.solution()
     data = bench.split.diagonal.thinned(surface.pictures)
     grid: dict[str, Any] = {"points": surface.points, "span": surface.span, "shard": bench.shard}
-    bench.write(loss_surface(model, data, **grid, **bench.job).assign(converged=notes["converged"]))
+    bench.write(loss_surface(model, data, **grid, **probes, **bench.job).assign(**standing))
 
 
 if __name__ == "__main__":

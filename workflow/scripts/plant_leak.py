@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from wcst.experiments.leak import with_leak
+from wcst.experiments.leak import copied_share, with_crop_part1, with_leak
+from wcst.jobs.splitting import load_cells
 from wcst.jobs.task import Task, start
 from wcst.jobs.workbench import Workbench
 from wcst.training.accuracy import unbiased_accuracy
@@ -10,13 +11,17 @@ from wcst.training.accuracy import unbiased_accuracy
 
 @dataclass(frozen=True)
 class Leak:
-    share: float
+    share: float | None
 
 
-def run(task: Task, leak: Leak) -> None:
-    bench = Workbench(task)
+def run(task: Task, leak: Leak, kind: str) -> None:
+    bench, leaked = Workbench(task), leak.share
+    if leaked is None:
+        dataset, cells, settings = load_cells(task)
+        files = with_crop_part1(dataset.table) if kind == "utkface" else dataset.table
+        leaked = copied_share(files, cells, settings.train_share)
     model, rows = bench.model(task.input("weights")), []
-    for name, share in (("clean", 0.0), ("leaked (control)", leak.share)):
+    for name, share in (("clean", 0.0), ("leaked (control)", leaked)):
         test, reached = with_leak(bench.split.diagonal, bench.split.test, share, bench.seed)
         rows.append({"test": name, "share": reached, "accuracy": unbiased_accuracy(model, test)["diagonal"]})
     bench.write(rows)

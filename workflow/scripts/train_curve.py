@@ -1,23 +1,26 @@
-"""The curve from the preferred to the averted solution."""
+"""The curve from the preferred to the averted solution or, as a control, from one of them to its twin."""
 
 from wcst.jobs.preference import measured_order
 from wcst.jobs.task import Task, start
 from wcst.jobs.workbench import Schedule, Workbench
 from wcst.probes.bezier import train_curve
-from wcst.training.weights import write_weights
+from wcst.training.weights import read_weights, write_weights
 
 
 def run(task: Task, path: Schedule, ends: list[str]) -> None:
-    bench = Workbench(task)
-    order = measured_order(task) if "reference" in task.inputs else ends
-    (first, preferred), (second, averted) = (bench.solution(ends.index(cue)) for cue in (order[0], order[-1]))
+    bench, solutions = Workbench(task), dict(zip(ends, task.inputs["solution"], strict=True))
+    if "twin" in task.inputs:
+        files = solutions[read_weights(task.input("twin"))[1]["cue"]], task.input("twin")
+    else:
+        order = measured_order(task) if task.inputs.get("reference") else ends
+        files = solutions[order[0]], solutions[order[-1]]
+    first, second = map(bench.model, files)
     curve = train_curve(first, second, bench.split.diagonal, bench.training(path), **bench.job)
-    notes = {
-        "preferred": preferred["cue"],
-        "averted": averted["cue"],
-        "converged": preferred["converged"] and averted["converged"],
-    }
-    write_weights(task.outputs["curve"], vars(curve), **notes)
+    preferred, averted = (read_weights(file)[1] for file in files)
+    # A curve is as sound as the worse of its ends.
+    standing = {name: min(preferred[name], averted[name]) for name in preferred if name != "cue"}
+    cues = {"preferred": preferred["cue"], "averted": averted["cue"]}
+    write_weights(task.outputs["curve"], vars(curve), **cues, **standing)
 
 
 if __name__ == "__main__":

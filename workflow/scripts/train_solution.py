@@ -1,26 +1,47 @@
-"""A solution biased to one cue."""
+"""A solution biased to one cue, or a twin of the solution at one end of the path."""
 
 from dataclasses import dataclass
+from typing import Any
 
+import pandas as pd
+
+from wcst.jobs.preference import measured_order
 from wcst.jobs.task import Task, start
 from wcst.jobs.workbench import Schedule, Workbench
-from wcst.probes.solution import train_solution
+from wcst.probes.solution import own_seed, train_solution
 from wcst.training.accuracy import accuracy_rows
 from wcst.training.weights import write_weights
 
 
 @dataclass(frozen=True)
 class Solving(Schedule):
+    learning_rate: float | None
+    until: str
     error: float
+    own_seeds: bool
 
 
-def run(task: Task, solution: Solving, cue: str) -> None:
+def run(task: Task, solution: Solving, cue: str = "", twin_of: str = "") -> None:
     bench = Workbench(task)
-    model, settings = bench.model(), bench.training(solution, stop_below_error=solution.error)
-    found = train_solution(model, bench.split, cue, settings, **bench.job)
-    write_weights(task.outputs["weights"], model.state_dict(), cue=cue, converged=found.converged)
-    outcome = {"converged": found.converged, "epochs": found.epochs, "training_error": found.training_error}
-    bench.write(accuracy_rows(found.accuracies, **outcome))
+    if twin_of:
+        order = measured_order(task) if task.inputs.get("reference") else task.setting("ends", list)
+        cue = order[0 if twin_of == "preferred" else -1]
+    if solution.own_seeds or twin_of:
+        bench.seed = own_seed(bench.seed, cue, bool(twin_of))
+    fixed = solution.until == "last_epoch"
+    schedule: dict[str, Any] = {"decay": True} if fixed else {"stop_below_error": solution.error}
+    if solution.learning_rate:
+        schedule["learning_rate"] = solution.learning_rate
+    model, settings = bench.model(), bench.training(solution, **schedule)
+    error = solution.error if fixed else None
+    found = train_solution(model, bench.split, cue, settings, diagonal_error=error, **bench.job)
+
+    notes = {"cue": cue, "converged": found.converged, "own_accuracy": found.accuracies[cue]}
+    write_weights(task.outputs["weights"], model.state_dict(), **notes)
+    names = ("converged", "epochs", "training_error", "diagonal_error", "final_loss")
+    outcome = {name: getattr(found, name) for name in names}
+    bench.write(accuracy_rows(found.accuracies, **outcome, description_length=found.description[-1][1]))
+    bench.write(pd.DataFrame(found.description, columns=["pictures", "nats"]), "description")
 
 
 if __name__ == "__main__":

@@ -10,11 +10,19 @@ from wcst.config.schema import FURTHER, PROBES, Config
 PAPER: dict[str, dict[str, Any]] = {
     "split": {"diagonal_size": 3500, "full_size": 3500, "train_share": 0.7},
     "preference": {"epochs": 120, "batch_size": 500},
-    "solution": {"epochs": 500, "batch_size": 256, "error": 0.01},
+    "solution": {"epochs": 30, "batch_size": 256, "until": "last_epoch", "error": 0.01},
+    "probes": {"statistics": "batch"},
     "surface": {"points": 51, "span": 2.0, "pictures": None},
-    "curvature": {"smallest": 1.0, "largest": 300.0, "radii": 50, "pairs": 50, "pictures": None},
-    "basin": {"largest": 200.0, "radii": 30, "epochs": 50, "batch_size": 256},
-    "path": {"epochs": 300, "batch_size": 256, "points": 61, "plane_points": 21},
+    "curvature": {
+        "smallest": 1.0,
+        "largest": 300.0,
+        "radii": 50,
+        "pairs": 50,
+        "pictures": None,
+        "sample": 256,
+    },
+    "basin": {"largest": 200.0, "radii": 30, "epochs": 50, "batch_size": 256, "on_entry": True},
+    "path": {"epochs": 300, "batch_size": 256, "points": 61, "plane_points": 21, "pictures": 3500},
     "complexity": {"widths": [1, 2, 4, 8, 16], "epochs": 500, "batch_size": 256, "error": 0.01},
 }
 _CLASSES = {
@@ -28,6 +36,7 @@ _CLASSES = {
 _ADAM = {"optimizer": "adam", "learning_rate": 0.001, "momentum": 0, "weight_decay": 0}
 _SGD = {"optimizer": "sgd", "learning_rate": 0.005, "momentum": 0.9, "weight_decay": 0.0001}
 _SIDE, _SEEDS, _TEST_PER_CELL = 64, 10, {"dsprites": 100}
+_SOLUTIONS_FULL = 35_000
 
 
 def differences(config: Config, datasets: Sequence[str], experiments: Sequence[str]) -> list[list[str]]:
@@ -63,8 +72,8 @@ def differences(config: Config, datasets: Sequence[str], experiments: Sequence[s
         if experiment in FURTHER:
             architectures[config.further.architecture] = None
         sections |= dict.fromkeys(["preference" if experiment in FURTHER else experiment])
-        if experiment in PROBES and experiment != "complexity":
-            sections["solution"] = None
+        if experiment in PROBES:
+            sections |= dict.fromkeys(["solution", "probes"])
     for name in architectures:
         architecture = config.architectures[name]
         paper = BUILT_IN[architecture.model]().model_dump() if architecture.model in BUILT_IN else {}
@@ -80,6 +89,8 @@ def differences(config: Config, datasets: Sequence[str], experiments: Sequence[s
     for section in sections:
         here = config.section(section) if section in PAPER else {}
         rows += [(f"{section}.{key}", here[key], value) for key, value in PAPER.get(section, {}).items()]
+    if "solution" in sections:
+        rows.append(("solution.full_size", config.solutions_full_size, _SOLUTIONS_FULL))
     return [[key, _shown(here), _shown(paper)] for key, here, paper in rows if here != paper]
 
 

@@ -58,6 +58,13 @@ class Solving(Schedule):
     error: Share
 
 
+class Solution(Solving):
+    full_size: Count | None
+    learning_rate: Positive | None
+    until: Literal["last_epoch", "solved"]
+    own_seeds: bool
+
+
 class Subject(Section):
     architecture: str
     cue_set: str
@@ -65,6 +72,7 @@ class Subject(Section):
 
 class Probes(Subject):
     repeats: Count
+    statistics: Literal["batch", "frozen"]
 
 
 class Further(Subject):
@@ -76,7 +84,9 @@ class Surface(Section):
     span: Positive
     pictures: Count | None
     shards: Count
+    every_repeat: bool
     flat_within: Positive
+    directions: Count
 
     @model_validator(mode="after")
     def _has_a_centre(self) -> "Surface":
@@ -93,18 +103,24 @@ class Curvature(Section):
     hessian_probes: Several
     pictures: Count | None
     shards: Count
+    sample: Several | None
 
 
-class Basin(Schedule):
+class Basin(Solving):
     largest: Positive
     radii: Several
     shards: Count
+    crowding: Annotated[Real, Field(ge=1, le=4)]
+    on_entry: bool
+    check_every: Count
 
 
 class PathConfig(Schedule):
     points: Several
     plane_points: Several
     shards: Count
+    pictures: Several | None
+    control: Literal["preferred", "averted"]
 
 
 class Complexity(Solving):
@@ -124,7 +140,7 @@ class Pairing(Section):
 
 
 class Leak(Section):
-    share: Annotated[Real, Field(gt=0, le=1)]
+    share: Annotated[Real, Field(gt=0, le=1)] | None
 
 
 class StyleConfig(Section):
@@ -174,7 +190,7 @@ class Config(Section):
     architectures: dict[str, Architecture]
     preference: Preference
     probes: Probes
-    solution: Solving
+    solution: Solution
     surface: Surface
     curvature: Curvature
     basin: Basin
@@ -194,6 +210,10 @@ class Config(Section):
     @property
     def folder(self) -> Path:
         return Path("results", self.name)
+
+    @property
+    def solutions_full_size(self) -> int:
+        return self.solution.full_size or 10 * self.split.full_size
 
     def runs(self, *experiments: str) -> bool:
         return any(experiment in self.run.experiments for experiment in experiments)

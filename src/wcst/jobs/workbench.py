@@ -80,10 +80,10 @@ class Workbench:
             model.load_state_dict(read_weights(weights)[0])
         return model.to(self.device)
 
-    def solution(self, index: int = 0) -> tuple[nn.Module, dict[str, Any]]:
-        """One of the inputs `solution`, and its notes: its `cue`, and whether it `converged`."""
-        path = self.task.inputs["solution"][index]
-        return self.model(path), read_weights(path)[1]
+    def solution(self) -> tuple[nn.Module, str, dict[str, Any]]:
+        """The input `solution`, its cue, and the standing that each measurement of it carries along."""
+        notes = read_weights(path := self.task.input("solution"))[1]
+        return self.model(path), notes.pop("cue"), notes
 
     def training(self, schedule: Schedule, **more: Any) -> TrainSettings:
         """The architecture's optimiser, on a schedule."""
