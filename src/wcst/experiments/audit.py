@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from wcst.balance import balance, balance_classwise, balance_pairs, box_factors, image_factors
+from wcst.balance.columns import with_measured
 from wcst.data.dataset import Dataset
 from wcst.splits.pools import lottery
 from wcst.splits.split import Split
@@ -16,7 +17,7 @@ _ROUNDING = 1e-9
 
 def audit_dataset(dataset: Dataset, label: str, most: int, seed: int = 0) -> pd.DataFrame:
     """Balance over at most `most` distinct pictures. An applied colour is drawn at random, as in a split."""
-    table = dataset.table.sort_values(["picture", *dataset.table.columns.drop(["picture", "row"])])
+    table = dataset.training_rows.sort_values(["picture", *dataset.table.columns.drop(["picture", "row"])])
     table = table.drop_duplicates("picture")
     table = table.iloc[lottery(table["picture"].to_numpy(), seed, "audit").argsort()[:most]].copy()
     pixels = dataset.images.read(table["row"].to_numpy())
@@ -48,10 +49,8 @@ def audit_split(split: Split) -> pd.DataFrame:
 def _audit(
     table: pd.DataFrame, labels: pd.Series, pixels: np.ndarray, cues: Mapping[str, str], label: str
 ) -> pd.DataFrame:
-    measured = pd.concat([image_factors(pixels), box_factors(table)], axis=1)
-    measured.columns = [f"{name} (measured)" if name in table else name for name in measured]
-    factors = pd.concat([table, measured], axis=1)
-    kinds = {**cues, **dict.fromkeys(measured, "continuous")}
+    factors, measured = with_measured(table, pd.concat([image_factors(pixels), box_factors(table)], axis=1))
+    kinds = {**cues, **measured}
     scores = [
         balance(factors, labels, kinds=kinds).assign(against="label", first=label),
         balance_classwise(factors, labels, kinds=kinds)
