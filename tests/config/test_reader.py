@@ -71,6 +71,8 @@ def test_a_no_break_space_is_a_space_except_inside_a_value(load, encoding):
         ("architectures.resnet20.options.width", 10**6),
         ("architectures.vit.preference_epochs", 10**6),
         ("split.full_size", 10**12),
+        ("probes.repeats", 100_000),
+        ("preference.epochs", 10**6),
         pytest.param("seeds", list(range(10_001)), id="seeds"),
     ],
 )

@@ -30,7 +30,7 @@ def test_every_result_has_a_record_with_its_hash_and_no_path_of_this_machine(smo
             assert record["key"].encode() in content and b"CreationDate" not in content
         rules.add(record["rule"])
     written = re.findall(
-        r"^ *rule (\w+):",
+        r"^ *(?:rule|use rule \w+ as) (\w+)(?: with)?:",
         "".join(
             map(
                 Path.read_text,

@@ -30,8 +30,8 @@ def run(task: Task, basin: Basin) -> None:
         "error": basin.error,
         "check_every": basin.check_every,
     }
-    parts = bench.split.diagonal, bench.split.test
-    found = retrain_around(model, *parts, radii, bench.training(basin), **options, **bench.job)
+    split, settings = bench.split, bench.training(basin)
+    found = retrain_around(model, split.diagonal, split.test, radii, settings, **options, **bench.job)
     bench.write(found.assign(**standing))
 
 

@@ -10,9 +10,12 @@ from wcst.config.architectures import FUNCTION, Architecture, torchvision_names
 from wcst.config.base import (
     Count,
     Distinct,
+    Epochs,
+    Few,
     KeyProblem,
     Name,
     NotNegative,
+    Points,
     Positive,
     Real,
     Section,
@@ -21,6 +24,7 @@ from wcst.config.base import (
     Share,
     Sorted,
     Whole,
+    Width,
     require_known,
 )
 from wcst.config.datasets import DatasetConfig
@@ -45,12 +49,12 @@ class SplitConfig(Section):
 
 
 class Schedule(Section):
-    epochs: Count
+    epochs: Epochs
     batch_size: Several
 
 
 class Preference(Schedule):
-    curve_points: Several
+    curve_points: Points
     curve_pictures: Count | None
 
 
@@ -71,7 +75,7 @@ class Subject(Section):
 
 
 class Probes(Subject):
-    repeats: Count
+    repeats: Few
     statistics: Literal["batch", "frozen"]
 
 
@@ -80,13 +84,13 @@ class Further(Subject):
 
 
 class Surface(Section):
-    points: Annotated[Whole, Field(ge=3)]
+    points: Annotated[Whole, Field(ge=3, le=1001)]
     span: Positive
     pictures: Count | None
-    shards: Count
+    shards: Few
     every_repeat: bool
     flat_within: Positive
-    directions: Count
+    directions: Few
 
     @model_validator(mode="after")
     def _has_a_centre(self) -> "Surface":
@@ -98,33 +102,33 @@ class Surface(Section):
 class Curvature(Section):
     smallest: Positive
     largest: Positive
-    radii: Several
-    pairs: Several
-    hessian_probes: Several
+    radii: Points
+    pairs: Points
+    hessian_probes: Points
     pictures: Count | None
-    shards: Count
+    shards: Few
     sample: Several | None
 
 
 class Basin(Solving):
     largest: Positive
-    radii: Several
-    shards: Count
+    radii: Points
+    shards: Few
     crowding: Annotated[Real, Field(ge=1, le=4)]
     on_entry: bool
     check_every: Count
 
 
 class PathConfig(Schedule):
-    points: Several
-    plane_points: Several
-    shards: Count
+    points: Points
+    plane_points: Points
+    shards: Few
     pictures: Several | None
     control: Literal["preferred", "averted"]
 
 
 class Complexity(Solving):
-    widths: Sorted[Count]
+    widths: Sorted[Width]
 
 
 class Balance(Section):
@@ -136,7 +140,7 @@ class Counterexamples(Section):
 
 
 class Pairing(Section):
-    most: Count
+    most: Few
 
 
 class Leak(Section):
@@ -155,7 +159,7 @@ class Report(Section):
 
 class Compute(Section):
     device: Literal["auto", "cpu", "cuda"]
-    threads: Count
+    threads: Few
     checkpoint_seconds: NotNegative
     downloads: Annotated[str, AfterValidator(os.path.expanduser)]
     store: Annotated[str, AfterValidator(os.path.expanduser)]

@@ -13,7 +13,7 @@ from wcst.files import digest
 from wcst.staleness.job import Job
 
 _EARLY_STOP = 0.75
-"""The share of their epochs that solutions are taken to use: one cue in four is learned at once."""
+"""The share of its epochs that a run uses if it stops once solved: one cue in four is learned at once."""
 _IN_JOB_STARTS = {
     "draw": 0.7,
     "audit_dataset": 2.0,
@@ -72,7 +72,7 @@ def _models(job: Job, config: Config) -> list[dict[str, Any]]:
 
 def _modelling(job: Job, work: Work, speeds: list[Speed], start: float) -> Cost:
     training = work["trained"] * sum(speed.trained for speed in speeds) / len(speeds)
-    if job.rule in ("train_solution", "measure_complexity"):
+    if job.rule == "measure_complexity" or job.settings.get("solution", {}).get("until") == "solved":
         training *= _EARLY_STOP
     copies = 3 if "curve" in job.outputs and "weights" not in job.outputs else "weights" in job.outputs
     seconds = start + training + work["scored"] * speeds[0].scored

@@ -3,10 +3,10 @@
 _CAPTIONS = {
     "preference": (
         "Which cue is chosen?",
-        "Every cue predicts the label perfectly in training. Each bar is the accuracy over all test cells "
-        "when that cue is taken as the label, so the tallest coloured bar is the cue that the model "
-        "follows. Grey is the accuracy where the cues agree. Dots are seeds, whiskers ± σ, and the dashed "
-        "line is chance.",
+        "For the models trained here, every cue predicts the label perfectly in training. Each bar is the "
+        "accuracy over all test cells when that cue is taken as the label, so the tallest coloured bar is "
+        "the cue that the model follows. Grey is the accuracy where the cues agree. Dots are seeds, "
+        "whiskers ± σ, and the dashed line is chance.",
     ),
     "preference_without_dominant": (
         "Without the dominant cue",
@@ -28,7 +28,7 @@ _CAPTIONS = {
         "Opportunity beside choice",
         "Left: how much each cue tells about the label, as normalised mutual information, in the data as it "
         "comes and on the diagonal, where all are equal by design. Right: which cue the models took all the "
-        "same.",
+        "same. If the data has a split of its own, as it comes means its training rows.",
     ),
     "balance_factors": (
         "What else rides along?",
@@ -95,8 +95,8 @@ _CAPTIONS = {
     ),
     "schematic": (
         "The test",
-        "In training, colour, shape and size all give the label. A test picture on which they disagree "
-        "shows which of them the model has learned.",
+        "In this example, colour, shape and size all give the label in training. A test picture on which "
+        "they disagree shows which of them the model has learned.",
     ),
     "samples": (
         "Samples",
