@@ -2,12 +2,15 @@
 
 import json
 
+import numpy as np
+import pandas as pd
 import pytest
 import torch
 import yaml
 from browser import look_at
 from made_up import encoded, planted
 from projects import wcst
+from sklearn.metrics import mutual_info_score
 
 from wcst.csvfile import read_csv
 
@@ -123,3 +126,20 @@ def test_init_cuts_a_scale_whose_values_are_each_too_thin(folder):
 def test_init_refuses_what_cannot_work_and_writes_nothing(folder, arguments, words):
     assert words in wcst(folder, *INIT, *arguments, status=2)
     assert not (folder / "mine.yaml").exists()
+
+
+def test_the_users_split_decides_what_is_tested_and_what_balance_sees(folder):
+    """The cues go together in the training rows alone."""
+    _, cues = planted(600)
+    easy, hard = (np.unique(values, return_inverse=True)[1] for values in cues.values())
+    trained = np.arange(600) % 10 < np.where(easy == hard, 8, 2)
+    table = pd.DataFrame({"file": [f"{n}.png" for n in range(600)], "easy": easy, "hard": hard})
+    table.assign(fold=np.where(trained, 0, 2)).to_json(folder / "my table.csv", orient="records", lines=True)
+    wcst(folder, *INIT, "--cues", "easy", "--label", "hard", "--split", "fold")
+    wcst(folder, "run", "mine.yaml", "--config", "image_size=8", "--", "results/mine/tables/balance.csv")
+
+    split = read_csv(folder / "results/mine/splits/mine/all.csv")
+    assert (trained[split["source"].str.extract(r"(\d+)")[0].astype(int)] == (split["part"] != "test")).all()
+    scores = read_csv(folder / "results/mine/tables/balance.csv")
+    found = scores.query("part == 'as it comes' and against == 'label' and second == 'easy'")["mi"].item()
+    assert found == pytest.approx(mutual_info_score(hard[trained], easy[trained]))
