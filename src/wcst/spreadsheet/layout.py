@@ -29,7 +29,8 @@ def cut_table(path: Path, grid: pd.DataFrame, widths: Sequence[int], notes: list
     if header.iloc[width - 1] and (longer := (body.iloc[:, width:] != "").any(axis=1)).any():
         row, count = longer.idxmax(), body.columns[body.loc[longer.idxmax()] != ""][-1] + 1
         raise InputError(f"{path}, row {row} has {count} cells, but the header has {width}. {ADVICE}")
-    body = body[(body != header).any(axis=1)]  # Files that were joined repeat their header.
+    alike = body[body[0] == header[0]]  # Files that were joined repeat their header.
+    body = body.drop(index=alike.index[(alike == header).all(axis=1)])
     if len(body) > 2 and _is_units(body.iloc[0], body.iloc[1:200]):
         notes.append(f"Row {body.index[0]} was taken for units, and left out.")
         body = body.iloc[1:]

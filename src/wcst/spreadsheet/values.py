@@ -30,7 +30,7 @@ _DATE = re.compile(  # pandas would also take May, 2024 or the version 1.2.10 fo
 def clean(cells: pd.DataFrame) -> pd.DataFrame:
     """Without what nobody sees: spaces around a cell, and the way in which its accents are stored."""
     bare = (column.astype(str).str.strip(_INVISIBLE) for _, column in cells.items())
-    return pd.concat([c.str.normalize("NFC") if c.str.contains("[^ -~]").any() else c for c in bare], axis=1)
+    return pd.concat([c if c.str.fullmatch("[ -~]*").all() else c.str.normalize("NFC") for c in bare], axis=1)
 
 
 def is_measure(cell: str) -> bool:
@@ -39,8 +39,10 @@ def is_measure(cell: str) -> bool:
 
 class Column:
     def __init__(self, text: pd.Series) -> None:
-        self.text, cells = text, pd.Series(text.unique(), dtype=str).dropna()
-        self.distinct = cells[~cells.str.lower().isin(_NO_VALUE)].tolist()
+        self.text, (codes, cells) = text, text.factorize()
+        given = ~cells.astype(str).str.lower().isin(_NO_VALUE)
+        self.distinct = cells[given].tolist()
+        self._places = np.append(np.where(given, given.cumsum() - 1, -1), -1)[codes]  # In `distinct`, or -1.
         self.numbers = _numbers(self.distinct)
 
     def measures(self, point: str | None = None) -> pd.Series | None:
@@ -53,9 +55,9 @@ class Column:
             doubt = numbers if self.numbers else "the day or the month first. Write dates as 2024-01-31"
             cell, name = self.distinct[differ.argmax()], self.text.name
             raise InputError(f"row {self._row(cell)}, column {name!r}: {cell!r} could have {doubt}.")
-        values = pd.Series(readings[0], self.distinct, "Int64" if readings[0].dtype == np.int64 else None)
-        values = self.text.map(values)
-        return values.astype(np.int64) if values.dtype == "Int64" and not values.hasnans else values
+        whole_with_gaps = readings[0].dtype == np.int64 and (self._places < 0).any()
+        values = pd.Series(readings[0], dtype="Int64" if whole_with_gaps else None)
+        return values.reindex(self._places).set_axis(self.text.index)
 
     def as_written(self, measures: pd.Series) -> pd.Series:
         """For a label: numbers only where that merges nothing, and changes no more than a decimal comma."""
