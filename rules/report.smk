@@ -5,6 +5,7 @@ JUDGED = {
     for table in ("preference", "basin", *(f"{name}_summary" for name in PROBES))
     if study.runs(table.removesuffix("_summary"))
 }
+READ = RUNS if study.runs("preference") else []  # Their cells are checked before the answer reassures.
 SAMPLES = expand([*rules.sample.output, *rules.draw_samples.output], dataset=study.run.datasets)
 
 
@@ -36,6 +37,7 @@ if PAPERS_DATA:
 rule write_report:
     input:
         results=[*finals(), *SAMPLES],
+        counts=[paths((rules.train if row in TRAINED else rules.score).output.counts, [row]) for row in READ],
     output:
         page=RESULTS / "report.html",
     log:
@@ -52,6 +54,10 @@ rule write_report:
             for name in study.run.datasets
         ],
         differences=Setting(differences(study, PAPERS_DATA, study.run.experiments) if PAPERS_DATA else None),
+        runs=[
+            {k: row[k] for k in ("dataset", "cue_set", "architecture")} | {"scored": row not in TRAINED}
+            for row in READ
+        ],
         captions={name: text for name, text in CAPTIONS.items() if text},
         faces=study.report.faces and any(study.datasets[name].faces for name in study.run.datasets),
         handling=Handling(reusable=False),

@@ -17,7 +17,10 @@ def headline(audit: "Audit", slices: pd.DataFrame | None = None, model: str = "T
     """`slices` has a row for each, with `class`, `rows`, `accuracy` and `high`."""
     names = {verdict: list(rows.index) for verdict, rows in audit.cues.groupby("verdict")}
     overall, line = f"{audit.accuracy:.0%}", audit.accuracy - audit.thresholds.gap
-    failing = audit.failing.head(1).to_dict("records")
+    groups = audit.failing
+    if groups.empty and SHORTCUT in names:
+        groups = audit.groups[audit.groups["cue"] == audit.shortcuts[0]].sort_values("high", kind="stable")
+    failing = groups.head(1).to_dict("records")
     weak = [f"{row['accuracy']:.0%} on {group_name(row)} ({rows_of(row['rows'])})" for row in failing]
     if not weak and slices is not None:
         failing = slices[slices["high"] < line].head(1).to_dict("records")
@@ -30,9 +33,7 @@ def headline(audit: "Audit", slices: pd.DataFrame | None = None, model: str = "T
         taken = _taken(audit)
         if audit.at_chance:
             return f"{model} is no better than chance ({overall} right), and takes {taken}."
-        return f"{model} takes {taken}" + (
-            f", and it scores {weak[0]} against {overall} overall." if weak else "."
-        )
+        return f"{model} takes {taken}, and it scores {weak[0]} against {overall} overall."
     if audit.at_chance:
         return (
             f"{model} is no better than chance, as far as {rows_of(audit.rows)} can tell ({overall} right)."

@@ -1,15 +1,17 @@
 """The study's answer in plain words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
+from wcst.auditing.wording import listed, skipped_share
 from wcst.claims.criteria import HOLDS, Check
 from wcst.ranking import is_top, ranked
+from wcst.report.cells import Reading, Run, read_cells
+from wcst.tables.controls import LEARNED
 from wcst.titles import architecture_title
-
-_LEARNED = 2 / 3
 
 
 @dataclass
@@ -20,28 +22,26 @@ class Answer:
     headline: str = ""
     choices: dict[str, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
-def answer(dataset: dict[str, Any], tables: dict[str, pd.DataFrame]) -> Answer:
+def answer(dataset: dict[str, Any], tables: dict[str, pd.DataFrame], runs: Sequence[Run] = ()) -> Answer:
     own = {
         name: rows
         for name, table in tables.items()
         if len(rows := table[table["dataset"] == dataset["name"]])
     }
     found = Answer(dataset["title"] or dataset["name"])
+    if "datasets" in own:
+        counts = own["datasets"].set_index("what")["count"]
+        reasons = {
+            what.removeprefix("skipped: "): n for what, n in counts.items() if what.startswith("skipped: ")
+        }
+        found.warnings += skipped_share(reasons, counts["found"])
     if "preference" in own:
-        for cue_set, runs in own["preference"].groupby("cue_set", sort=False):
-            by_model = {
-                architecture_title(str(name)): rows.pivot(index="seed", columns="measure", values="accuracy")
-                for name, rows in runs.groupby("architecture", sort=False)
-            }
-            cues = [cue for cue in runs["measure"].unique() if cue != "diagonal"]
-            heading = f"When {_listed(cues)} {'both' if len(cues) == 2 else 'all'} give the label"
-            heading += f" ({cue_set})" * (heading in found.choices)
-            found.choices[heading] = [_choice(name, scores) for name, scores in by_model.items()]
-            found.headline = found.headline or _headline(
-                by_model, dataset["label"] if dataset["label"] in cues else None
-            )
+        for cue_set, scores in own["preference"].groupby("cue_set", sort=False):
+            mine = [run for run in runs if (run.dataset, run.cue_set) == (dataset["name"], cue_set)]
+            _add_cue_set(found, str(cue_set), scores, dataset["label"], mine, own)
     if "counterexamples_summary" in own:
         found.notes.append(_remedy(own["counterexamples_summary"].iloc[0]))
     if "balance_summary" in own:
@@ -52,24 +52,73 @@ def answer(dataset: dict[str, Any], tables: dict[str, pd.DataFrame]) -> Answer:
     return found
 
 
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+def _add_cue_set(
+    found: Answer,
+    cue_set: str,
+    scores: pd.DataFrame,
+    label: str | None,
+    runs: list[Run],
+    own: dict[str, pd.DataFrame],
+) -> None:
+    by_model = {
+        architecture_title(str(name)): rows.pivot(index="seed", columns="measure", values="accuracy")
+        for name, rows in scores.groupby("architecture", sort=False)
+    }
+    cues = [cue for cue in scores["measure"].unique() if cue != "diagonal"]
+    label = label if label in cues else None
+    readings = read_cells(runs, label, own["splits"][own["splits"]["cue_set"] == cue_set]) if runs else {}
+    heading = f"When {listed(cues)} {'both' if len(cues) == 2 else 'all'} give the label"
+    heading += f" ({cue_set})" * (heading in found.choices)
+    found.choices[heading] = []
+    for name, accuracies in by_model.items():
+        reading = readings.get(name)
+        # A model that came trained never saw the diagonal, so which classes meet there says nothing of it.
+        paired = [] if reading and reading.scored and label else [_choice(name, accuracies)]
+        found.choices[heading].append(" ".join([*paired, reading.sentence] if reading and label else paired))
+        found.warnings += [
+            warning for warning in (reading.warnings if reading else ()) if warning not in found.warnings
+        ]
+    if not found.headline:
+        found.headline = _headline(by_model, label, readings)
+        if label and (unexamined := _strong_factors(own.get("balance_summary"), but=cues)):
+            found.headline += f" Not tested, though going with {label} in your data: {listed(unexamined)}."
 
 
-def _headline(by_model: dict[str, pd.DataFrame], label: str | None) -> str:
+def _headline(by_model: dict[str, pd.DataFrame], label: str | None, readings: dict[str, Reading]) -> str:
     choosers: dict[str, list[str]] = {}
+    guessing, told = [], []
     for name, scores in by_model.items():
-        means = scores.mean().to_dict()
-        top = ranked(means)[0]
-        choosers.setdefault(top if is_top(top, means) else "no one cue", []).append(name)
-    sentence = "; ".join(f"{_listed(names)} chose {cue}" for cue, names in choosers.items()) + "."
-    if label is None:
-        return sentence
-    if list(choosers) == [label]:
-        return f"{sentence} That is your label."
-    return (
-        f"{sentence} Your label is {label}: where it comes with another cue, a model may learn that instead."
+        means, reading = scores.mean().to_dict(), readings.get(name)
+        if reading and reading.scored and label:
+            told.append(reading.sentence)
+        elif reading and reading.at_chance:
+            guessing.append(name)
+        else:
+            top = ranked(means)[0]
+            choosers.setdefault(top if is_top(top, means) else "no one cue", []).append(name)
+    said = ["; ".join(f"{listed(names)} chose {cue}" for cue, names in choosers.items()) + "."] * bool(
+        choosers
     )
+    if label and list(choosers) == [label]:
+        # The top cue can be the label while another still sways the model, so the worst reading follows.
+        worst = max(
+            (readings[name] for name in choosers[label] if name in readings),
+            key=lambda r: r.concern,
+            default=None,
+        )
+        said += (
+            [f"That is your label, but it is no all-clear. {worst.sentence}"]
+            if worst and worst.concern
+            else []
+        )
+        said += [f"That is your label. {worst.sentence}"] if worst and not worst.concern else []
+    elif label and choosers:
+        said.append(
+            f"Your label is {label}: where it comes with another cue, a model may learn that instead."
+        )
+    if guessing:
+        said.append(f"{listed(guessing)} did no better than chance, even where the cues agree.")
+    return " ".join(said + told)
 
 
 def _choice(name: str, scores: pd.DataFrame) -> str:
@@ -82,7 +131,7 @@ def _choice(name: str, scores: pd.DataFrame) -> str:
         start, end = lead.interval
         verdict = "The lead is clear" if lead.verdict == HOLDS else "The lead is not certain"
         surely = f"{verdict}: {start:.1f} to {end:.1f} points (95% interval, {len(scores)} seeds)."
-    if means["diagonal"] < _LEARNED:
+    if means["diagonal"] < LEARNED:
         surely += f" It scores only {means['diagonal']:.0%} where the cues agree, so it has learned little."
     return f"{name} scores {means[first]:.0%} on {first}, then {means[second]:.0%} on {second}. {surely}"
 
@@ -95,16 +144,25 @@ def _remedy(row: pd.Series) -> str:
         return f"{model} does not turn to {target} even when {amount} are counterexamples."
     if row["share"] == 0:
         return f"{model} needs no counterexamples to follow {target}."
-    return f"To break the shortcut: {model} follows {target} once {amount} are counterexamples."
+    if pd.isna(short := row.get("pictures_short")):
+        return f"To break the shortcut, {model} needs at most {amount} to be counterexamples for {target}."
+    return (
+        f"To break the shortcut: {model} turns to {target} with between {short:,.0f} and {pictures:,} "
+        f"counterexamples among the {total:,} training pictures ({short / total:.1%} to "
+        f"{pictures / total:.1%})."
+    )
+
+
+def _strong_factors(summary: pd.DataFrame | None, but: Sequence[str] = (), least: float = 0.1) -> list[str]:
+    if summary is None:
+        return []
+    raw = summary[summary["part"] == "as it comes"].sort_values("adjusted", ascending=False, kind="stable")
+    raw = raw[raw["stands_out"] & (raw["adjusted"] >= least) & ~raw["factor"].isin(but)]
+    return [f"{row.factor} ({row.adjusted:.2f})" for row in raw.head(3).itertuples()]
 
 
 def _opportunity(summary: pd.DataFrame) -> str:
-    raw = summary[summary["part"] == "as it comes"].sort_values("adjusted", ascending=False, kind="stable")
-    strong = [
-        f"{row.factor} ({row.adjusted:.2f})"
-        for row in raw[raw["stands_out"] & (raw["adjusted"] >= 0.005)].head(3).itertuples()
-    ]
-    start = f"In the data as it comes, {raw['label'].iloc[0]} goes"
-    if not strong:
+    start = f"In the data as it comes, {summary.loc[summary['part'] == 'as it comes', 'label'].iloc[0]} goes"
+    if not (strong := _strong_factors(summary, least=0.005)):
         return f"{start} with no other factor to speak of."
-    return f"{start} most with {_listed(strong)}, on a scale from 0 (chance) to 1 (fixed by it)."
+    return f"{start} most with {listed(strong)}, on a scale from 0 (chance) to 1 (fixed by it)."

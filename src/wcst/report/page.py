@@ -1,12 +1,9 @@
 """The report: one HTML file that holds its figures and tables."""
 
-import base64
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
-from PIL import Image
 
 from wcst.csvfile import read_csv
 from wcst.provenance import why
@@ -15,11 +12,18 @@ from wcst.provenance.records import Record, read_record
 from wcst.provenance.versions import mixtures
 from wcst.report.answer import answer
 from wcst.report.captions import ORDER, caption, family
-from wcst.tables.formats import for_reading
+from wcst.report.cells import Run
+from wcst.report.embed import download, fill, picture
 
-_FOR_THE_ANSWER = ("preference", "counterexamples_summary", "balance_summary", "solutions_summary")
+_FOR_THE_ANSWER = (
+    "preference",
+    "counterexamples_summary",
+    "balance_summary",
+    "solutions_summary",
+    "datasets",
+    "splits",
+)
 _MOST_SKIPPED_ROWS = 200
-_MOST_EMBEDDED_BYTES = 20 << 20
 
 
 def render_report(
@@ -29,6 +33,7 @@ def render_report(
     datasets: list[dict[str, Any]],
     differences: list[list[str]] | None,
     captions: dict[str, list[str]],
+    runs: list[Run],
 ) -> str:
     """`results` are the tables and figures. `differences` is None where all the data is the user's own.
 
@@ -53,11 +58,12 @@ def render_report(
     sizes = splits[splits["fact"].isin(["pictures", "left out"])].astype({"value": int})
     context = {
         "name": name,
-        "answers": [answer(dataset, tables) for dataset in datasets],
+        "answers": [answer(dataset, tables, runs) for dataset in datasets],
         "claims": _claims(table("claims"), table("claims_cases")),
         "figures": [_figure(root, record, records, captions) for record in shown],
         "hidden": [record["path"] for record in drawn if record not in shown],
         "solutions": table("solutions_summary"),
+        "parameter_space": table("parameter_space"),
         "counts": table("datasets"),
         "classes": splits.loc[
             splits["fact"] == "class", ["dataset", "cue_set", "cue", "label", "name"]
@@ -65,18 +71,13 @@ def render_report(
         "sizes": sizes[["dataset", "cue_set", "fact", "name", "value"]],
         "skipped": skipped.head(_MOST_SKIPPED_ROWS),
         "skipped_count": len(skipped),
-        "skipped_file": _download(root / "tables/skipped.csv"),
+        "skipped_file": download(root / "tables/skipped.csv"),
         "differences": differences,
         "has_utkface": any(dataset["kind"] == "utkface" for dataset in datasets),
         "mixtures": mixtures(records.values()),
         "kept": any(record["behind"]["kept"] for record in records.values()),
     }
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters["for_reading"] = for_reading
-    template = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
-    return environment.from_string(template).render(context)
+    return fill("page.html", context)
 
 
 def _claims(claims: pd.DataFrame | None, cases: pd.DataFrame | None) -> list[dict[str, Any]]:
@@ -96,29 +97,15 @@ def _figure(
     summary = f"tables/{name.removesuffix('_without_dominant').removesuffix('_factors')}_summary.csv"
     sources = [used["path"] for used in record["inputs"]]
     files = dict.fromkeys([*sources, *[summary] * (summary in records)])
-    with Image.open(root / record["path"]) as image:
-        size = image.size
     title, text = captions.get(name) or caption(name)
     return {
         "name": name,
         "title": title,
         "text": text,
-        "size": size,
-        "image": _data("image/png", (root / record["path"]).read_bytes()),
+        **picture(root / record["path"]),
         "summary": read_csv(root / summary)
         if summary == f"tables/{name}_summary.csv" and summary in records
         else None,
-        "downloads": {Path(path).name: _download(root / path) for path in files},
+        "downloads": {Path(path).name: download(root / path) for path in files},
         "provenance": why.as_text(record, chain(root, [record["path"]])),
     }
-
-
-def _download(path: Path) -> str:
-    """The file itself, or where it is too large for a page, a link to it beside the report."""
-    if path.stat().st_size > _MOST_EMBEDDED_BYTES:
-        return f"tables/{path.name}"
-    return _data("text/csv", path.read_bytes())
-
-
-def _data(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
