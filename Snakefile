@@ -3,25 +3,36 @@
 
 
 include: "rules/common.smk"
-include: "rules/data.smk"
-include: "rules/splits.smk"
-include: "rules/preference.smk"
-include: "rules/solutions.smk"
-include: "rules/surface.smk"
-include: "rules/curvature.smk"
-include: "rules/basin.smk"
-include: "rules/path.smk"
-include: "rules/complexity.smk"
-include: "rules/balance.smk"
-include: "rules/counterexamples.smk"
-include: "rules/decodability.smk"
-include: "rules/pairing.smk"
-include: "rules/leak.smk"
-include: "rules/report.smk"
+
+
+if study.audit.model:
+
+    include: "rules/audit.smk"
+
+else:
+
+    include: "rules/data.smk"
+    include: "rules/splits.smk"
+    include: "rules/preference.smk"
+    include: "rules/solutions.smk"
+    include: "rules/surface.smk"
+    include: "rules/curvature.smk"
+    include: "rules/basin.smk"
+    include: "rules/path.smk"
+    include: "rules/complexity.smk"
+    include: "rules/balance.smk"
+    include: "rules/counterexamples.smk"
+    include: "rules/decodability.smk"
+    include: "rules/pairing.smk"
+    include: "rules/leak.smk"
+    include: "rules/report.smk"
+
+
+REPORT = rules.write_audit if study.audit.model else rules.write_report
 
 
 rule all:
     default_target: True
     input:
-        rules.write_report.output,
-        rules.write_report.input,
+        REPORT.output,
+        REPORT.input,

@@ -166,6 +166,27 @@ pairing:
 leak:
   share: null                 # of the diagonal test pictures; null is what the data's copies would leak
 
+audit:                        # of a model that you have trained; `wcst audit` writes these (docs/audit.md)
+  model: null                 # {name, weights, ...}. With one, the study is this audit and nothing else
+  classes: null               # in the order of its outputs; null is its own, or else sorted
+  table: null                 # null takes the classes and the split from the folders
+  images: null
+  columns: {}                 # label, cues, split, group, image_column, kinds, sheet, encoding
+  thresholds:
+    shortcut: 0.05            # a cue's pull is surely above this
+    clear: 0.10               # or else surely under this
+    gap: 0.15                 # a group or slice fails if surely this far under the accuracy
+    levels: 3                 # of a continuous cue
+  embedding: null             # a network, as for `model`; null measures how the pictures look
+  slices: {components: 16, folds: 5, seed: 0}
+  tried: [last_layer, balanced, group_dro]
+  remedies:                   # the two that fine-tune, with Adam and a rate that decays to 0
+    pictures: 4000            # shown at most, and at most twice the rows to fit on
+    batch_size: 32
+    learning_rate: 0.0003
+    dro_step: 0.05
+    seed: 0
+
 style:
   width: 7.0                  # inches
   font_size: 8.0              # points

@@ -3,6 +3,7 @@
 python -m benchmarks.audit [table] [fairlearn] [pictures]
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -65,14 +66,10 @@ def at_scale() -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         make_table(MANY_ROWS).to_csv(path := Path(folder, "table.csv"), index=False)
         words = ["audit", str(path), "--label", "label", "--predictions", "prediction", "--json"]
-        start = time.perf_counter()
-        done = subprocess.run(
-            [sys.executable, "-c", _COMMAND, *words], capture_output=True, text=True, check=True
-        )
-    print(
-        f"wcst audit, from a CSV file: {time.perf_counter() - start:.1f} s wall, {peak(done.stderr):.0f} "
-        "MB at most"
-    )
+        start, command = os.times(), [sys.executable, "-c", _COMMAND, *words]
+        memory = peak(subprocess.run(command, capture_output=True, text=True, check=True).stderr)
+        _, _, user, system, wall = np.subtract(os.times(), start)
+    print(f"wcst audit, from CSV: {user + system:.1f} s CPU, {wall:.1f} s wall, {memory:.0f} MB at most")
     return {}
 
 

@@ -24,7 +24,7 @@ from wcst.auditing.slices import find_slices
 from wcst.auditing.stream import open_rows
 from wcst.auditing.targets import compare_remedies, remedy_rows
 
-TOP = 25
+TOP, PRECISION, MARGIN = 25, 0.8, 0.10
 
 
 def score(folder: Path, settings: RemedySettings) -> dict[str, object]:
@@ -35,7 +35,7 @@ def score(folder: Path, settings: RemedySettings) -> dict[str, object]:
     )
     listing = list_pictures(folder / "table.csv", pictures, Layout("gender", ["planted", "decoy"], "split"))
     files, labels = listing.rows["file"].tolist(), pd.factorize(listing.rows["label"], sort=True)[0]
-    classifier = fetch_model(spec, listing, pictures, None)
+    classifier = fetch_model(spec, listing.rows, pictures, None)
     classifier.write(folder / "model.safetensors")
     write_outputs(folder / "outputs.h5", classifier, listing.rows, pictures)
     write_looks(folder / "looks.h5", files, pictures)
@@ -88,6 +88,33 @@ def score(folder: Path, settings: RemedySettings) -> dict[str, object]:
     return row
 
 
+def as_markdown(results: pd.DataFrame) -> str:
+    """A row a shortcut, with the seeds' values side by side. Bold misses an aim."""
+    goal = results["seed"].map(results[results["kind"] == "none"].set_index("seed")["none"]) - MARGIN
+    taken = results["named"] == "shortcut"
+
+    def cells(name: str, aim: pd.Series | float = 0) -> pd.Series:
+        text = (100 * results[name]).map("{:.0f}".format)
+        return text.mask(taken & (results[name] < aim), "**" + text + "**")
+
+    columns = {
+        "pull": results["pull"].map("{:.2f}".format),
+        "verdict": results["named"],
+        "top 25": cells("precision", PRECISION),
+        "slice fails": results["alarm"].map({True: "yes", False: "no"}),
+        "before": cells("none"),
+        **{name.replace("_", " "): cells(name) for name in REMEDIES},
+        "chosen": cells("chosen", goal),
+        "chosen, hidden": cells("hidden chosen", goal),
+    }
+    names = (results["kind"] + results["strength"].map(" {:g}".format)).replace("none 0", "none")
+    table = pd.DataFrame(columns).groupby(names.rename("planted"), sort=False).agg(", ".join)
+    table["verdict"] = table["verdict"].map(lambda words: ", ".join(dict.fromkeys(words.split(", "))))
+    rows = [["planted", *table], ["---"] * (table.shape[1] + 1), *table.reset_index().to_numpy()]
+    decoys = f"The decoy's verdicts: {results['decoy'].value_counts().to_dict()}"
+    return "\n".join([*(f"| {' | '.join(row)} |" for row in rows), "", decoys])
+
+
 def main(source: Path, work: Path, seeds: list[int]) -> None:
     rows = []
     for seed in seeds:
@@ -101,7 +128,7 @@ def main(source: Path, work: Path, seeds: list[int]) -> None:
                     {"seed": seed, "kind": kind, "strength": strength} | score(folder, RemedySettings())
                 )
                 pd.DataFrame(rows).to_csv(work / "planted.csv", index=False)
-    print(pd.DataFrame(rows).round(2).to_string(index=False))
+    print(as_markdown(pd.DataFrame(rows)))
 
 
 if __name__ == "__main__":

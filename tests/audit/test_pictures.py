@@ -29,7 +29,7 @@ def examined(farm, tmp_path, listing=None, function="linear", state=None, classe
     photos, weights = photos or farm / "photos", tmp_path / "weights.pt"
     listing = listing or list_pictures(farm / "table.csv", photos, LAYOUT)
     torch.save(state or safetensors.torch.load_file(farm / "weights.safetensors"), weights)
-    classifier = fetch_model(ModelSpec(f"farm_nets:{function}", str(weights)), listing, photos, classes)
+    classifier = fetch_model(ModelSpec(f"farm_nets:{function}", str(weights)), listing.rows, photos, classes)
     write_outputs(tmp_path / "outputs.h5", classifier, listing.rows, photos)
     return classifier, Outcome.read(listing, tmp_path / "outputs.h5")
 
@@ -70,9 +70,9 @@ def test_a_listing_is_read_back_as_it_was(farm, tmp_path):
     )
     table.to_csv(tmp_path / "table.csv", index=False)
     listing = list_pictures(tmp_path / "table.csv", farm / "photos", LAYOUT)
-    listing.write(*(paths := (tmp_path / "a.csv", tmp_path / "a.json")))
+    listing.write(*(paths := (tmp_path / "a.csv", tmp_path / "b.csv", tmp_path / "a.json")))
     assert listing.cues == ["mark", "group (column)", "day"]
-    pd.testing.assert_frame_equal(Listing.read(*paths).rows, listing.rows, check_dtype=False)
+    pd.testing.assert_frame_equal(Listing.read(*paths).rows, listing.rows, check_dtype=False, check_like=True)
 
 
 def test_the_models_mistakes_are_the_groups_that_the_mark_hurts(farm, tmp_path):
@@ -219,3 +219,15 @@ def test_group_dro_weighs_each_group_by_the_exponential_of_its_summed_loss():
     for steps in (1, 2):
         expected = np.average(means, weights=np.exp(0.5 * steps * means))
         assert loss(logits, labels, torch.arange(3)).item() == pytest.approx(expected)
+
+
+def test_a_bystander_in_a_weak_class_does_not_take_the_slices_place(farm, tmp_path, looks):
+    listing = list_pictures(farm / "table.csv", farm / "photos", LAYOUT)
+    # Without the cats that the mark hurts, only the dogs fail, and so every group of dogs does.
+    unseen = listing.rows["split"].mask(hurt(farm) & (listing.rows["label"] == "cat"), "train")
+    rows = listing.rows.assign(split=unseen, day=np.arange(720) // 2 % 2)
+    _, outcome = examined(farm, tmp_path, replace(listing, rows=rows, cues=["day"]))
+    outcome = replace(outcome, thresholds=replace(outcome.thresholds, gap=0.01))
+    assert len(outcome.audit.failing)
+    groups = remedy_rows(outcome, [looks[name] for name in VIEWS], SliceSettings())["group"]
+    assert set(groups) == {"cat", "dog, in its slice", "dog, outside its slice"}

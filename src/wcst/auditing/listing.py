@@ -37,15 +37,17 @@ class Listing:
     skipped: pd.DataFrame
     notes: list[str]
 
-    def write(self, table: Path, facts: Path) -> None:
-        write_csv(table, self.rows)
+    def write(self, pictures: Path, cues: Path, facts: Path) -> None:
+        """The cues go apart, so that an edit to one does not run the model again."""
+        write_csv(pictures, self.rows.drop(columns=self.cues))
+        write_csv(cues, self.rows[["source", *self.cues]])
         dates = [name for name in self.cues if self.rows[name].dtype.kind == "M"]
         about = {"cues": self.cues, "kinds": self.kinds, "dates": dates, "notes": self.notes}
         write_json(facts, {"format": FORMAT, **about, "skipped": self.skipped.to_numpy().tolist()})
 
     @classmethod
-    def read(cls, table: Path, facts: Path) -> "Listing":
-        about, rows = read_json(facts), read_csv(table)
+    def read(cls, pictures: Path, cues: Path, facts: Path) -> "Listing":
+        about, rows = read_json(facts), read_csv(pictures).join(read_csv(cues).drop(columns="source"))
         check_format(facts, about["format"], FORMAT)
         for name in about["dates"]:
             rows[name] = pd.to_datetime(rows[name], format="ISO8601")

@@ -87,7 +87,8 @@ def pulls(strata: np.ndarray, cue: Coded, predicted: Coded, units: np.ndarray | 
 
 
 def _counts(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape)
+    places, cells = pd.factorize(rows.astype(np.int64) * shape[1] + columns)
+    return sparse.csr_array((np.bincount(places).astype(float), np.divmod(cells, shape[1])), shape)
 
 
 def _sides(strata: np.ndarray, cue: Coded, units: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

@@ -1,7 +1,7 @@
 """What an audit is told: where its lines are drawn, which model it examines, and how hard it tries."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 REMEDIES = ("last_layer", "balanced", "group_dro")
 REMEDY_TITLES = {
@@ -66,3 +66,4 @@ class RemedySettings:
     learning_rate: float = 3e-4
     dro_step: float = 0.05
     seed: int = 0
+    precision: Literal["auto", "bfloat16", "float32"] = "auto"

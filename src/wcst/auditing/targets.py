@@ -8,6 +8,7 @@ import pandas as pd
 from wcst.auditing.groups import worst
 from wcst.auditing.intervals import shares
 from wcst.auditing.outcome import Outcome
+from wcst.auditing.predictions import Audit
 from wcst.auditing.settings import SliceSettings
 from wcst.auditing.slices import Views, find_slices
 from wcst.data import split_column
@@ -25,7 +26,7 @@ def remedy_rows(outcome: Outcome, views: Views, settings: SliceSettings) -> pd.D
     units = np.arange(len(outcome.rows)) if outcome.units is None else outcome.units
     role = _roles(outcome.rows["split"], outcome.labels.codes, units, settings.seed)
     audit, group = outcome.audit, outcome.rows["label"].astype(object)
-    cues = audit.shortcuts[:2] or audit.failing["cue"].dropna().head(1).tolist()
+    cues = audit.shortcuts[:2] or _failing_cue(audit)
     for cue in cues:
         group = group + f", {cue} = " + audit.levels[cue].spelled()
     if not cues:
@@ -50,6 +51,20 @@ def remedy_rows(outcome: Outcome, views: Views, settings: SliceSettings) -> pd.D
         }
     )
     return table[role != ""].reset_index(drop=True)
+
+
+def _failing_cue(audit: Audit) -> list[str]:
+    """The cue of the worst group that fails for its level's sake.
+
+    In a weak class, every cue's groups fail.
+    """
+    hits = audit.groups.assign(hits=audit.groups["accuracy"] * audit.groups["rows"]).groupby("class")
+    of_class = audit.failing["class"].map(hits["hits"].sum() / hits["rows"].sum())
+    return (
+        audit.failing.loc[audit.failing["high"] < of_class - audit.thresholds.shortcut, "cue"]
+        .head(1)
+        .tolist()
+    )
 
 
 def _roles(parts: pd.Series, labels: np.ndarray, units: np.ndarray, seed: int) -> np.ndarray:

@@ -1,12 +1,16 @@
 """`wcst audit`: its findings as text."""
 
 import re
+from pathlib import Path
 
 import pandas as pd
 from rich.cells import cell_len
 
+from wcst.auditing.coding import few
 from wcst.auditing.predictions import Audit
-from wcst.auditing.wording import cue_lines, findings, group_lines
+from wcst.auditing.wording import cue_lines, findings, group_lines, remedy_lines, remedy_sentence
+from wcst.csvfile import read_csv
+from wcst.files import read_json
 
 _MOST_GROUPS = 8
 
@@ -23,6 +27,19 @@ def as_text(audit: Audit) -> str:
     if said := [*findings(audit), *audit.notes]:
         lines += ["", *said]
     return "\n".join(map(printable, lines))
+
+
+def model_text(results: Path) -> str:
+    summary, remedies = read_json(results / "tables/audit.json"), read_csv(results / "tables/remedies.csv")
+    cues, model = read_csv(results / "tables/cues.csv").set_index("cue"), summary["model"]
+    lines = ["", summary["headline"], *filter(None, [remedy_sentence(remedies)]), ""]
+    lines += [*aligned(cue_lines(cues)), ""] * bool(len(cues))
+    lines += [*aligned(remedy_lines(remedies)), ""]
+    lines += [
+        f"The model's outputs were taken as {few(model['classes'])} ({model['order']}).",
+        *summary["notes"],
+    ]
+    return "\n".join(map(printable, [*lines, f"The report is {results / 'report.html'}."]))
 
 
 def aligned(table: pd.DataFrame) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, model_validator
 
 from wcst.config.architectures import FUNCTION, Architecture, torchvision_names
+from wcst.config.audit import AuditSection
 from wcst.config.base import (
     Count,
     Distinct,
@@ -205,6 +206,7 @@ class Config(Section):
     counterexamples: Counterexamples
     pairing: Pairing
     leak: Leak
+    audit: AuditSection
     style: StyleConfig
     figures: dict[str, StyleConfig]
     report: Report

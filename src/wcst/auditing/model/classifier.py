@@ -22,6 +22,7 @@ from wcst.auditing.model.sources import Built, Prepare
 from wcst.auditing.order import GIVEN, OWN, SORTED
 from wcst.auditing.settings import ModelSpec
 from wcst.errors import InputError
+from wcst.training.foreign import load_foreign_weights
 from wcst.training.inference import forward
 from wcst.training.pictures import Pictures
 from wcst.training.weights import read_weights, write_weights
@@ -92,7 +93,7 @@ def obtain(spec: ModelSpec, labels: Sequence[str] = (), classes: Sequence[str] |
         )
     if spec.weights:
         try:
-            sources.load_weights(built.module, Path(spec.weights))
+            load_foreign_weights(built.module, Path(spec.weights))
         except InputError as error:
             hint = f" It was built for {len(names)} classes; if it has others, list them all with --classes."
             raise InputError(f"{error}{hint * ('fit' in str(error))}") from error
@@ -115,7 +116,7 @@ def obtain(spec: ModelSpec, labels: Sequence[str] = (), classes: Sequence[str] |
     return _ready(spec, built, notes)
 
 
-def load(spec: ModelSpec, path: Path) -> Classifier:
+def load(spec: ModelSpec, path: Path, device: torch.device | str = "cpu") -> Classifier:
     """The model that `obtain` gave and `write` saved. This needs no network."""
     state, notes = read_weights(path)
     with tempfile.TemporaryDirectory() as folder:
@@ -123,6 +124,7 @@ def load(spec: ModelSpec, path: Path) -> Classifier:
             Path(folder, name).write_text(notes["configs"][name], "utf-8")
         built = sources.build(spec, notes["outputs"], Path(folder) if notes["configs"] else None)
     built.module.load_state_dict(state)
+    built.module.to(device)
     return _ready(spec, built, notes)
 
 

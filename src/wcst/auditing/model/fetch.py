@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
 
 from wcst.auditing.coding import Coded, among, categories
-from wcst.auditing.listing import Listing
 from wcst.auditing.model.classifier import Classifier, obtain
 from wcst.auditing.model.predict import run
 from wcst.auditing.order import check_order
@@ -18,8 +18,10 @@ from wcst.errors import InputError
 _TRIED = 96
 
 
-def fetch_model(spec: ModelSpec, listing: Listing, folder: Path, classes: Sequence[str] | None) -> Classifier:
-    rows = listing.rows
+def fetch_model(
+    spec: ModelSpec, rows: pd.DataFrame, folder: Path, classes: Sequence[str] | None
+) -> Classifier:
+    """`rows` are a listing's."""
     classifier = obtain(spec, categories(rows["label"]).names, classes)
     trained = "split" in rows and bool((rows["split"] == TRAIN).any())
     rows = (rows[rows["split"] == TRAIN] if trained else rows).sample(frac=1, random_state=0)

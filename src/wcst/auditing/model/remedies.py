@@ -127,7 +127,13 @@ def fine_tune(
             best[:] = found, portable(module.state_dict())
 
     device = device_of(module)
-    schedule = TrainSettings(_LOOKS, settings.batch_size, learning_rate=settings.learning_rate, decay=True)
+    schedule = TrainSettings(
+        _LOOKS,
+        settings.batch_size,
+        learning_rate=settings.learning_rate,
+        precision=settings.precision,
+        decay=True,
+    )
     try:
         train(
             _FromGroups(classifier, [rows["file"].tolist() for rows in groups], folder),

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
 import torch
 import torchvision
 from PIL import Image
@@ -18,7 +17,6 @@ from wcst.auditing.settings import ModelSpec
 from wcst.errors import InputError, suggestion
 from wcst.files import sha256
 from wcst.models import custom
-from wcst.training.foreign import load_foreign_weights
 
 Prepare = Callable[[Image.Image], Tensor]
 CONFIGS = ("config.json", "preprocessor_config.json")
@@ -69,28 +67,6 @@ def build(spec: ModelSpec, outputs: int | None, folder: Path | None) -> Built:
         getattr(timm.get_pretrained_cfg(name), "hf_hub_id", None) or f"timm/{name}", weights=True
     )
     return _timm(spec, name, None, folder)
-
-
-def load_weights(module: Any, path: Path) -> None:
-    """transformers saves some layers under other names than they have, and only it can rename them."""
-    try:
-        load_foreign_weights(module, path)
-    except InputError as misfit:
-        saved = path / "model.safetensors" if path.is_dir() else path
-        if not (hasattr(module, "save_pretrained") and saved.suffix == ".safetensors" and saved.is_file()):
-            raise
-        try:
-            renamed, report = type(module).from_pretrained(
-                None,
-                config=module.config,
-                state_dict=safetensors.torch.load_file(saved),
-                output_loading_info=True,
-            )
-        except (RuntimeError, safetensors.SafetensorError):
-            raise misfit from None
-        if report["missing_keys"] or report["unexpected_keys"]:
-            raise
-        module.load_state_dict(renamed.state_dict())
 
 
 def published(name: str, weights: bool) -> Path:

@@ -1,0 +1,84 @@
+"""The `audit` section: a trained model, and the pictures to examine it on."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from wcst.config.base import Count, KeyProblem, Positive, Real, Section, Seed, Several, Share
+
+Three = Field(min_length=3, max_length=3)
+
+
+class Model(Section):
+    name: str
+    weights: str | None = None
+    options: dict[str, Any] = Field(default_factory=dict)
+    files: list[str] = Field(default_factory=list)
+    transform: str | None = None
+    size: Annotated[list[Count], Field(min_length=2, max_length=2)] | None = None
+    mean: Annotated[list[Real], Three] | None = None
+    std: Annotated[list[Positive], Three] | None = None
+
+    @model_validator(mode="after")
+    def _one_preparation(self) -> Self:
+        if self.transform and (self.size or self.mean or self.std):
+            raise KeyProblem(
+                "transform", "it does the resizing and normalising. Drop it, or size, mean and std."
+            )
+        if (self.mean is None) != (self.std is None):
+            raise KeyProblem("std" if self.mean else "mean", "give mean and std together.")
+        return self
+
+
+class Columns(Section):
+    label: str | None = None
+    cues: list[str] | None = None
+    split: str | None = None
+    group: str | None = None
+    image_column: str | None = None
+    kinds: dict[str, Literal["discrete", "continuous"]] = Field(default_factory=dict)
+    sheet: str | None = None
+    encoding: str | None = None
+
+
+class Thresholds(Section):
+    shortcut: Share
+    clear: Share
+    gap: Share
+    levels: Several
+
+
+class Slices(Section):
+    components: Count
+    folds: Several
+    seed: Seed
+
+
+class Remedies(Section):
+    pictures: Count
+    batch_size: Count
+    learning_rate: Positive
+    dro_step: Positive
+    seed: Seed
+
+
+class AuditSection(Section):
+    model: Model | None
+    classes: list[str] | None
+    table: str | None
+    images: str | None
+    columns: Columns
+    thresholds: Thresholds
+    embedding: Model | None
+    slices: Slices
+    tried: Annotated[
+        list[Literal["last_layer", "balanced", "group_dro"]],
+        AfterValidator(lambda names: list(dict.fromkeys(names))),
+    ]
+    remedies: Remedies
+
+    @model_validator(mode="after")
+    def _has_pictures(self) -> Self:
+        if self.model and not self.images:
+            raise KeyProblem("images", "a model is audited on pictures. Name their folder.")
+        return self

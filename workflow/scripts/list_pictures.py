@@ -1,0 +1,13 @@
+"""The pictures of an audit, with their labels, their split and their cues."""
+
+from wcst.auditing.listing import list_pictures
+from wcst.auditing.settings import Layout
+from wcst.jobs.task import Task, start
+
+
+def run(task: Task, columns: Layout) -> None:
+    list_pictures(task.sources.get("table"), task.sources["images"], columns).write(**task.outputs)
+
+
+if __name__ == "__main__":
+    start(run)

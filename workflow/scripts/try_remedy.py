@@ -1,0 +1,34 @@
+"""One remedy's weights, and its answers on the rows that choose and that test."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+from wcst.auditing.model.classifier import load
+from wcst.auditing.model.remedies import try_remedy
+from wcst.auditing.settings import ModelSpec, RemedySettings
+from wcst.auditing.stream import open_rows
+from wcst.csvfile import read_csv
+from wcst.jobs.task import Task, start
+from wcst.jobs.workbench import Workbench
+from wcst.training.device import resolve_precision
+
+
+def run(task: Task, remedy: str, model: ModelSpec, remedies: RemedySettings, precision: Any) -> None:
+    bench, rows = Workbench(task), read_csv(task.input("roles"))
+    classifier, settings = (
+        load(model, task.input("model"), bench.device),
+        replace(remedies, precision=precision),
+    )
+    if remedy != "last_layer":
+        task.used.update(precision=resolve_precision(precision, bench.device), trains=True)
+    with open_rows(task.input("outputs")) as outputs:
+        features, head = outputs.get("features"), json.loads(outputs["about"][()])["head"]
+        bench.write(
+            try_remedy(remedy, classifier, rows, task.sources["images"], features, head, settings), "answers"
+        )
+    classifier.write(task.outputs["weights"])
+
+
+if __name__ == "__main__":
+    start(run)
