@@ -16,7 +16,7 @@ STUDIES = "WCST_STUDIES"
 
 def snakemake_command(arguments: list[str], home: Home) -> tuple[list[str], dict[str, str]]:
     """The command and its environment, for `wcst run`'s arguments."""
-    studies = list(takewhile(lambda argument: not argument.startswith("-"), arguments))
+    studies = list(takewhile(_is_study, arguments))
     if not studies:
         raise InputError("Name a study before Snakemake's arguments, as in `wcst run demo -n`.")
     flags = [
@@ -43,3 +43,8 @@ def snakemake_command(arguments: list[str], home: Home) -> tuple[list[str], dict
         *flags,
     ]
     return command, os.environ | {STUDIES: json.dumps([str(file.absolute()) for file in files[1:]])}
+
+
+def _is_study(argument: str) -> bool:
+    is_result = "results" in Path(argument).parts[:-1] and Path(argument).suffix not in (".yaml", ".yml", "")
+    return not argument.startswith("-") and not is_result

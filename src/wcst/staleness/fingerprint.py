@@ -52,9 +52,12 @@ class Fingerprints:
             if path.suffix == ".py":
                 parsed = self.parsed(name, path)
                 # A script's annotations turn its settings into the classes that they name.
-                more = parsed.idle_imports if idle or path == self._script(name) else []
+                more = parsed.idle_imports if idle or self._script(name) else []
+                # wcst imports none of the user's code, whatever their files are called.
+                ours = _top(name) == "wcst" or self._script(name)
                 for other in (*_parents(name), *parsed.imports, *more):
-                    add(other, beside, root)
+                    if _top(other) == "wcst" or not ours:
+                        add(other, beside, root)
 
         for name in names:
             if not self._locate(name, None) and not PathFinder.find_spec(_top(name), [".", *sys.path]):

@@ -4,7 +4,7 @@ Comments, layout, docstrings, type annotations and the words of errors are left 
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -29,20 +29,24 @@ class Parsed:
 @cache
 def parse(source: bytes, package: str = "") -> Parsed:
     tree = ast.parse(source)
-    named = _names(tree)
-    tree = _Essence().visit(tree)
-    everything, used = list(_imports(tree, package)), _names(tree)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            for_types = getattr(node, "module", None) in _ONLY_TYPES
-            # A name that the file never mentions is there for other files.
-            bound = {alias: (alias.asname or alias.name).partition(".")[0] for alias in node.names}
-            node.names = [a for a, name in bound.items() if name in used or not (name in named or for_types)]
-    form, imports = canonical(tree), list(_imports(tree, package))
+    named = _names(ast.walk(tree))
+    nodes = list(ast.walk(_Essence().visit(tree)))
+    statements = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    everything, used = list(_imports(statements, package)), _names(nodes)
+    for node in statements:
+        for_types = getattr(node, "module", None) in _ONLY_TYPES
+        # A name that the file never mentions is there for other files.
+        bound = {alias: (alias.asname or alias.name).partition(".")[0] for alias in node.names}
+        node.names = [a for a, name in bound.items() if name in used or not (name in named or for_types)]
+    form, imports = canonical(tree), list(_imports(statements, package))
     return Parsed(source, digest(form)[:16] if form[1] else None, imports, sorted({*everything} - {*imports}))
 
 
 class _Essence(ast.NodeTransformer):
+    def generic_visit(self, node: ast.AST) -> ast.AST:
+        """No expression holds an annotation or a `raise`, and they are most of a tree."""
+        return node if isinstance(node, ast.expr) else super().generic_visit(node)
+
     def visit_arg(self, node: ast.arg) -> ast.arg:
         node.annotation = None
         return node
@@ -85,15 +89,15 @@ def _has_words(node: ast.AST) -> bool:
     return any(isinstance(part, ast.Constant) and isinstance(part.value, str) for part in ast.walk(node))
 
 
-def _names(tree: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+def _names(nodes: Iterable[ast.AST]) -> set[str]:
+    return {node.id for node in nodes if isinstance(node, ast.Name)}
 
 
-def _imports(tree: ast.AST, package: str) -> Iterator[str]:
-    for node in ast.walk(tree):
+def _imports(statements: Iterable[ast.Import | ast.ImportFrom], package: str) -> Iterator[str]:
+    for node in statements:
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.names:
+        elif node.names:
             above = package.rsplit(".", node.level - 1)[0] if node.level else ""
             module = ".".join(part for part in (above, node.module) if part)
             yield from filter(None, [module, *(f"{module}.{alias.name}".lstrip(".") for alias in node.names)])
