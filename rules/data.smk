@@ -24,7 +24,7 @@ rule download:
     conda:
         ENVIRONMENT
     params:
-        download=lambda wildcards: study.datasets[DOWNLOADS[wildcards.file]].download,
+        download=lambda wildcards: study.datasets[DOWNLOADS[wildcards.file]].download.model_dump(),
         way_out=lambda wildcards: way_out_of_download(DOWNLOADS[wildcards.file]),
         handling=Handling(recorded=False),
     script:

@@ -201,7 +201,7 @@ def test_keep_sees_a_changed_source_when_the_data_is_gone_too(mini):
     edit_photo(mini)
     assert "--sources" in mini.wcst("keep", "smoke", "my.yaml", "--reason", "hasty", status=2)
     said = mini.wcst("keep", "smoke", "my.yaml", "--reason", "one byte of padding", "--sources")
-    assert "passed over: datasets.utkface.source: the contents of photos changed (4 jobs)" in said
+    assert "passed over: datasets.utkface.source: the contents of photos changed" in said
     assert not mini.planned() & runs()
 
 

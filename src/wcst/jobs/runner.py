@@ -17,6 +17,7 @@ from typing import Any
 from wcst.errors import DivergedError, InputError
 from wcst.home import Home
 from wcst.jobs.task import Task
+from wcst.staleness import params  # noqa: F401  # Snakemake's preamble loads it, not the job.
 from wcst.staleness.fingerprint import Fingerprints, is_installed
 from wcst.staleness.syntax import parse
 
