@@ -36,5 +36,5 @@ bench: install
 
 # Needs Graphviz.
 rulegraph: install
-	$(BIN)/snakemake --rulegraph | sed 's/margin=0/margin=0, rankdir=LR, nodesep=0.08, ranksep=0.3/' \
-		| dot -Nheight=0.25 -Tsvg > docs/rulegraph.svg
+	$(BIN)/snakemake --rulegraph | tred \
+		| dot -Grankdir=LR -Gnodesep=0.08 -Granksep=0.3 -Nheight=0.25 -Tsvg > docs/rulegraph.svg
