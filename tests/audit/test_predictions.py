@@ -176,6 +176,8 @@ def test_scores_numbers_and_other_spellings_stand_in_for_the_column():
     assert wcst.audit(scores, "species", ["p_dog", "p_cat"], cues).cues.equals(expected)
     assert wcst.audit(scores, "species", ["a", "b"], cues, classes=["cat", "dog"]).cues.equals(expected)
     assert audited(table.assign(said=1 - dog), classes=["dog", "cat"]).cues.equals(expected)
+    truths = table.assign(species=table["species"] == "dog", said=dog)
+    assert audited(truths).cues["pull"].equals(expected["pull"])
     assert audited(table.assign(said=table["said"].str.upper() + " ")).cues.equals(expected)
 
 
@@ -242,3 +244,14 @@ def test_the_command_prints_only_json_and_needs_no_torch(tmp_path):
     assert set(printed["worst_group"]) == {"class", "cue", "level", "rows", "accuracy", "low", "high"}
     text = subprocess.run(words, cwd=tmp_path, capture_output=True, check=True, text=True).stdout
     assert text.startswith(printed["headline"])
+
+
+def test_neither_a_stray_label_nor_a_rare_class_makes_a_good_model_a_guesser():
+    table = pets(follows=0)
+    table.loc[0, "species"] = "dgo"
+    found = audited(table)
+    assert not found.at_chance and any("'dgo'" in note for note in found.notes)
+    rare = pd.DataFrame(
+        {"species": np.repeat([0, 0, 1], [780, 200, 20]), "said": np.repeat([0, 1], [780, 220])}
+    )
+    assert not audited(rare).at_chance

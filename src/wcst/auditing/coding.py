@@ -121,8 +121,9 @@ def _in_common(names: list[str]) -> int:
 def _places(names: list[str], classes: list[str]) -> list[int]:
     known = {name.casefold(): place for place, name in enumerate(classes)}
     known |= {name: place for place, name in enumerate(classes)}
-    if {"0", "1"} == set(classes):
-        known |= {"false": known["0"], "true": known["1"]}
+    for spelled, other in ((("0", "1"), ("false", "true")), (("false", "true"), ("0", "1"))):
+        if {name.casefold() for name in classes} == set(spelled):
+            known |= {name: known[same] for name, same in zip(other, spelled, strict=True)}
     return [known.get(name, known.get(name.casefold(), -1)) for name in names]
 
 

@@ -122,6 +122,12 @@ def audit(
         )
     thresholds = thresholds or Thresholds()
     scored = Scored(rows, labels[rows], predicted[rows], None if units is None else units[rows], thresholds)
+    if lone := [
+        labels.names[code] for code in np.flatnonzero(np.bincount(labels.codes[labels.codes >= 0]) == 1)
+    ]:
+        notes.append(
+            f"Each of these labels occurs once, and counts as a class: {listed([*map(repr, lone)])}."
+        )
     if other := better_order(scored.labels, scored.predicted):
         notes.append(f"The predictions may be mislabelled. {other}.")
 
@@ -235,11 +241,16 @@ def _assemble(
 
 
 def _at_chance(scored: Scored, right: np.ndarray) -> bool:
-    """Whether guessing explains the mean of the classes' accuracies, which no constant answer raises."""
+    """Whether guessing explains both the accuracy and the mean of the classes' accuracies.
+
+    The first alone would overlook skill on a rare class, and the second alone is swayed by one stray label.
+    """
     classes, size = scored.labels.codes, len(scored.labels.names)
     present = (rows := np.bincount(classes, minlength=size)) > 0
-    mean = (np.bincount(classes, right, size)[present] / rows[present]).mean()
-    worth = present.sum() ** 2 / (1 / effective_counts(classes, size, scored.units)[present]).sum()
-    return bool(
-        wilson(mean, worth, critical_value())[0] <= 1 / (present.sum() if present.sum() > 1 else size)
+    kinds, worth = present.sum(), effective_counts(classes, size, scored.units)[present]
+    means = np.array([right.mean(), (np.bincount(classes, right, size)[present] / rows[present]).mean()])
+    counts = np.append(
+        effective_counts(np.zeros_like(classes), 1, scored.units), kinds**2 / (1 / worth).sum()
     )
+    guessed = [rows @ np.bincount(scored.predicted.codes, minlength=size) / len(classes) ** 2, 1 / kinds]
+    return bool((wilson(means, counts, critical_value(2))[0] <= (guessed if kinds > 1 else 1 / size)).all())
