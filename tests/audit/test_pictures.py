@@ -231,3 +231,13 @@ def test_a_bystander_in_a_weak_class_does_not_take_the_slices_place(farm, tmp_pa
     assert len(outcome.audit.failing)
     groups = remedy_rows(outcome, [looks[name] for name in VIEWS], SliceSettings())["group"]
     assert set(groups) == {"cat", "dog, in its slice", "dog, outside its slice"}
+
+
+def test_a_sound_model_is_left_as_it_came(farm, tmp_path, looks):
+    state = __import__("farm_nets").state()
+    state["2.weight"][:, 0] = 0
+    _, outcome = examined(farm, tmp_path, state=state)
+    rows = remedy_rows(outcome, [looks[name] for name in VIEWS], SliceSettings())
+    assert outcome.audit.accuracy == 1 and set(rows["group"]) == {"cat", "dog"}
+    equal = rows.assign(remedy="last_layer", not_tried=None)
+    assert compare_remedies(rows, [equal])["chosen"].tolist() == [True, False]

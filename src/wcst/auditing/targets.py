@@ -59,7 +59,7 @@ def _failing_cue(audit: Audit) -> list[str]:
     In a weak class, every cue's groups fail.
     """
     hits = audit.groups.assign(hits=audit.groups["accuracy"] * audit.groups["rows"]).groupby("class")
-    of_class = audit.failing["class"].map(hits["hits"].sum() / hits["rows"].sum())
+    of_class = audit.failing["class"].map(hits["hits"].sum() / hits["rows"].sum()).astype(float)
     return (
         audit.failing.loc[audit.failing["high"] < of_class - audit.thresholds.shortcut, "cue"]
         .head(1)

@@ -33,14 +33,14 @@ def headline(audit: "Audit", slices: pd.DataFrame | None = None, model: str = "T
         taken = _taken(audit)
         if audit.at_chance:
             return f"{model} is no better than chance ({overall} right), and takes {taken}."
-        return f"{model} takes {taken}, and it scores {weak[0]} against {overall} overall."
+        return f"{model} takes {taken}, and it scores {weak[0]}, against {overall} overall."
     if audit.at_chance:
         return (
             f"{model} is no better than chance, as far as {rows_of(audit.rows)} can tell ({overall} right)."
         )
     if weak:
         cause = "no cue examined is shown to be the cause" if names else "no cue was examined"
-        return f"{model} scores only {weak[0]} against {overall} overall, and {cause}."
+        return f"{model} scores only {weak[0]}, against {overall} overall, and {cause}."
     if UNDECIDED in names:
         return (
             f"{model} scores {overall}, and these {rows_of(audit.rows)} cannot tell whether it leans on "
