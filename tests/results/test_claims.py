@@ -126,7 +126,7 @@ def test_a_tie_is_on_neither_side():
 def test_a_model_that_has_not_learned_its_task_decides_nothing():
     table = tables(True)["preference"]
     weak = table[:1].assign(
-        cue_set="without_dominant", architecture="ffnet", measure="diagonal", accuracy=0.35
+        cue_set="without_dominant", architecture="ffnet", measure="diagonal", accuracy=2 / 3
     )
     claims, _, comparisons = judge({"preference": pd.concat([table, weak])}, {})
     assert claims.loc[claims["verdict"] == "undecided", "id"].tolist() == ["scale-next"]

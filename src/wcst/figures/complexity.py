@@ -15,7 +15,8 @@ from wcst.titles import shortened
 def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: pd.DataFrame) -> Figure:
     figure, strips = bands(style, summary, 4.4)
     for strip, dataset, rows in strips:
-        axes = strip.subplot_mosaic([["size", "size"], ["test", "length"]])
+        upper, lower = strip.subfigures(2, squeeze=False, facecolor="none")[:, 0]
+        axes = {"size": upper.subplots(), **lower.subplot_mosaic([["test", "length"]])}
         points, names = [], []
         for cue, repeats in rows.groupby("cue", sort=False):
             look, paper = style.look(dataset, str(cue)), repeats["paper"].iloc[0]
@@ -33,16 +34,16 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: 
         axes["size"].set(
             title=f"rank correlation by repeat: {listed}",
             xlabel="parameters that fit the cue: at most this many, or with an arrow more",
-            ylabel="accuracy after diagonal training",
+            ylabel="accuracy after\ndiagonal training",
         )
-        axes["size"].legend(points, names, loc="upper right")
+        axes["size"].legend(points, names, loc="center left", bbox_to_anchor=(1, 0.5))
         axes["test"].set(
             title="learned, or memorised?", xlabel="parameters", ylabel="test accuracy on the cue"
         )
         axes["length"].set(title="description length", xlabel="pictures seen", ylabel="summed loss (nats)")
         for axis in (axes["length"].xaxis, axes["length"].yaxis):
             axis.set_major_formatter(EngFormatter(sep=""))
-        mark_controls(strip, rows.drop(columns="cue"))
+        mark_controls(lower, rows.drop(columns="cue"))
     return figure
 
 

@@ -12,7 +12,7 @@ import pandas as pd
 from wcst.tables.statistics import SUBJECT, t_interval
 
 LEARNED = 2 / 3
-"""The least accuracy, on pictures that it has not seen, of a model that has learned its task."""
+"""A model has learned its task if it beats this on unseen pictures. Missing one class of three does not."""
 UNCONVERGED = "a solution has not converged"
 UNBOUNDED = "the loss does not stay bounded"
 _ROUNDING = 1e-9
@@ -30,7 +30,7 @@ def failed(summary: pd.DataFrame) -> str:
 
 def of_models(rows: pd.DataFrame) -> str:
     """For models trained on the diagonal, whose task is its held-out pictures."""
-    weak = (rows.loc[rows["measure"] == "diagonal", "accuracy"] < LEARNED).any()
+    weak = (rows.loc[rows["measure"] == "diagonal", "accuracy"] < LEARNED + _ROUNDING).any()
     return "a model has not learned its task" if weak else ""
 
 
@@ -38,7 +38,8 @@ def of_solutions(rows: pd.DataFrame) -> str:
     """For the rows of any measurement that rests on solutions."""
     if not rows["converged"].all():
         return UNCONVERGED
-    return "a solution does not generalise" if np.any(rows.get("own_accuracy", 1) < LEARNED) else ""
+    weak = np.any(rows.get("own_accuracy", 1) < LEARNED + _ROUNDING)
+    return "a solution does not generalise" if weak else ""
 
 
 def with_grid_control(summary: pd.DataFrame, column: str, by: str) -> pd.DataFrame:
