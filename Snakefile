@@ -3,6 +3,7 @@
 
 
 include: "rules/common.smk"
+include: "rules/resources.smk"
 
 
 if study.audit.model:

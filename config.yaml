@@ -92,7 +92,7 @@ preference:                   # Figures 3 and B.1
 probes:                       # shared by surface, curvature, basin, path and complexity
   architecture: resnet20
   cue_set: all
-  repeats: 3                  # each has its own solutions and directions
+  repeats: 5                  # each has its own solutions and directions
   statistics: batch           # BatchNorm's, on surfaces and in curvature: each batch's own, or `frozen`
 
 solution:                     # a model trained toward one cue, on `diagonal` and a `full` of its own
@@ -108,7 +108,7 @@ surface:                      # Figure 4
   points: 51                  # along each axis
   span: 2.0
   every_repeat: false         # only the first repeat's is drawn
-  pictures: null              # of `diagonal`; null takes all
+  pictures: 1024              # of `diagonal`, the same at every point; null takes all
   shards: 3                   # jobs that share one sweep
   flat_within: 0.5            # the flat radius is where the loss has risen by this much
   directions: 16              # over which it is the median
@@ -139,7 +139,9 @@ path:                         # Figure 7
   batch_size: 256
   points: 61                  # on the curve
   plane_points: 21            # along each axis of its plane
-  pictures: 3500              # at most, for BatchNorm's statistics and for each loss; null takes all
+  pictures: 3500              # at most, for each loss; null takes all
+  statistics_pictures: 1024   # at most, for BatchNorm's statistics at each point; null is `pictures`
+  every_repeat: false         # only the first repeat's plane is drawn
   control: preferred          # the end, or `averted`, whose cue gets a path to a second solution of its own
   shards: 2
 
@@ -148,6 +150,7 @@ complexity:                   # section 4
   epochs: 500
   batch_size: 256
   error: 0.01
+  patience: 50                # a width is given up after so many epochs without a loss 1% lower; null never
 
 balance:
   pictures: 10000             # at most, in the audit of a data set as it comes
@@ -191,6 +194,7 @@ style:
   width: 7.0                  # inches
   font_size: 8.0              # points
   dpi: 200
+  footnote: true              # says how the study differs from the paper's
 figures: {}                   # the same keys for one figure: {preference: {width: 5}}
 
 report:
@@ -214,4 +218,6 @@ cluster:
   max_minutes: null           # no job asks for more; null is the partition's limit
   gpu_type: null              # such as h100
   gpus: 1                     # for each job that trains or probes; 0 on a cluster without
+  jobs_per_gpu: 4             # of a group share it at once, at most; fewer if they need more than its memory
+  gpu_memory_gb: 16           # of the smallest GPU that a job may get; `wcst doctor` says what to set
   images_per_second: null     # training speed assumed for time limits; null is a cautious guess

@@ -12,6 +12,7 @@ dependencies:
   - h5py >=3.11
   - pillow >=11
   - matplotlib-base >=3.10
+  - seaborn-base >=0.13.2
   - safetensors >=0.4
   - jinja2 >=3.1
   - pooch >=1.8

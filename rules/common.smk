@@ -14,7 +14,6 @@ from wcst.config.scale import differences, scale_note
 from wcst.config.schema import EXPERIMENTS, PROBES
 from wcst.config.subject import Subject, slug
 from wcst.errors import suggestion
-from wcst.estimate.resources import megabytes, minutes
 from wcst.pipeline.internals import fixed_outputs, open_study
 from wcst.report.captions import ORDER, caption as known_caption, family
 from wcst.staleness.params import Handling, Setting, Source
@@ -29,10 +28,6 @@ ARCHITECTURES = {slug(name): name for name in study.architectures}
 CUES = {slug(cue): cue for dataset in study.datasets.values() for cue in dataset.cue_names}
 PAPERS_DATA = [name for name in study.run.datasets if study.datasets[name].kind != "table"]
 CAPTIONS = {}
-
-
-resource_scopes:
-    gpu_turn="local",
 
 
 def one_of(names):
@@ -174,49 +169,6 @@ MODEL = {
 TRAINING = MODEL | {"optimizer": optimizer, "precision": study.precision}
 
 
-# Resources
-
-
-def given(resources):
-    return {name: value for name, value in resources.items() if value}
-
-
-def without_model():
-    cluster = study.cluster
-    return given(
-        {
-            "mem_mb": lambda wildcards, attempt: megabytes(study, attempt),
-            "runtime": minutes(study),
-            "slurm_account": cluster.account,
-            "slurm_partition": cluster.cpu_partition or cluster.partition,
-            "constraint": None if cluster.cpu_partition else cluster.constraint,
-            "qos": cluster.qos,
-        }
-    )
-
-
-def with_model(trained=None, scored=None, batch=0, of=subject, held=lambda subject: sum(subject.sizes)):
-    """Time, memory and a GPU, from functions that say how many pictures a `Subject` trains on and scores."""
-    cluster = study.cluster
-    work = {
-        "trained": lambda wildcards: round(trained(of(wildcards))) if trained else 0,
-        "scored": lambda wildcards: round(scored(of(wildcards))) if scored else 0,
-    }
-    by_count = cluster.gpus and not re.search(r"\bgpu\b", cluster.gres or "")
-    asked = {
-        "mem_mb": lambda wildcards, attempt: megabytes(study, attempt, held(of(wildcards)), batch),
-        "runtime": lambda wildcards: minutes(study, *(count(wildcards) for count in work.values())),
-        "slurm_partition": cluster.partition or (None if cluster.gpus else cluster.cpu_partition),
-        "constraint": cluster.constraint,
-        "gres": cluster.gres,
-        "gpu": cluster.gpus if by_count else 0,
-        "gpu_model": by_count and cluster.gpu_type,
-        "gpu_turn": 1,  # The jobs of a group take turns on its GPU.
-        "gpu_processes": int(study.compute.uses_local_gpu),
-    }
-    return given(without_model() | work | asked)
-
-
 # The jobs that a table gathers, each as a row of its wildcards
 
 
@@ -263,6 +215,23 @@ def labels(rows):
 def runs_of(wildcards, seeds):
     """The accuracies of the preference runs of the subject at hand."""
     return paths(rules.train.output.table, (subject(wildcards).labels | {"seed": seed} for seed in seeds))
+
+
+# The ends of a path
+
+
+def ends(wildcards):
+    """Unless the data set names the two ends, the reference runs choose them from all its cues."""
+    return of_dataset("path", lambda dataset: dataset.path or subject(wildcards).cues)(wildcards)
+
+
+def references(wildcards):
+    return [] if study.datasets[wildcards.dataset].path else runs_of(wildcards, range(study.probes.repeats))
+
+
+def solutions_at_ends(wildcards):
+    about = subject(wildcards).labels | {"repeat": wildcards.get("repeat", 0)}
+    return paths(rules.train_solution.output.weights, (about | {"cue": cue} for cue in ends(wildcards).value))
 
 
 # Tables and figures

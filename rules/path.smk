@@ -1,21 +1,12 @@
 # A curve of low diagonal loss from the preferred cue's solution to the averted one's (Figure 7).
 PLANE_SHARDS = min(study.path.shards, study.path.plane_points)
 CONTROLS = [found.labels for found in subjects("probes")]
-on_a_path = lambda s: min(study.path.pictures or math.inf, solved_on(s))
-
-
-def ends(wildcards):
-    """Unless the data set names the two ends, the reference runs choose them from all its cues."""
-    return of_dataset("path", lambda dataset: dataset.path or subject(wildcards).cues)(wildcards)
-
-
-def references(wildcards):
-    return [] if study.datasets[wildcards.dataset].path else runs_of(wildcards, range(study.probes.repeats))
-
-
-def solutions_at_ends(wildcards):
-    about = subject(wildcards).labels | {"repeat": wildcards.get("repeat", 0)}
-    return paths(rules.train_solution.output.weights, (about | {"cue": cue} for cue in ends(wildcards).value))
+PLANES = [row for row in each_repeat(PLANE_SHARDS) if row["repeat"] == 0 or study.path.every_repeat]
+FOR_STATISTICS = min(filter(None, [study.path.statistics_pictures, study.path.pictures]), default=None)
+at_most = lambda most, pictures: min(most or math.inf, pictures)
+for_statistics = lambda s: at_most(FOR_STATISTICS, solved_on(s))
+of_diagonal = lambda s: at_most(study.path.pictures, s.sizes.diagonal)
+of_full = lambda s: at_most(study.path.pictures, study.solutions_full_size)
 
 
 rule train_curve:
@@ -56,10 +47,13 @@ rule measure_path:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_solutions_split(scored=lambda s: study.path.points * (4 * on_a_path(s) + s.sizes.test)),
+        **with_solutions_split(
+            scored=lambda s: study.path.points * (2 * for_statistics(s) + 2 * of_diagonal(s) + s.sizes.test)
+        ),
     params:
         **MODEL,
         path=section("path", "points", "pictures"),
+        for_statistics=Setting(FOR_STATISTICS, "path.statistics_pictures"),
     script:
         "../workflow/scripts/measure_path.py"
 
@@ -78,10 +72,15 @@ rule measure_plane:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_solutions_split(scored=lambda s: study.path.plane_points**2 * 3 * on_a_path(s) / PLANE_SHARDS),
+        **with_solutions_split(
+            scored=lambda s: study.path.plane_points**2
+            * (for_statistics(s) + of_diagonal(s) + of_full(s))
+            / PLANE_SHARDS
+        ),
     params:
         **MODEL,
         path=section("path", "plane_points", "pictures"),
+        for_statistics=Setting(FOR_STATISTICS, "path.statistics_pictures"),
         shard=shard(PLANE_SHARDS, "path.shards"),
     script:
         "../workflow/scripts/measure_plane.py"
@@ -150,7 +149,7 @@ rule collect_path:
 
 rule collect_path_planes:
     input:
-        parts=paths(rules.measure_plane.output.table, each_repeat(PLANE_SHARDS)),
+        parts=paths(rules.measure_plane.output.table, PLANES),
     output:
         table=TABLES / "path_planes.csv",
     log:
@@ -160,7 +159,7 @@ rule collect_path_planes:
     conda:
         ENVIRONMENT
     params:
-        labels=labels(each_repeat(PLANE_SHARDS)),
+        labels=labels(PLANES),
     script:
         "../workflow/scripts/collect.py"
 

@@ -175,9 +175,7 @@ def test_a_stranger_redraws_an_export_and_with_the_sources_reproduces_any_result
     said = wcst(tmp_path, "reproduce", table, "--source", f"{key}={built_mini.folder / 'photos'}")
     assert "making data/utkface/images.h5" in said and said.splitlines()[-1].startswith("identical")
 
-    assert "1 of 1 steps" in wcst(
-        tmp_path, "run", export / "study.yaml", "narrow.yaml", figure
-    )
+    assert "1 of 1 steps" in wcst(tmp_path, "run", export / "study.yaml", "narrow.yaml", figure)
     assert (tmp_path / figure).read_bytes() != before
     (export / "study.yaml").write_text("name: other")
     assert "study.yaml: edited" in wcst(tmp_path, "verify", export, status=1)

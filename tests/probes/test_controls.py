@@ -20,7 +20,7 @@ def solve(cue, twin=False):
     seed = own_seed(0, cue, twin)
     model = wcst.build_model("resnet20", 2, seed=seed, width=2)
     found = wcst.train_solution(
-        model, SPLIT, cue, replace(SETTINGS, decay=True), diagonal_error=0.01, seed=seed
+        model, SPLIT, cue, replace(SETTINGS, schedule="linear"), diagonal_error=0.01, seed=seed
     )
     return model, found
 

@@ -121,7 +121,7 @@ def test_a_decaying_rate_falls_in_a_straight_line_to_zero():
     """The loss has slope 1, so the weight moves by the sum of the rates: 0.1 × (6 + 5 + … + 1) / 6."""
     model, pair = nn.Linear(1, 2, bias=False), (torch.ones(4, 1), torch.zeros(4, dtype=torch.long))
     start = model.weight[0, 0].item()
-    settings = TrainSettings(3, 2, "sgd", 0.1, precision="float32", decay=True)
+    settings = TrainSettings(3, 2, "sgd", 0.1, precision="float32", schedule="linear")
     train(model, pair, settings, loss=lambda logits, labels, rows: logits[:, 0].mean())
     assert start - model.weight[0, 0].item() == pytest.approx(0.35)
 

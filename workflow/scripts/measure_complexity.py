@@ -12,13 +12,14 @@ from wcst.probes.complexity import complexity as narrowest
 class Complexity(Schedule):
     error: float
     widths: list[int]
+    patience: int | None
 
 
 def run(task: Task, complexity: Complexity, cue: str, narrowed: list[dict[str, Any]]) -> None:
     bench = Workbench(task)
     options = dict(zip(complexity.widths, narrowed, strict=True))
     data, test = bench.split.full.labelled_by(cue), (bench.split.test, cue)
-    settings = bench.training(complexity, stop_below_error=complexity.error)
+    settings = bench.training(complexity, stop_below_error=complexity.error, patience=complexity.patience)
     found = narrowest(
         lambda w: bench.model(options=options[w]), data, list(options), settings, test=test, **bench.job
     )

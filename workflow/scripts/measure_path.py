@@ -16,14 +16,14 @@ class Walk:
     pictures: int | None
 
 
-def run(task: Task, path: Walk) -> None:
+def run(task: Task, path: Walk, for_statistics: int | None) -> None:
     bench = Workbench(task)
     vectors, notes = read_weights(task.input("curve"))
     split = bench.split
     parts = split.diagonal.thinned(path.pictures), split.full, split.test
     options: dict[str, Any] = {
         "points": path.points,
-        "statistics_from": (split.diagonal + split.full).thinned(path.pictures),
+        "statistics_from": (split.diagonal + split.full).thinned(for_statistics),
         "device": bench.device,
         "checkpoint": bench.checkpoint,
     }

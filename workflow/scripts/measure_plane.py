@@ -15,7 +15,7 @@ class Plane:
     pictures: int | None
 
 
-def run(task: Task, path: Plane) -> None:
+def run(task: Task, path: Plane, for_statistics: int | None) -> None:
     bench = Workbench(task)
     vectors, notes = read_weights(task.input("curve"))
     found = loss_planes(
@@ -25,7 +25,7 @@ def run(task: Task, path: Plane) -> None:
         bench.split.full.thinned(path.pictures),
         (notes["preferred"], notes["averted"]),
         points=path.plane_points,
-        statistics_from=(bench.split.diagonal + bench.split.full).thinned(path.pictures),
+        statistics_from=(bench.split.diagonal + bench.split.full).thinned(for_statistics),
         shard=bench.shard,
         device=bench.device,
         checkpoint=bench.checkpoint,

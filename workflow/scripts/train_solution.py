@@ -29,7 +29,7 @@ def run(task: Task, solution: Solving, cue: str = "", twin_of: str = "") -> None
     if solution.own_seeds or twin_of:
         bench.seed = own_seed(bench.seed, cue, bool(twin_of))
     fixed = solution.until == "last_epoch"
-    schedule: dict[str, Any] = {"decay": True} if fixed else {"stop_below_error": solution.error}
+    schedule: dict[str, Any] = {"schedule": "linear"} if fixed else {"stop_below_error": solution.error}
     if solution.learning_rate:
         schedule["learning_rate"] = solution.learning_rate
     model, settings = bench.model(), bench.training(solution, **schedule)

@@ -12,7 +12,7 @@ PAPER: dict[str, dict[str, Any]] = {
     "preference": {"epochs": 120, "batch_size": 500},
     "solution": {"epochs": 30, "batch_size": 256, "until": "last_epoch", "error": 0.01},
     "probes": {"statistics": "batch"},
-    "surface": {"points": 51, "span": 2.0, "pictures": None},
+    "surface": {"points": 51, "span": 2.0, "pictures": 1024},
     "curvature": {
         "smallest": 1.0,
         "largest": 300.0,

@@ -125,11 +125,14 @@ class PathConfig(Schedule):
     plane_points: Points
     shards: Few
     pictures: Several | None
+    statistics_pictures: Several | None
+    every_repeat: bool
     control: Literal["preferred", "averted"]
 
 
 class Complexity(Solving):
     widths: Sorted[Width]
+    patience: Epochs | None
 
 
 class Balance(Section):
@@ -152,6 +155,7 @@ class StyleConfig(Section):
     width: Annotated[Real, Field(ge=2, le=40)] | None = None
     font_size: Annotated[Real, Field(ge=4, le=40)] | None = None
     dpi: Annotated[Whole, Field(ge=30, le=1200)] | None = None
+    footnote: bool | None = None
 
 
 class Report(Section):
@@ -181,6 +185,8 @@ class Cluster(Section):
     max_minutes: Count | None
     gpu_type: str | None
     gpus: Annotated[Whole, Field(ge=0, le=1)]
+    jobs_per_gpu: Few
+    gpu_memory_gb: Positive
     images_per_second: Positive | None
 
 

@@ -31,6 +31,7 @@ class Style:
     kinds: dict[str, str]
     """The title, cues and kind of each data set."""
     note: str = ""
+    footnote: bool = True
 
     def applied(self) -> AbstractContextManager[None]:
         small = 0.9 * self.font_size
@@ -63,7 +64,7 @@ class Style:
     def figure(self, height: float) -> Figure:
         """`height` is in inches at a width of 7, and the footnote adds its own."""
         size = 0.75 * self.font_size
-        lines = textwrap.wrap(self.note, int(self.width * 72 / (0.56 * size)))
+        lines = textwrap.wrap(self.note * self.footnote, int(self.width * 72 / (0.56 * size)))
         figure = Figure((self.width, height * self.width / 7 + len(lines) * size / 58), layout="constrained")
         if lines:
             figure.supxlabel("\n".join(lines), x=0.005, ha="left", size=size, color="0.35")

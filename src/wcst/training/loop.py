@@ -136,8 +136,8 @@ class _Run:
                 if every and (epoch * len(batches) + self.step) % every == 0 and self.solved(self.glance()):
                     self.close_epoch(batches[: self.step])
                     return
-                if self.settings.decay:
-                    self.set_rate(1 - (epoch + self.step / len(batches)) / self.settings.epochs)
+                for group in self.optimizer.param_groups:
+                    group["lr"] = self.settings.rate(epoch * len(batches) + self.step, len(batches))
                 self.learn(batches[self.step])
                 self.step += 1
                 self.checkpoint.save_if_due(self.state)
@@ -146,6 +146,8 @@ class _Run:
             look()
             progress.at(epoch + 1, f"(loss {self.history.losses[-1]:.3g})")
             if not self.settings.check_every and self.solved(error):
+                return
+            if self.settings.has_stalled(self.history.losses):
                 return
 
     def close_epoch(self, batches: list[Tensor]) -> None:
@@ -162,10 +164,6 @@ class _Run:
         order = np.random.default_rng([self.seed, epoch]).permutation(len(self.pictures))
         # Batches of equal size: a last one of a few pictures would give BatchNorm a wild step.
         return list(torch.from_numpy(order).to(self.device).tensor_split(len(self.totals)))
-
-    def set_rate(self, share: float) -> None:
-        for group in self.optimizer.param_groups:
-            group["lr"] = share * self.settings.learning_rate
 
     def learn(self, rows: Tensor) -> None:
         labels = self.pictures.labels[rows]
@@ -228,7 +226,8 @@ def make_optimizer(parameters: list[nn.Parameter], settings: TrainSettings) -> t
         rate, decay = settings.learning_rate, settings.weight_decay
         if settings.optimizer == "sgd":
             return torch.optim.SGD(tensors, rate, settings.momentum, weight_decay=decay, fused=fused)
-        return torch.optim.Adam(tensors, rate, weight_decay=decay, fused=fused)
+        adam = torch.optim.AdamW if settings.optimizer == "adamw" else torch.optim.Adam
+        return adam(tensors, rate, weight_decay=decay, fused=fused)
 
     # A fused kernel that is missing fails only at the first step, so take one on a spare tensor.
     spare = nn.Parameter(parameters[0].new_zeros(1))

@@ -1,14 +1,20 @@
 """How a model is trained."""
 
+import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
+
+from wcst.errors import InputError
+
+Optimizer = Literal["adam", "adamw", "sgd"]
+RateSchedule = Literal["constant", "linear", "cosine", "step"]
 
 
 @dataclass(frozen=True)
 class TrainSettings:
     epochs: int = 120
     batch_size: int = 500
-    optimizer: Literal["adam", "sgd"] = "adam"
+    optimizer: Optimizer = "adam"
     learning_rate: float = 1e-3
     momentum: float = 0.0
     weight_decay: float = 0.0
@@ -18,8 +24,39 @@ class TrainSettings:
     """Stop once the error on the training data, in eval mode, is under this."""
     check_every: int | None = None
     """Check that error before the first step and after every so many, instead of after each epoch."""
-    decay: bool = False
-    """Lower the rate step by step, in a straight line, so that it would be 0 after the last epoch."""
+    schedule: RateSchedule = "constant"
+    """After the warm-up, `linear` and `cosine` lower the rate so that it would be 0 after the last epoch."""
+    warmup_epochs: float = 0.0
+    """The rate rises in a straight line over these first epochs."""
+    step_epochs: int = 30
+    step_factor: float = 0.1
+    """With the `step` schedule, the rate is multiplied by `step_factor` after every `step_epochs`."""
+    patience: int | None = None
+    """Give up once so many epochs have not brought the loss 1% under its lowest before them."""
+
+    def __post_init__(self) -> None:
+        for name, known in (("optimizer", Optimizer), ("schedule", RateSchedule)):
+            if getattr(self, name) not in get_args(known):
+                raise InputError(f"{name} must be one of {get_args(known)}, not {getattr(self, name)!r}.")
+
+    def rate(self, step: int, steps_an_epoch: int) -> float:
+        """The learning rate of a step, counted from 0."""
+        warmup = round(self.warmup_epochs * steps_an_epoch)
+        if step < warmup:
+            return self.learning_rate * (step + 1) / warmup
+        done = (step - warmup) / (self.epochs * steps_an_epoch - warmup)
+        shares = {
+            "constant": 1,
+            "linear": 1 - done,
+            "cosine": (1 + math.cos(math.pi * done)) / 2,
+            "step": self.step_factor ** (step // (self.step_epochs * steps_an_epoch)),
+        }
+        return self.learning_rate * shares[self.schedule]
+
+    def has_stalled(self, losses: list[float]) -> bool:
+        if not self.patience or len(losses) <= self.patience:
+            return False
+        return min(losses[-self.patience :]) > 0.99 * min(losses[: -self.patience])
 
     def solves(self, error: float) -> bool:
         return self.stop_below_error is not None and error < self.stop_below_error

@@ -132,7 +132,7 @@ def fine_tune(
         settings.batch_size,
         learning_rate=settings.learning_rate,
         precision=settings.precision,
-        decay=True,
+        schedule="linear",
     )
     try:
         train(
