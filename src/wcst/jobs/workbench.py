@@ -85,7 +85,7 @@ class Workbench:
         notes = read_weights(path := self.task.input("solution"))[1]
         return self.model(path), notes.pop("cue"), notes
 
-    def training(self, schedule: Schedule, **more: Any) -> TrainSettings:
+    def training(self, schedule: Schedule, /, **more: Any) -> TrainSettings:
         """The architecture's optimiser, on a schedule."""
         precision: Any = self.task.setting("precision", str)
         self.task.used.update(precision=resolve_precision(precision, self.device), trains=True)
