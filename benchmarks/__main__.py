@@ -10,7 +10,8 @@ import torch
 
 from benchmarks import balance, overheads
 from benchmarks.compare import ROWS, compare
-from wcst.training.device import choose_device, resolve_precision
+from wcst.training.arithmetic import resolve_precision
+from wcst.training.device import choose_device
 
 
 def main(wanted: list[str]) -> int:

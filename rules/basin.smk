@@ -1,9 +1,20 @@
 # Training on the diagonal again, from ever further off each solution (Figure 6).
+from types import SimpleNamespace
+
 BASIN_SHARDS = min(study.basin.shards, study.basin.radii)
+# A run that stops on entry usually takes under this many steps, and looks at all its pictures so often.
+STEPS_TO_ENTRY, GLANCE, LOOKS = 125, 128, 3
+a_basin = lambda wildcards: SimpleNamespace(
+    sizes=subject(wildcards).sizes,
+    entries=study.basin.radii / BASIN_SHARDS * study.basin.on_entry,
+    ends=study.basin.radii / BASIN_SHARDS * (wildcards.repeat == "0" or not study.basin.on_entry),
+)
+to_the_end = lambda b: study.basin.epochs * b.sizes.diagonal
+to_entry = lambda b: min(STEPS_TO_ENTRY * study.basin.batch_size, to_the_end(b))
+checks = lambda b: 2 * (GLANCE * STEPS_TO_ENTRY / study.basin.check_every + LOOKS * b.sizes.diagonal)
 
 
 rule measure_basin:
-    """Its time is asked for as if every run went on to the end, as only the first repeat's do."""
     input:
         **SPLIT,
         solution=rules.train_solution.output.weights,
@@ -18,8 +29,11 @@ rule measure_basin:
     threads: study.compute.threads
     resources:
         **with_model(
-            trained=lambda s: study.basin.radii * study.basin.epochs * s.sizes.diagonal / BASIN_SHARDS,
-            scored=lambda s: study.basin.radii * (s.sizes.diagonal + s.sizes.test) / BASIN_SHARDS,
+            of=a_basin,
+            trained=lambda b: (b.entries + b.ends) * to_the_end(b),
+            expected=lambda b: b.entries * to_entry(b) + b.ends * to_the_end(b),
+            scored=lambda b: (b.entries + b.ends) * (2 * b.sizes.diagonal + b.sizes.test)
+            + b.entries * checks(b),
             batch=study.basin.batch_size,
         ),
     params:

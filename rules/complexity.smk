@@ -2,6 +2,7 @@
 REFERENCES = [
     found.labels | {"seed": seed} for found in subjects("probes") for seed in range(study.probes.repeats)
 ]
+at_every_width = lambda s: len(study.complexity.widths) * study.complexity.epochs * s.sizes.full
 
 
 rule measure_complexity:
@@ -18,7 +19,8 @@ rule measure_complexity:
     threads: study.compute.threads
     resources:
         **with_model(
-            trained=lambda s: len(study.complexity.widths) * study.complexity.epochs * s.sizes.full,
+            trained=at_every_width,
+            expected=lambda s: 0.75 * at_every_width(s),  # One cue in four is learned at once.
             scored=lambda s: len(study.complexity.widths) * (2 * s.sizes.full + s.sizes.test),
             batch=study.complexity.batch_size,
         ),

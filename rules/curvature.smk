@@ -20,11 +20,9 @@ rule measure_curvature:
     threads: study.compute.threads
     resources:
         **with_solutions_split(
-            scored=lambda s: study.curvature.radii
-            * 2
+            scored=lambda s: (2 * study.curvature.radii / CURVATURE_SHARDS + 1)
             * study.curvature.pairs
             * a_sample(s)
-            / CURVATURE_SHARDS
         ),
     params:
         **MODEL,
@@ -51,7 +49,7 @@ rule measure_hessian:
     resources:
         **with_solutions_split(
             scored=lambda s: PASSES_IN_A_HESSIAN_PRODUCT * study.curvature.hessian_probes * a_sample(s),
-            batch=STATISTICS_BATCH * (study.probes.statistics == "batch"),
+            batch=2 * STATISTICS_BATCH,  # A second derivative takes twice a step's memory.
         ),
     params:
         **MODEL,

@@ -80,6 +80,7 @@ rule measure_plane:
     params:
         **MODEL,
         path=section("path", "plane_points", "pictures"),
+        precision=study.precision,
         for_statistics=Setting(FOR_STATISTICS, "path.statistics_pictures"),
         shard=shard(PLANE_SHARDS, "path.shards"),
     script:

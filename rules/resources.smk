@@ -1,9 +1,10 @@
 # What a job asks for: time, memory and a GPU.
-from wcst.estimate.resources import megabytes, minutes
+from wcst.estimate.resources import at_once_in_a_group, gpu_percent, megabytes, minutes, uses_cpu
 
 
 resource_scopes:
     gpu_turn="local",
+    gpu_percent="local",
 
 
 def given(resources):
@@ -24,23 +25,36 @@ def without_model():
     )
 
 
-def with_model(trained=None, scored=None, batch=0, of=subject, held=lambda subject: sum(subject.sizes)):
-    """Time, memory and a GPU, from functions that say how many pictures a `Subject` trains on and scores."""
+def where_models_run():
     cluster = study.cluster
-    work = {
-        "trained": lambda wildcards: round(trained(of(wildcards))) if trained else 0,
-        "scored": lambda wildcards: round(scored(of(wildcards))) if scored else 0,
-    }
     by_count = cluster.gpus and not re.search(r"\bgpu\b", cluster.gres or "")
-    asked = {
-        "mem_mb": lambda wildcards, attempt: megabytes(study, attempt, held(of(wildcards)), batch),
-        "runtime": lambda wildcards: minutes(study, *(count(wildcards) for count in work.values())),
+    return without_model() | {
         "slurm_partition": cluster.partition or (None if cluster.gpus else cluster.cpu_partition),
         "constraint": cluster.constraint,
         "gres": cluster.gres,
         "gpu": cluster.gpus if by_count else 0,
         "gpu_model": by_count and cluster.gpu_type,
-        "gpu_turn": 1,  # The jobs of a group take turns on its GPU.
+    }
+
+
+def with_model(
+    trained=None, scored=None, batch=0, of=subject, held=lambda subject: sum(subject.sizes), expected=None
+):
+    """Time, memory and a GPU, from functions that say how many pictures a `Subject` trains on and scores.
+
+    `trained` is the most that it can take. Where runs stop early, `expected` is what they usually take.
+    """
+    count = lambda pictures: lambda wildcards: round(pictures(of(wildcards))) if pictures else 0
+    asked = {
+        "trained": count(trained),
+        "trained_expected": count(expected or trained),
+        "scored": count(scored),
+        "mem_mb": lambda wildcards, attempt: megabytes(study, attempt, held(of(wildcards)), batch),
+        "runtime": lambda wildcards: minutes(study, count(trained)(wildcards), count(scored)(wildcards)),
+        # A group runs as many jobs at once as it has turns, and as fit into its GPU's memory.
+        "gpu_turn": 1,
+        "gpu_percent": not uses_cpu(study)
+        and (lambda wildcards, attempt: gpu_percent(study, attempt, held(of(wildcards)), batch)),
         "gpu_processes": int(study.compute.uses_local_gpu),
     }
-    return given(without_model() | work | asked)
+    return given(where_models_run() | asked)

@@ -26,6 +26,7 @@ rule measure_surface:
     params:
         **MODEL,
         surface=section("surface", "points", "span", "pictures"),
+        precision=study.precision,
         probes=section("probes", "statistics"),
         shard=shard(SURFACE_SHARDS, "surface.shards"),
     script:

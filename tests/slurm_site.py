@@ -59,7 +59,7 @@ PartitionName=cpu Nodes=one,two MaxTime=30 Default=YES PriorityTier=1
 PartitionName=gpu Nodes=one,two MaxTime=30 PriorityTier=1
 PartitionName=urgent Nodes=one,two PriorityTier=2 PreemptMode=OFF
 """
-NODE = "CPUs=2 RealMemory=64000 Gres=gpu:a100-80gb:1 Features=fast"
+NODE = "CPUs=4 RealMemory=64000 Gres=gpu:a100-80gb:1 Features=fast"
 ACCOUNTING = """
 AccountingStorageType=accounting_storage/slurmdbd
 AccountingStorageHost=127.0.0.1

@@ -3,6 +3,11 @@
 import difflib
 from collections.abc import Iterable
 
+GPU_IS_FULL = (
+    "The GPU ran out of memory. Let fewer jobs share it, with cluster.jobs_per_gpu or, on this machine, "
+    "--resources gpu_processes=1; or take a larger one."
+)
+
 
 class InputError(ValueError):
     """A file, key or value that cannot be used. The message names it and the way out."""

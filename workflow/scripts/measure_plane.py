@@ -26,6 +26,7 @@ def run(task: Task, path: Plane, for_statistics: int | None) -> None:
         (notes["preferred"], notes["averted"]),
         points=path.plane_points,
         statistics_from=(bench.split.diagonal + bench.split.full).thinned(for_statistics),
+        precision=bench.precision(),
         shard=bench.shard,
         device=bench.device,
         checkpoint=bench.checkpoint,

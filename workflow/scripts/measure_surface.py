@@ -20,7 +20,8 @@ def run(task: Task, surface: Surface, probes: dict[str, Any]) -> None:
     model, _, standing = bench.solution()
     data = bench.split.diagonal.thinned(surface.pictures)
     grid: dict[str, Any] = {"points": surface.points, "span": surface.span, "shard": bench.shard}
-    bench.write(loss_surface(model, data, **grid, **probes, **bench.job).assign(**standing))
+    found = loss_surface(model, data, **grid, **probes, precision=bench.precision(), **bench.job)
+    bench.write(found.assign(**standing))
 
 
 if __name__ == "__main__":

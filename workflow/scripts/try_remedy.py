@@ -11,7 +11,7 @@ from wcst.auditing.stream import open_rows
 from wcst.csvfile import read_csv
 from wcst.jobs.task import Task, start
 from wcst.jobs.workbench import Workbench
-from wcst.training.device import resolve_precision
+from wcst.training.arithmetic import resolve_precision
 
 
 def run(task: Task, remedy: str, model: ModelSpec, remedies: RemedySettings, precision: Any) -> None:

@@ -1,5 +1,6 @@
-"""The commands that take a study: run, status, estimate, keep and clean."""
+"""The commands that take a study: run, status, estimate, doctor, keep and clean."""
 
+import json
 import os
 from collections import Counter
 from pathlib import Path
@@ -66,13 +67,38 @@ def status(
     typer.echo("\n".join(describe(found.study.folder, found.jobs, found.stale, everything)))
 
 
-def estimate(studies: Studies = None) -> None:
+def estimate(
+    studies: Studies = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the counts alone, and time nothing.")
+    ] = False,
+) -> None:
     """Count a study's jobs, images and disk space, and time its models on this machine."""
     found = _survey(studies, None)
-    from wcst.estimate.table import describe
+    from wcst.estimate.table import counts, describe
 
+    if as_json:
+        typer.echo(json.dumps(counts(found.work, found.stale), indent=1))
+        return
     typer.echo("Timing each model on this machine…", err=True)
-    typer.echo(describe(found.study, {job: found.stage_and_work(job) for job in found.jobs}, found.stale))
+    typer.echo(describe(found.study, found.work, found.stale))
+
+
+def doctor(
+    studies: Studies = None,
+    profile: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Such as slurm: try a compute node, in one job.")
+    ] = None,
+) -> None:
+    """Try this machine or cluster in a few minutes, and say how long a study will take and what to set."""
+    found = _survey(studies, None)
+    from wcst.doctor.checkup import check_up
+
+    typer.echo(f"Trying the study's models {'in a job' if profile else 'here'}…", err=True)
+    is_local = profile in ("local", "profiles/local")
+    findings = check_up(found, studies or ["paper"], None if is_local else profile)
+    typer.echo("\n".join(map(str, findings)))
+    raise typer.Exit(any(finding.grade == "FAILS" for finding in findings))
 
 
 def keep(
@@ -117,4 +143,4 @@ def clean(studies: Studies = None, dry_run: DryRun = False) -> None:
     )
 
 
-COMMANDS = (status, estimate, keep, clean)
+COMMANDS = (status, estimate, doctor, keep, clean)

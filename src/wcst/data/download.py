@@ -45,6 +45,16 @@ def download(url: str, checksum: str, target: Path, way_out: str, tries: int = 3
         temporary.chmod(target.parent.stat().st_mode & 0o666)  # pooch's file is its owner's alone.
 
 
+def why_unreachable(url: str) -> str | None:
+    """Asks for the file, and reads none of it."""
+    try:
+        with requests.get(url, stream=True, timeout=15) as answer:
+            answer.raise_for_status()
+    except requests.RequestException as error:
+        return _cause(error)
+    return None
+
+
 def _cause(error: Exception) -> str:
     match error:
         case requests.exceptions.ProxyError():

@@ -1,19 +1,17 @@
 """The time and disk space that each job of a study will take."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from wcst.config.schema import Config
 from wcst.estimate.resources import GPU_PROCESSES
-from wcst.estimate.speed import Machine, Speed, measure
+from wcst.estimate.speed import MOST_TIMED, Machine, Speed, measure
 from wcst.files import digest
 from wcst.staleness.job import Job
 
-_EARLY_STOP = 0.75
-"""The share of its epochs that a run uses if it stops once solved: one cue in four is learned at once."""
 _IN_JOB_STARTS = {
     "draw": 0.7,
     "audit_dataset": 2.0,
@@ -24,7 +22,7 @@ _IN_JOB_STARTS = {
 _OTHER_JOBS, _PREPARING = 0.2, 2.0
 _UTKFACE_PICTURES, _SPRITES_A_PLACE, _BYTES_A_SPRITE = 23_708, 720, 580
 Work = Mapping[str, int]
-"""The pictures that a job has `trained` on and `scored`, at most."""
+"""The pictures that a job has `trained` on at most, its `trained_expected`, and those `scored`."""
 
 
 @dataclass(frozen=True)
@@ -39,14 +37,20 @@ def workers(config: Config) -> int:
     return min(count, GPU_PROCESSES) if config.compute.uses_local_gpu else count
 
 
-def costs(config: Config, jobs: Mapping[Job, Work]) -> tuple[Machine, dict[Job, Cost]]:
-    models = {digest(model): model for job in jobs for model in _models(job, config)}
-    # Four at once show how they slow each other, without needing memory for one a core.
-    machine = measure(
-        list(models.values()), config.compute.device, config.compute.threads, min(workers(config), 4)
-    )
-    speeds = dict(zip(models, machine.speeds, strict=True))
-    return machine, {
+def models_of(config: Config, jobs: Iterable[Job]) -> list[dict[str, Any]]:
+    """Each model that the jobs run, once for each batch size, as `measure` takes them."""
+    return list({digest(model): model for job in jobs for model in _models(job, config)}.values())
+
+
+def time_here(config: Config, jobs: Iterable[Job]) -> Machine:
+    compute = config.compute
+    return measure(models_of(config, jobs), compute.device, compute.threads, min(workers(config), MOST_TIMED))
+
+
+def costs(config: Config, jobs: Mapping[Job, Work], machine: Machine) -> dict[Job, Cost]:
+    """`machine` has the speeds of `models_of` these jobs."""
+    speeds = dict(zip(map(digest, models_of(config, jobs)), machine.speeds, strict=True))
+    return {
         job: _modelling(job, work, [speeds[digest(model)] for model in timed], machine.start)
         if (timed := _models(job, config))
         else _light(job, config, machine.start)
@@ -71,9 +75,7 @@ def _models(job: Job, config: Config) -> list[dict[str, Any]]:
 
 
 def _modelling(job: Job, work: Work, speeds: list[Speed], start: float) -> Cost:
-    training = work["trained"] * sum(speed.trained for speed in speeds) / len(speeds)
-    if job.rule == "measure_complexity" or job.settings.get("solution", {}).get("until") == "solved":
-        training *= _EARLY_STOP
+    training = work["trained_expected"] * sum(speed.trained for speed in speeds) / len(speeds)
     copies = 3 if "curve" in job.outputs and "weights" not in job.outputs else "weights" in job.outputs
     seconds = start + training + work["scored"] * speeds[0].scored
     return Cost(seconds, 4 * copies * speeds[0].parameters + 12e3 * len(job.outputs))

@@ -10,6 +10,8 @@ GPU_PROCESSES = 4
 _GPU_IMAGES_A_SECOND, _CPU_IMAGES_A_SECOND = 4000, 20
 _START_MINUTES, _DATA_MINUTES = 3, 15
 _GROUP_MINUTES, _LARGEST_GROUP = 90, 21
+# Megabytes, guessed too: CUDA's libraries and context on either side, and a batch without gradients.
+_CUDA_ON_THE_HOST, CUDA_ON_THE_GPU, _SCORING = 3000, 1000, 1500
 
 
 def uses_cpu(study: Config) -> bool:
@@ -26,16 +28,32 @@ def minutes(study: Config, trained: float = 0, scored: float = 0) -> int:
 
 
 def megabytes(study: Config, attempt: int, pictures: int = 0, batch: int = 0) -> int:
-    """`pictures` are those that a job which runs a model holds."""
-    picture = 3 * study.image_size**2 / 1e6
+    """Of the host's memory. `pictures` are those that a job which runs a model holds."""
     if not pictures:
-        return round((2000 + 3 * picture * study.balance.pictures) * attempt)
-    # On a CPU the activations, about a thousand times a picture's bytes, are in the same memory.
-    activations = 2000 * picture * max(batch, 32) if uses_cpu(study) else 0
-    return round((3000 + 4 * picture * pictures + activations) * attempt)
+        return round((2000 + 3 * _picture(study) * study.balance.pictures) * attempt)
+    device = 2 * _activations(study, max(batch, 32)) if uses_cpu(study) else _CUDA_ON_THE_HOST
+    return round((3000 + 4 * _picture(study) * pictures + device) * attempt)
+
+
+def gpu_percent(study: Config, attempt: int, pictures: int, batch: int) -> int:
+    """Of a GPU's memory. A job that has failed once gets all of it."""
+    needed = CUDA_ON_THE_GPU + _picture(study) * pictures + max(_activations(study, batch), _SCORING)
+    return 100 if attempt > 1 else min(math.ceil(needed / (10 * study.cluster.gpu_memory_gb)), 100)
+
+
+def at_once_in_a_group(study: Config) -> int:
+    return 1 if uses_cpu(study) else study.cluster.jobs_per_gpu
 
 
 def group_size(study: Config, longest_minutes: int) -> int:
-    """How many jobs of a rule take turns in one allocation, so that short ones do not each queue."""
+    """How many jobs of a rule go into one allocation, so that short ones do not each queue."""
     minutes = min(_GROUP_MINUTES, study.cluster.max_minutes or _GROUP_MINUTES)
     return min(max(1, minutes // longest_minutes), _LARGEST_GROUP)
+
+
+def _picture(study: Config) -> float:
+    return 3 * study.image_size**2 / 1e6
+
+
+def _activations(study: Config, batch: int) -> float:
+    return 1000 * _picture(study) * batch

@@ -9,6 +9,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+MOST_TIMED = 4
+"""So many at once show how jobs slow each other, without needing memory for one a core."""
 _SECONDS_EACH = 1.0
 _LARGEST_CPU_BATCH = 32  # A larger one is hardly faster, and takes long to time.
 
@@ -29,9 +31,11 @@ class Machine:
     speeds: list[Speed]
 
 
-def measure(models: list[dict[str, Any]], device: str, threads: int, workers: int) -> Machine:
+def measure(
+    models: list[dict[str, Any]], device: str, threads: int, workers: int, start: str = "spawn"
+) -> Machine:
     """Each model has `model`, `options`, `image_size`, `classes`, `batch` and `precision`."""
-    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+    with ProcessPoolExecutor(workers, get_context(start)) as pool:
         running = [pool.submit(_measure, models, device, threads, time.time()) for _ in range(workers)]
         return running[0].result()
 
@@ -57,6 +61,7 @@ def _measure(models: list[dict[str, Any]], wanted: str, threads: int, launched: 
     def speed(
         model: str, options: dict[str, Any], image_size: int, classes: int, batch: int, precision: Any
     ) -> Speed:
+        torch.cuda.empty_cache()
         network = build_model(model, classes, image_size=image_size, **options).to(device)
         batch, steps = (min(batch, _LARGEST_CPU_BATCH), 2) if device.type == "cpu" else (batch, 8)
         images = torch.randn(steps * batch, 3, image_size, image_size, device=device)

@@ -12,6 +12,7 @@ from wcst.splits.part import Part
 from wcst.training.accuracy import accuracy_of
 from wcst.training.device import device_of
 from wcst.training.inference import evaluating, forward
+from wcst.training.memory import in_batches
 from wcst.training.pictures import on_device
 
 
@@ -25,13 +26,16 @@ def last_hidden_layer(model: nn.Module, part: Part) -> np.ndarray:
     ]
     if not hooks:
         raise InputError("The model has no Linear or Conv2d layer to probe. Leave `decodability` out.")
-    pictures, features = on_device(part, device_of(model)), []
+    pictures = on_device(part, device_of(model))
+
+    def of_rows(rows: slice) -> torch.Tensor:
+        forward(model, pictures, rows)
+        last = seen["last"]
+        return (last.mean((2, 3)) if last.ndim == 4 else last.flatten(1)).cpu()
+
     try:
         with evaluating(model):
-            for rows in pictures.slices():
-                forward(model, pictures, rows)
-                last = seen["last"]
-                features.append((last.mean((2, 3)) if last.ndim == 4 else last.flatten(1)).cpu())
+            features = list(in_batches(len(pictures), pictures.at_once(), of_rows))
     finally:
         for hook in hooks:
             hook.remove()

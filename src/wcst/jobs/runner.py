@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wcst.errors import DivergedError, InputError
+from wcst.errors import GPU_IS_FULL, DivergedError, InputError
 from wcst.home import Home
 from wcst.jobs.task import Task
 from wcst.staleness import params  # noqa: F401  # Snakemake's preamble loads it, not the job.
@@ -85,6 +85,8 @@ def explain(error: BaseException, log: Path | None = None) -> str:
         return str(error)
     if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
         return "The job ran out of memory. Run fewer jobs at once, or give it more."
+    if type(error).__name__ == "OutOfMemoryError":  # torch's, which is not imported here.
+        return f"{GPU_IS_FULL} A smaller batch_size needs less, and gives other results."
     code = getattr(error, "errno", None)
     if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"{os.strerror(code)}. Make room, as with `wcst clean`, then run the same command again."

@@ -17,9 +17,10 @@ from wcst.files import digest
 from wcst.jobs.task import Task
 from wcst.models.build import build_model
 from wcst.splits.split import Split, read_split
+from wcst.training.arithmetic import resolve_precision
 from wcst.training.checkpoint import Checkpoint
-from wcst.training.device import choose_device, resolve_precision
-from wcst.training.settings import TrainSettings
+from wcst.training.device import choose_device
+from wcst.training.settings import Precision, TrainSettings
 from wcst.training.weights import read_weights
 
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4
@@ -85,12 +86,19 @@ class Workbench:
         notes = read_weights(path := self.task.input("solution"))[1]
         return self.model(path), notes.pop("cue"), notes
 
+    def precision(self) -> Precision:
+        """The study's, for work that bfloat16 serves. The job's records say what that came to."""
+        precision: Any = self.task.setting("precision", str)
+        self.task.used.update(precision=resolve_precision(precision, self.device))
+        return precision
+
     def training(self, schedule: Schedule, /, **more: Any) -> TrainSettings:
         """The architecture's optimiser, on a schedule."""
-        precision: Any = self.task.setting("precision", str)
-        self.task.used.update(precision=resolve_precision(precision, self.device), trains=True)
+        self.task.used.update(trains=True)
         optimizer = self.task.setting("optimizer", dict)
-        return TrainSettings(schedule.epochs, schedule.batch_size, precision=precision, **(optimizer | more))
+        return TrainSettings(
+            schedule.epochs, schedule.batch_size, precision=self.precision(), **(optimizer | more)
+        )
 
     def write(self, table: pd.DataFrame | list[Any], role: str = "table") -> None:
         write_csv(self.task.outputs[role], pd.DataFrame(table))

@@ -34,6 +34,10 @@ class Survey:
         return list(self.run.jobs.values())
 
     @property
+    def work(self) -> dict[Job, tuple[str, dict[str, int]]]:
+        return {job: self.stage_and_work(job) for job in self.jobs}
+
+    @property
     def stale(self) -> Causes:
         return self.run.stale
 

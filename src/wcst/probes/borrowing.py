@@ -17,7 +17,12 @@ from wcst.errors import InputError
 
 
 @contextmanager
-def borrowed(model: nn.Module, device: torch.device, dtype: torch.dtype | None = None) -> Iterator[nn.Module]:
+def borrowed(
+    model: nn.Module,
+    device: torch.device,
+    dtype: torch.dtype | None = None,
+    layout: torch.memory_format = torch.preserve_format,
+) -> Iterator[nn.Module]:
     """The plain model on `device`, uncompiled and in float32 or finer, to do with as one likes."""
     model = _unwrapped(model)
     tensors = [*model.parameters(), *model.buffers()]
@@ -38,7 +43,7 @@ def borrowed(model: nn.Module, device: torch.device, dtype: torch.dtype | None =
                 working = dtype or torch.promote_types(tensor.dtype, torch.float32)
                 tensor.grad = None
                 tensor.data = tensor.data.to(
-                    device, working if tensor.is_floating_point() else None, copy=True
+                    device, working if tensor.is_floating_point() else None, copy=True, memory_format=layout
                 )
             yield model.to(device)  # It is there already, but Lightning keeps a note of the device.
     finally:

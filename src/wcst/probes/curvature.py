@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
-from itertools import groupby
+from functools import cache, lru_cache
+from itertools import groupby, product
 
 import numpy as np
 import pandas as pd
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from wcst.errors import InputError
 from wcst.probes.evaluator import Loss, Statistics, drawn, probing
 from wcst.probes.vectors import unit_direction
 from wcst.training.checkpoint import Checkpoint
 from wcst.training.device import Device, choose_device
-from wcst.training.pictures import Data, on_device
+from wcst.training.pictures import Data, Pictures, on_device
 
 _FLOAT64_BELOW = 0.5  # At smaller radii float32's rounding drowns the difference of losses.
 _FLOAT64_OUTPUTS_BELOW = 0.05  # And here so does rounding just the outputs.
@@ -53,16 +53,19 @@ def mean_curvature(
             centre = evaluator.centre
             at_centre = cache(lambda draw: evaluator.loss(centre, drawn(pictures, sample, seed, draw)))
 
-            def rise(place: tuple[float, int]) -> float:
-                radius, pair = place
-                draw = pair if sample else 0
-                step, own = radius * unit_direction(centre, seed, pair), drawn(pictures, sample, seed, draw)
-                both = evaluator.loss(centre + step, own) + evaluator.loss(centre - step, own)
-                return (both / 2 - at_centre(draw)) / radius**2
+            @lru_cache(1)
+            def of_pair(pair: int) -> tuple[Tensor, Pictures]:
+                return unit_direction(centre, seed, pair), drawn(pictures, sample, seed, pair)
 
-            return checkpoint.sweep(
-                [(radius, pair) for radius in radii for pair in range(pairs)], rise, "pairs"
-            )
+            def rise(place: tuple[int, float]) -> float:
+                pair, radius = place
+                direction, own = of_pair(pair)
+                step = radius * direction
+                both = evaluator.loss(centre + step, own) + evaluator.loss(centre - step, own)
+                return (both / 2 - at_centre(pair if sample else 0)) / radius**2
+
+            found = checkpoint.sweep(list(product(range(pairs), radii)), rise, "pairs")
+        return np.reshape(found, (pairs, len(radii))).T.ravel().tolist()
 
     found = []
     for small, alike in groupby(map(float, radii), lambda radius: radius < _FLOAT64_BELOW):

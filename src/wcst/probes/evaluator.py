@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, Literal
+from functools import partial
+from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 import torch
@@ -12,7 +13,8 @@ from torch import Tensor, nn
 from wcst.errors import InputError
 from wcst.probes.borrowing import borrowed
 from wcst.probes.folding import Folded
-from wcst.probes.vectors import gaussian, load_vector, trainable, vector_of
+from wcst.probes.vectors import Shared, gaussian, trainable, vector_of
+from wcst.training.arithmetic import resolve_precision
 from wcst.training.inference import (
     STATISTICS_BATCH,
     batch_norms,
@@ -22,12 +24,15 @@ from wcst.training.inference import (
     recompute_statistics,
     shuffled,
 )
+from wcst.training.memory import in_batches, undivided
 from wcst.training.pictures import Pictures, check_labels
+from wcst.training.settings import Precision
 
 Loss = Callable[[Tensor, Tensor], Tensor]
 """The mean loss of outputs against labels."""
 Statistics = Literal["frozen", "batch"]
 """BatchNorm's: those that the model came with, or each batch's own at the point that is measured."""
+Found = TypeVar("Found")
 
 _CHECKED_PICTURES = 8
 
@@ -39,15 +44,20 @@ def probing(
     loss: Loss = nn.functional.cross_entropy,
     statistics: Statistics = "frozen",
     dtype: torch.dtype | None = None,
+    precision: Precision = "float32",
+    layout: torch.memory_format = torch.preserve_format,
 ) -> Iterator["Evaluator"]:
     """An evaluator on the pictures' device, once a few of them have shown that the model can be measured."""
     if statistics not in ("frozen", "batch"):
         raise InputError(f"statistics must be 'frozen' or 'batch', not {statistics!r}.")
-    with borrowed(model, pictures.labels.device, dtype) as plain:
+    if precision not in get_args(Precision):
+        raise InputError(f"precision must be one of {get_args(Precision)}, not {precision!r}.")
+    with borrowed(model, pictures.labels.device, dtype, layout) as plain:
         if not trainable(plain):
             raise InputError("The model has no parameter to move. Call requires_grad_() on those that may.")
         evaluator = Evaluator(plain, loss, statistics)
         evaluator.check(pictures)
+        evaluator.bfloat16 = resolve_precision(precision, pictures.labels.device) == "bfloat16"
         yield evaluator
 
 
@@ -58,7 +68,8 @@ class Evaluator:
         self.model, self.centre = model.eval(), vector_of(model)
         self.parameters = list(trainable(model).values())
         self.output_dtype = self.centre.dtype
-        self._loss = loss
+        self.bfloat16 = False
+        self._loss, self._shared = loss, Shared(self.parameters)
         self._folded: Folded | None = None
         self._batch_norms = batch_norms(model) if statistics == "batch" else []
         # Such layers, timm's LeViT among them, derive values from their parameters on entering eval mode.
@@ -68,31 +79,35 @@ class Evaluator:
         """The model at θ, until the next call, with BatchNorm's statistics recomputed if data is given."""
         if self._caches:
             self.model.train()
-        load_vector(self.parameters, vector)
+        self._shared.load(vector)
         if self._caches:
             self.model.eval()
         if statistics_from is not None:
-            recompute_statistics(self.model, statistics_from)
+            recompute_statistics(self.model, statistics_from, bfloat16=self.bfloat16)
         return self._folded.refresh() if self._folded else self.model
 
-    def batches(self, pictures: Pictures) -> list[Any]:
-        """The same rows at every point."""
-        if not self._batch_norms:
-            return list(pictures.slices())
+    def batches(self, pictures: Pictures) -> list[Tensor]:
+        """Rows that can be measured apart: BatchNorm's batches, which are the same at every point."""
         return list(shuffled(pictures).tensor_split(max(1, len(pictures) // STATISTICS_BATCH)))
+
+    def over(self, pictures: Pictures, work: Callable[[Any], Found], size: int) -> list[Found]:
+        """`work` on the rows of each batch, of `size` unless BatchNorm has a say."""
+        if self._batch_norms:
+            return [undivided(rows, work) for rows in self.batches(pictures)]
+        return list(in_batches(len(pictures), size, work))
 
     @contextmanager
     def measuring(self, model: nn.Module) -> Iterator[None]:
-        with evaluating(model):
+        with evaluating(model, self.bfloat16):
             for layer in self._batch_norms:
                 layer.training = True
             yield
 
     def loss(self, vector: Tensor, pictures: Pictures) -> float:
-        model, batches = self.at(vector), self.batches(pictures)
-        with self.measuring(model):
-            logits = torch.cat([forward(model, pictures, rows) for rows in batches])
-        return mean_loss(logits, torch.cat([pictures.labels[rows] for rows in batches]), self._loss)
+        with self.measuring(model := self.at(vector)):
+            logits = torch.cat(self.over(pictures, partial(forward, model, pictures), pictures.at_once()))
+        labels = pictures.labels[shuffled(pictures)] if self._batch_norms else pictures.labels
+        return mean_loss(logits, labels, self._loss)
 
     def check(self, pictures: Pictures) -> None:
         """The outputs must fit the labels, repeat, keep their precision and follow the parameters."""
@@ -115,7 +130,8 @@ class Evaluator:
                 "The model's outputs do not change with its trainable parameters. Check forward."
             )
         self.output_dtype = first.dtype
-        if not self._batch_norms and not self._caches:
+        # On a GPU, folding would cost more launches than it saves.
+        if not self._batch_norms and not self._caches and self.centre.device.type == "cpu":
             self._folded = Folded(self.model)
             if not _close(outputs(self.at(moved), few), elsewhere, 1e-3):
                 self._folded = None

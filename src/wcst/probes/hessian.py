@@ -1,7 +1,9 @@
 """The trace of the Hessian by Hutchinson's estimator."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -15,6 +17,8 @@ from wcst.training.checkpoint import Checkpoint
 from wcst.training.device import Device, choose_device
 from wcst.training.inference import forward, outputs
 from wcst.training.pictures import Data, Pictures, on_device
+
+_PROBES_KEPT_UP_TO = 1 << 26  # Numbers in all. Beyond it they are drawn again for each batch.
 
 
 @dataclass(frozen=True)
@@ -41,37 +45,68 @@ def hessian_trace(
     if probes < 2:
         raise InputError("hessian_trace needs two or more probes for a standard error.")
     pictures = on_device(data, choose_device(device))
-    # Only the plain attention kernel has a second derivative.
-    with probing(model, pictures, loss, statistics) as evaluator, sdpa_kernel(SDPBackend.MATH):
-        centre, parameters = evaluator.centre, evaluator.parameters
+    with (
+        # Second derivatives mix the two layouts, which makes channels_last the slower one.
+        probing(model, pictures, loss, statistics, layout=torch.contiguous_format) as evaluator,
+        sdpa_kernel(SDPBackend.MATH),  # The only attention kernel that has them.
+    ):
         _check_gradients(evaluator, pictures[:2])
+        sweep = (checkpoint or Checkpoint()).sweep
+        if sample is not None and sample < len(pictures):
 
-        def quadratic_form(number: int) -> float:
-            probe = pieces(gaussian(centre, seed, number).sign(), parameters)
-            own, total = drawn(pictures, sample, seed, number), centre.new_zeros((), dtype=torch.float64)
-            for rows in evaluator.batches(own):
-                evaluator.at(centre)  # Drops what a layer has cached, with the last batch's graph.
-                with evaluator.measuring(evaluator.model), torch.enable_grad():
-                    labels = own.labels[rows]
-                    slope = _along(loss(forward(evaluator.model, own, rows), labels), parameters, probe, True)
-                    total += _along(slope, parameters, probe, False).double() * len(labels)
-            return total.item() / len(own)
+            def on_a_sample(number: int) -> float:
+                return _summed(evaluator, drawn(pictures, sample, seed, number), loss, seed, [number])[0]
 
-        values = np.array((checkpoint or Checkpoint()).sweep(range(probes), quadratic_form, "probes"))
-    return Trace(float(values.mean()), float(values.std(ddof=1)) / math.sqrt(probes), len(centre))
+            values = np.array(sweep(range(probes), on_a_sample, "probes")) / sample
+        else:
+
+            def on_a_batch(rows: Tensor) -> list[float]:
+                return _summed(evaluator, pictures[rows], loss, seed, range(probes))
+
+            values = np.sum(sweep(evaluator.batches(pictures), on_a_batch, "batches"), 0) / len(pictures)
+    return Trace(float(values.mean()), float(values.std(ddof=1)) / math.sqrt(probes), len(evaluator.centre))
 
 
-def _along(value: Tensor, parameters: list[nn.Parameter], probe: list[Tensor], again: bool) -> Tensor:
-    """The derivative of `value` in the probe's direction."""
+def _summed(
+    evaluator: Evaluator, pictures: Pictures, loss: Loss, seed: int, numbers: Sequence[int]
+) -> list[float]:
+    """vᵀHv summed over the pictures, for each probe. All share one gradient's graph."""
+    centre, parameters = evaluator.centre, evaluator.parameters
+
+    @lru_cache(_PROBES_KEPT_UP_TO // len(centre) or 1)
+    def probe(number: int) -> list[Tensor]:
+        return pieces(gaussian(centre, seed, number).sign(), parameters)
+
+    def of_rows(rows: Tensor | slice) -> Tensor:
+        evaluator.at(centre)  # Drops what a layer has cached, with the last batch's graph.
+        with evaluator.measuring(evaluator.model), torch.enable_grad():
+            labels = pictures.labels[rows]
+            gradient = _gradient(loss(forward(evaluator.model, pictures, rows), labels), parameters, True)
+            slopes = (_along(gradient, probe(number)) for number in numbers)
+            bends = [
+                _along(_gradient(slope, parameters, False), probe(number))
+                for slope, number in zip(slopes, numbers, strict=True)
+            ]
+        return torch.stack(bends).double() * len(labels)
+
+    return torch.stack(evaluator.over(pictures, of_rows, pictures.at_once(True))).sum(0).tolist()
+
+
+def _gradient(value: Tensor, parameters: list[nn.Parameter], again: bool) -> Sequence[Tensor]:
     try:
-        gradients = torch.autograd.grad(value, parameters, create_graph=again, materialize_grads=True)
+        return torch.autograd.grad(
+            value, parameters, retain_graph=True, create_graph=again, materialize_grads=True
+        )
     except torch.OutOfMemoryError:
         raise
     except RuntimeError as error:
         raise InputError(
             f"The model has no second derivative ({str(error).splitlines()[0]}). mean_curvature needs none."
         ) from error
-    return torch.stack([(g * v).sum() for g, v in zip(gradients, probe, strict=True)]).sum()
+
+
+def _along(gradient: Sequence[Tensor], probe: list[Tensor]) -> Tensor:
+    return torch.stack([(g * v).sum() for g, v in zip(gradient, probe, strict=True)]).sum()
 
 
 def _check_gradients(evaluator: Evaluator, few: Pictures) -> None:

@@ -16,6 +16,7 @@ from wcst.training.checkpoint import Checkpoint
 from wcst.training.device import Device, choose_device
 from wcst.training.inference import outputs
 from wcst.training.pictures import Data, on_device
+from wcst.training.settings import Precision
 
 
 class Plane:
@@ -98,6 +99,7 @@ def loss_planes(
     *,
     points: int = 21,
     statistics_from: Data | None = None,
+    precision: Precision = "float32",
     device: Device = None,
     shard: slice = slice(None),
     checkpoint: Checkpoint | None = None,
@@ -112,11 +114,11 @@ def loss_planes(
 
     def measure(point: tuple[float, float]) -> list[float]:
         # One pass serves all three losses, which differ only in their labels.
-        logits = outputs(evaluator.at(plane.at(*point), trained_on), pictures)
+        logits = outputs(evaluator.at(plane.at(*point), trained_on), pictures, evaluator.bfloat16)
         by_cue = [mean_loss(logits[cut:], cue_labels) for cue_labels in labels]
         return [*point, mean_loss(logits[:cut], pictures.labels[:cut]), *by_cue]
 
-    with probing(model, pictures) as evaluator:
+    with probing(model, pictures, precision=precision) as evaluator:
         _check_fit(curve, evaluator.centre)
         found = (checkpoint or Checkpoint()).sweep(plane.grid(points)[shard], measure)
     return pd.DataFrame(found, columns=["x", "y", "diagonal_loss", "preferred_loss", "averted_loss"])

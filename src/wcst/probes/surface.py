@@ -14,6 +14,7 @@ from wcst.probes.vectors import gaussian, pieces, trainable, vector_of
 from wcst.training.checkpoint import Checkpoint
 from wcst.training.device import Device, choose_device
 from wcst.training.pictures import Data, on_device
+from wcst.training.settings import Precision
 
 _NO_FILTER = re.compile(r"bias|(cls|class|dist|reg)\w*token|pos\w*emb|position", re.IGNORECASE)
 
@@ -45,6 +46,7 @@ def loss_surface(
     seed: int = 0,
     loss: Loss = nn.functional.cross_entropy,
     statistics: Statistics = "frozen",
+    precision: Precision = "float32",
     device: Device = None,
     shard: slice = slice(None),
     checkpoint: Checkpoint | None = None,
@@ -55,7 +57,7 @@ def loss_surface(
     pictures = on_device(data, choose_device(device))
     steps = (np.linspace(-span, span, points).round(12) + 0.0).tolist()
     grid = list(itertools.product(steps, steps))[shard]
-    with probing(model, pictures, loss, statistics) as evaluator:
+    with probing(model, pictures, loss, statistics, precision=precision) as evaluator:
         across, along = (filter_direction(evaluator.model, seed, axis) for axis in (0, 1))
 
         def measure(point: tuple[float, float]) -> list[float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
@@ -9,7 +10,9 @@ from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from wcst.errors import InputError
-from wcst.training.device import arithmetic, device_of
+from wcst.training.arithmetic import arithmetic
+from wcst.training.device import device_of
+from wcst.training.memory import in_batches
 from wcst.training.pictures import Data, Pictures, on_device
 
 STATISTICS_BATCH = 256
@@ -55,12 +58,12 @@ def forward(model: nn.Module, pictures: Pictures, rows: Tensor | slice) -> Tenso
 
 
 @contextmanager
-def evaluating(model: nn.Module) -> Iterator[None]:
-    """Eval mode in full float32, after which every layer is back in the mode that it had."""
+def evaluating(model: nn.Module, bfloat16: bool = False) -> Iterator[None]:
+    """Eval mode, as a rule in full float32, after which every layer is back in the mode that it had."""
     modes = [(module, module.training) for module in model.modules()]
     model.eval()
     try:
-        with torch.no_grad(), arithmetic(), torch.autocast(device_of(model).type, enabled=False):
+        with torch.no_grad(), arithmetic(), torch.autocast(device_of(model).type, torch.bfloat16, bfloat16):
             yield
     finally:
         model.train(modes[0][1])  # Some layers drop what they cached in eval mode only on this call.
@@ -68,9 +71,9 @@ def evaluating(model: nn.Module) -> Iterator[None]:
             module.training = training
 
 
-def outputs(model: nn.Module, pictures: Pictures) -> Tensor:
-    with evaluating(model):
-        return torch.cat([forward(model, pictures, rows) for rows in pictures.slices()])
+def outputs(model: nn.Module, pictures: Pictures, bfloat16: bool = False) -> Tensor:
+    with evaluating(model, bfloat16):
+        return torch.cat([*in_batches(len(pictures), pictures.at_once(), partial(forward, model, pictures))])
 
 
 def error_rate(model: nn.Module, pictures: Pictures) -> float:
@@ -104,7 +107,9 @@ def shuffled(pictures: Pictures) -> Tensor:
     return order.to(pictures.labels.device)
 
 
-def recompute_statistics(model: nn.Module, data: Data, most_batches: int | None = None) -> None:
+def recompute_statistics(
+    model: nn.Module, data: Data, most_batches: int | None = None, bfloat16: bool = False
+) -> None:
     """Set BatchNorm's statistics to those of `data`. Running averages lag behind in short runs."""
     layers = batch_norms(model)
     if not layers:
@@ -114,7 +119,7 @@ def recompute_statistics(model: nn.Module, data: Data, most_batches: int | None 
     pictures = on_device(data, device_of(model))
     batches = shuffled(pictures).tensor_split(-(-len(pictures) // STATISTICS_BATCH))
     momenta = [layer.momentum for layer in layers]
-    with evaluating(model):
+    with evaluating(model, bfloat16):
         for layer in layers:
             layer.reset_running_stats()
         for count, rows in enumerate(batches[:most_batches], start=1):

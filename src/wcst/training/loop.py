@@ -12,14 +12,9 @@ from torch import Tensor, nn
 
 from wcst.errors import DivergedError, InputError
 from wcst.progress import Progress
+from wcst.training.arithmetic import arithmetic, deterministic_algorithms, resolve_precision
 from wcst.training.checkpoint import Checkpoint, State
-from wcst.training.device import (
-    Device,
-    arithmetic,
-    choose_device,
-    deterministic_algorithms,
-    resolve_precision,
-)
+from wcst.training.device import Device, choose_device
 from wcst.training.inference import (
     error_rate,
     evaluating,
@@ -73,7 +68,6 @@ def train(
     with (
         torch.random.fork_rng(devices=[device] if device.type == "cuda" else []),
         arithmetic(tf32=not strict, deterministic=strict),
-        deterministic_algorithms(strict),
         torch.inference_mode(False),
         torch.enable_grad(),
     ):
@@ -82,11 +76,18 @@ def train(
             logits = forward(model, pictures, slice(2))
         if loss is None:
             check_labels(logits, pictures.labels)
-        torch.manual_seed(seed)
-        run = _Run(_in_training(model), pictures, settings, seed, checkpoint or Checkpoint(), loss)
-        run.finish(watch or (lambda epoch: None))
+        with deterministic_algorithms(strict, lambda: _try_gradient(model, pictures)):
+            torch.manual_seed(seed)
+            run = _Run(_in_training(model), pictures, settings, seed, checkpoint or Checkpoint(), loss)
+            run.finish(watch or (lambda epoch: None))
     recompute_statistics(model.eval(), pictures)
     return run.history
+
+
+def _try_gradient(model: nn.Module, pictures: Pictures) -> None:
+    with evaluating(model), torch.enable_grad():
+        moving = [parameter for parameter in model.parameters() if parameter.requires_grad]
+        torch.autograd.grad(forward(model, pictures, slice(2)).sum(), moving, allow_unused=True)
 
 
 def _in_training(model: nn.Module) -> nn.Module:

@@ -1,6 +1,5 @@
 """Data that lives on the device, and the batches cut from it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import torch
@@ -31,11 +30,13 @@ class Pictures:
         batch = self.inputs[rows] if self.tints is None else (self.inputs[rows] * self.tints[rows]).sub_(1)
         return batch.to(dtype) if dtype and batch.is_floating_point() else batch
 
-    def slices(self) -> Iterator[slice]:
-        """Batches for evaluation: large on a GPU, and on a CPU small enough to stay in its cache."""
-        pixels = 1 << (16 if self.labels.device.type == "cpu" else 22)
-        size = max(16, 3 * pixels // self.batch(slice(1)).numel())
-        return (slice(start, start + size) for start in range(0, len(self), size))
+    def at_once(self, with_gradients: bool = False) -> int:
+        """A batch that stays in a CPU's cache, or takes a few GB of a GPU: 1,024 at 64×64, or 256.
+
+        It does not follow the free memory, so that neither does the rounding of a result.
+        """
+        pixels = 1 << (16 if self.labels.device.type == "cpu" else 20 if with_gradients else 22)
+        return max(16, 3 * pixels // self.batch(slice(1)).numel())
 
 
 Data = Part | Pictures | tuple[Tensor, Tensor]

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from wcst.errors import InputError
 
 Optimizer = Literal["adam", "adamw", "sgd"]
+Precision = Literal["auto", "bfloat16", "float32"]
 RateSchedule = Literal["constant", "linear", "cosine", "step"]
 
 
@@ -18,7 +19,7 @@ class TrainSettings:
     learning_rate: float = 1e-3
     momentum: float = 0.0
     weight_decay: float = 0.0
-    precision: Literal["auto", "bfloat16", "float32"] = "auto"
+    precision: Precision = "auto"
     """`auto` is bfloat16 where the hardware has it. `float32` is strict, with deterministic algorithms."""
     stop_below_error: float | None = None
     """Stop once the error on the training data, in eval mode, is under this."""

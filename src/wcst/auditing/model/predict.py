@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from wcst.auditing.stream import Read, read_pictures, write_rows
 from wcst.errors import InputError
 from wcst.training.device import device_of
 from wcst.training.inference import evaluating
+from wcst.training.memory import in_batches
 
 _MOST_IN_A_BATCH = 256
 
@@ -33,6 +35,15 @@ class Batch(NamedTuple):
 def run(classifier: Classifier, files: Sequence[str], folder: Path) -> Iterator[Batch]:
     module, device = classifier.module, device_of(classifier.module)
     last: dict[str, tuple[str, Tensor, Tensor]] = {}
+
+    def answer(pictures: list[Read], rows: slice) -> Batch:
+        read = pictures[rows]
+        last.clear()
+        output = classifier.raw(torch.stack([each.value for each in read]).to(device))
+        if last and _decides(last["call"][2], output):
+            return Batch(read, output, last["call"][0], last["call"][1].reshape(len(read), -1).float())
+        return Batch(read, output, None, output)
+
     with ExitStack() as stack:
         stack.enter_context(evaluating(module))
         for name, layer in module.named_modules():
@@ -42,12 +53,7 @@ def run(classifier: Classifier, files: Sequence[str], folder: Path) -> Iterator[
                 )
                 stack.callback(hook.remove)
         for read in _batches(classifier, files, folder, 1 << (19 if device.type == "cpu" else 24)):
-            last.clear()
-            output = classifier.raw(torch.stack([each.value for each in read]).to(device))
-            if last and _decides(last["call"][2], output):
-                yield Batch(read, output, last["call"][0], last["call"][1].reshape(len(read), -1).float())
-            else:
-                yield Batch(read, output, None, output)
+            yield from in_batches(len(read), len(read), partial(answer, read))
 
 
 def _batches(

@@ -62,8 +62,9 @@ def build_dag(workflow_api: Any) -> Hook:
 
 
 def stage_and_work(job: Job) -> tuple[str, dict[str, int]]:
-    """The name of its rule's file, and the pictures that it trains on and scores."""
-    return Path(job.rule.snakefile).stem, {kind: job.resources.get(kind, 0) for kind in ("trained", "scored")}
+    """The name of its rule's file, the pictures that it trains on and scores, and its memory."""
+    kinds = "trained", "trained_expected", "scored", "mem_mb"
+    return Path(job.rule.snakefile).stem, {kind: job.resources.get(kind, 0) for kind in kinds}
 
 
 @functools.cache

@@ -8,7 +8,7 @@ from typing import Any
 from snakemake.dag import DAG
 from snakemake.jobs import Reason
 
-from wcst.estimate.resources import GPU_PROCESSES, group_size
+from wcst.estimate.resources import GPU_PROCESSES, at_once_in_a_group, group_size
 from wcst.pipeline.internals.calls import call_of, is_judged
 from wcst.pipeline.internals.hook import refusing, wrap
 
@@ -100,9 +100,11 @@ def _update_groups(usual: Any, dag: Any) -> None:
             minutes[job.group].append(job.resources.runtime)
         sizes = {group: group_size(hook.run.studies[0], max(each)) for group, each in minutes.items()}
         workflow.group_settings.group_components = sizes | dict(workflow.group_settings.group_components)
-        name, most = ("gpu_turn", 1) if workflow.non_local_exec else ("gpu_processes", GPU_PROCESSES)
-        if name not in workflow.global_resources:
-            workflow.register_resource(name, most)
+        in_a_group = {"gpu_turn": at_once_in_a_group(hook.run.studies[0]), "gpu_percent": 100}
+        limits = in_a_group if workflow.non_local_exec else {"gpu_processes": GPU_PROCESSES}
+        for name, most in limits.items():
+            if name not in workflow.global_resources:
+                workflow.register_resource(name, most)
     elif workflow.execution_settings:
         # Snakemake does not pass --keep-going into a group, where one failure would then stop the rest.
         workflow.execution_settings.keep_going = True

@@ -28,14 +28,29 @@ def install() -> None:
     wrap(jobstep.Executor, "run_job", _run_step)
     wrap(plugin, "get_submit_command", _submit_command, "dag.workflow")
     wrap(plugin, "set_gres_string", _gres, "dag.workflow")
+    wrap(jobstep, "get_gpu_setting", _step_gpus, "dag.workflow")
     wrap(plugin, "delete_slurm_environment", _leave_allocation, workflow=None)
     # sbatch says what is wrong with an account, and this check itself fails where there is no accounting.
     plugin.validate_account = lambda account, logger: account
     plugin.validate_status_command_settings = lambda settings, logger: None
 
 
+def _members(job: Any) -> list[Any]:
+    return list(job) if job.is_group() else [job]
+
+
 def _calls(job: Any) -> list[Any]:
-    return [job.dag.workflow.wcst.calls.get(member) for member in (job if job.is_group() else [job])]
+    return [job.dag.workflow.wcst.calls.get(member) for member in _members(job)]
+
+
+def _share_a_gpu(job: Any) -> bool:
+    return all(member.resources.get("gpu_turn") for member in _members(job))
+
+
+def _gpus(job: Any) -> int | None:
+    """Snakemake adds up the GPUs of the members that run at once."""
+    asking = _members(job) if _share_a_gpu(job) else [job]
+    return max(each.resources.get("gpu", 0) for each in asking) or None
 
 
 def _watch(job: Any) -> Watch:
@@ -61,17 +76,23 @@ def _submit_command(usual: Any, job: Any, *arguments: Any, **named: Any) -> str:
         return command
     partition = shlex.split(arguments[0]["partition"])[-1:]
     limit = job.dag.workflow.wcst.run.studies[0].cluster.max_minutes
-    minutes = _watch(job).minutes(job.resources.runtime, [limit, *map(cluster.time_limit, partition)])
+    # Jobs that share a GPU may together take as long as they would one after another.
+    asked = sum(each.resources.runtime for each in (_members(job) if _share_a_gpu(job) else [job]))
+    minutes = _watch(job).minutes(asked, [limit, *map(cluster.time_limit, partition)])
     return re.sub(r" -t \d+", f" -t {minutes}", command, count=1)
 
 
 def _gres(usual: Any, job: Any) -> str:
     """The plugin refuses a name such as a100-80gb, and a list."""
-    gres, model, count = (job.resources.get(name) for name in ("gres", "gpu_model", "gpu"))
+    gres, model, count = job.resources.get("gres"), job.resources.get("gpu_model"), _gpus(job)
     gpus = f"{model}:{count or 1}" if model else count
     return "".join(
         f" --{flag}={shlex.quote(str(value))}" for flag, value in (("gres", gres), ("gpus", gpus)) if value
     )
+
+
+def _step_gpus(usual: Any, job: Any) -> str:
+    return f"--gpus={count}" if _share_a_gpu(job) and (count := _gpus(job)) else usual(job)
 
 
 def _refused(usual: Any, executor: Any, info: Any, msg: str) -> None:

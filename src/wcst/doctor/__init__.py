@@ -1,0 +1,1 @@
+"""Trying a machine before a study runs on it."""

@@ -1,0 +1,90 @@
+"""The doctor's numeric part, which needs neither Snakemake nor pydantic. Only its children import torch."""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import asdict, dataclass, field, replace
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+from wcst.doctor.finding import Finding
+from wcst.estimate.speed import MOST_TIMED, Machine, Speed, measure
+
+_CONTEXT_GB, _SPARE = 1.0, 1.2
+
+
+@dataclass(frozen=True)
+class Plan:
+    models: dict[str, dict[str, Any]]
+    """By name, as `measure` takes them."""
+    timed: list[dict[str, Any]]
+    probed: str | None = None
+    experiments: list[str] = field(default_factory=list)
+    statistics: str = "batch"
+    threads: int = 1
+    at_once: int = 1
+
+
+@dataclass(frozen=True)
+class Trial:
+    findings: list[Finding]
+    at_once: int = 1
+    """As many of the plan's as fit into the GPU."""
+    gpu_gb: float | None = None
+    machine: Machine | None = None
+    """None if the models could not be timed."""
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, found: dict[str, Any]) -> "Trial":
+        machine = found["machine"]
+        machine = machine and Machine(**machine | {"speeds": [Speed(**each) for each in machine["speeds"]]})
+        return cls([Finding(*each) for each in found["findings"]], found["at_once"], found["gpu_gb"], machine)
+
+
+def try_machine(plan: Plan, device: str, start: str = "spawn") -> Trial:
+    """`start` is multiprocessing's method. A process that dies is a finding like any other."""
+    trial = Trial([])
+    try:
+        with ProcessPoolExecutor(1, get_context(start)) as pool:
+            trial, found = pool.submit(_examine, plan, device).result()
+        if found:
+            workers = min(trial.at_once, MOST_TIMED)
+            return replace(trial, machine=measure(plan.timed, found, plan.threads, workers, start))
+    except Exception as error:
+        trial.findings.append(Finding("FAILS", "numbers", f"the trial stops: {' '.join(str(error).split())}"))
+    return trial
+
+
+def _examine(plan: Plan, wanted: str) -> tuple[Trial, str | None]:
+    import torch
+
+    from wcst.doctor import hardware
+    from wcst.doctor.agreement import Examined
+
+    sys.path.insert(0, str(Path.cwd()))  # The user's own model.
+    torch.set_num_threads(plan.threads * plan.at_once)
+    device, finding = hardware.usable_device(wanted)
+    if device is None:
+        return Trial([finding]), None
+    findings = [finding]
+    for name, model in plan.models.items():
+        findings += (examined := Examined(name, model, device)).training()
+        if name == plan.probed and findings[-1].grade == "ok":
+            findings += examined.probes(plan.experiments, plan.statistics)
+    if any(finding.grade == "FAILS" for finding in findings[1:]):
+        return Trial(findings), None
+    if device.type == "cpu":
+        return Trial(findings, plan.at_once), "cpu"
+
+    total = hardware.gigabytes()
+    try:
+        step = max((hardware.gigabytes_of_a_step(**model) for model in plan.timed), default=0)
+    except torch.OutOfMemoryError:
+        text = f"a training step does not fit into the GPU's {total:.0f} GB. Lower batch_size."
+        return Trial([*findings, Finding("FAILS", "memory", text)], 1, total), None
+    fit = max(1, int(total / (_SPARE * step + _CONTEXT_GB)))
+    findings.append(Finding("ok", "memory", f"the largest training step takes {step:.1f} GB of the GPU."))
+    return Trial(findings, min(plan.at_once, fit), total), "cuda"

@@ -1,0 +1,14 @@
+"""The doctor's trial, on a compute node."""
+
+from wcst.doctor.trial import Plan, try_machine
+from wcst.files import write_json
+from wcst.jobs.task import Task, start
+
+
+def run(task: Task, plan: Plan) -> None:
+    # A spawned process would not find the wcst that the launcher has loaded.
+    write_json(task.outputs["found"], try_machine(plan, task.device, "fork").as_json())
+
+
+if __name__ == "__main__":
+    start(run)
