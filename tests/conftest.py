@@ -21,3 +21,18 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.skip("there is no CUDA device"))
         if item.get_closest_marker("slurm") and not config.getoption("--slurm"):
             item.add_marker(pytest.mark.skip("needs SLURM's daemons: run `make test-slurm`"))
+
+
+@pytest.fixture
+def card(tmp_path, monkeypatch):
+    """The folder in which the kernel describes an NVIDIA card that has no driver."""
+    from wcst import cards
+    from wcst.training import device
+
+    (folder := tmp_path / "devices/0000:01:00.0").mkdir(parents=True)
+    (folder / "vendor").write_text("0x10de\n")
+    (folder / "class").write_text("0x030200\n")
+    monkeypatch.setattr(cards, "_DEVICES", folder.parent)
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    device._warn_of_idle_card.cache_clear()
+    return folder

@@ -1,5 +1,6 @@
 """profiles/slurm against real daemons without accounting: `make test-slurm`."""
 
+import re
 import shlex
 import signal
 import subprocess
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 import slurm_site
+import yaml
 from projects import Project, wait_for
 from slurm_site import BRISK, SITE, ask
 
@@ -26,6 +28,7 @@ class Net(torch.nn.Sequential):
         self.steps += self.training
         if self.training and Path("dawdle").exists():
             Path("dawdling").touch()
+            Path(f"dawdling{torch.initial_seed()}").touch()
             time.sleep(1)
         if self.steps == 20 and Path(f"kill{torch.initial_seed()}").exists():
             Path(f"kill{torch.initial_seed()}").unlink()
@@ -155,6 +158,31 @@ def test_a_run_killed_in_training_resumes_and_its_group_does_nothing_twice(proje
     assert "resuming from the saved state" in log(project, 1)
     first, second = (read_record(weights(project, seed))["slurm_job_id"] for seed in (0, 1))
     assert [site.ended()[job]["JobState"] for job in (first, second)] == ["FAILED", "COMPLETED"]
+
+
+@pytest.mark.parametrize(("gigabytes", "at_once"), [(16, 3), (6, 2)])
+def test_a_groups_jobs_share_one_gpu_as_far_as_its_memory_goes(project, site, gigabytes, at_once):
+    """Each is taken to need 2.5 GB."""
+    project.configure({"seeds": [0, 1, 2], "cluster": {"gpu_memory_gb": gigabytes}})
+    with training(project):
+        wait_for(lambda: len(list(project.folder.glob("dawdling?"))) >= at_once)
+        at_work(project, site)
+        assert len(list(project.results.glob("logs/train/**/*.log"))) == at_once
+    assert [(job["gres"], job["minutes"]) for job in site.submitted()] == [("gres:gpu:a100-80gb:1", "12")]
+
+
+def test_the_doctor_tries_a_compute_node_in_one_job(project, site):
+    profile = yaml.safe_load((project.folder / "profiles/slurm/config.yaml").read_text())
+    brisk = {flag.lstrip("-"): value for flag, value in zip(BRISK[::2], BRISK[1::2], strict=True)}
+    (project.folder / "profiles/slurm/config.yaml").write_text(yaml.safe_dump(profile | brisk))
+    doctor = "doctor", "smoke", "my.yaml", "--profile", "slurm"
+    project.configure({"cluster": {"jobs_per_gpu": 2}})
+    assert re.search(r"note +set +cluster: \{images_per_second: \d+\}", project.wcst(*doctor))
+    assert [(job["partition"], job["gres"]) for job in site.submitted()] == [("gpu", "gres:gpu:a100-80gb:1")]
+    project.configure({"compute": {"device": "auto"}})
+    assert "FAILS device   the GPU cannot be used, so jobs would fail" in project.wcst(*doctor, status=1)
+    project.configure({"cluster": {"gpus": 0}})
+    assert "takes only jobs with a GPU" in " ".join(project.wcst(*doctor, status=1).split())
 
 
 def test_after_scancel_the_same_command_finishes_the_run_also_from_inside_an_allocation(project, site):

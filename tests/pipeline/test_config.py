@@ -1,4 +1,5 @@
 import dataclasses
+import json
 import re
 import sys
 from collections import Counter
@@ -81,11 +82,8 @@ def test_both_commands_give_the_message_without_a_traceback(tmp_path):
 def test_the_paper_study_has_120_preference_runs_and_needs_at_most_100_submissions(tmp_path):
     listed = wcst(tmp_path, "run", "paper", "--dry-run", "--profile", "slurm")
     assert re.search(r"^train +120$", listed, re.MULTILINE)
-    groups, singles = (
-        listed.count("Group job "),
-        re.findall(r"^rule (?:prepare|split|audit|sample)", listed, re.M),
-    )
-    assert groups > 20 and groups + len(singles) <= 100
+    groups, singles = listed.count("Group job "), re.findall(r"^rule (?!all:)\w+", listed, re.MULTILINE)
+    assert groups > 20 and singles and groups + len(singles) <= 100
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -160,3 +158,12 @@ def test_estimate_counts_the_planned_work(tmp_path):
         1
     ].split()
     assert int(line[1]) == 2 * 3 * 96 and float(line[-1]) > 0
+
+
+def test_the_paper_study_scores_at_most_250_million_pictures(tmp_path):
+    counts = json.loads(wcst(tmp_path, "estimate", "--json"))
+    stages = counts["stages"]
+    assert stages["preference"]["trained"] == 120 * 120 * 3500
+    assert stages["curvature"]["scored"] > 7 * 5 * 50 * 100 * 256
+    assert sum(stage["scored"] for stage in stages.values()) == counts["scored"] <= 250e6
+    assert 0 < counts["trained_expected"] < counts["trained"]

@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 import sysconfig
 import venv
@@ -42,4 +43,6 @@ def test_help_imports_nothing_heavy(tmp_path):
 def test_the_public_names_exist_and_are_documented():
     manual = Path(REPOSITORY, "docs/library.md").read_text()
     for name in wcst.__all__:
-        assert getattr(wcst, name).__doc__ and f"`{name}" in manual
+        # A dataclass without a docstring gets its signature for one.
+        assert not (getattr(wcst, name).__doc__ or f"{name}(").startswith(f"{name}("), name
+        assert re.search(rf"`(wcst\.)?{name}\b", manual), name

@@ -48,8 +48,15 @@ def test_the_fixed_tables_have_their_columns(smoke):
 
 @pytest.mark.parametrize("name", ["solutions", "surface", "curvature", "basin", "path"])
 def test_an_unconverged_solution_is_marked_in_each_table_built_on_it(smoke, name):
-    for table in (name, f"{name}_summary"):
-        assert not read_csv(smoke.results / f"tables/{table}.csv")["converged"].all()
+    scores = read_csv(smoke.results / "tables/solutions.csv").query("measure != 'diagonal'")
+    top = scores.loc[scores.groupby("cue")["accuracy"].idxmax()]
+    converged = dict(
+        zip(top["cue"], (top["measure"] == top["cue"]) & (top["diagonal_error"] < 0.01), strict=True)
+    )
+    assert set(converged.values()) == {False, True}, "the study must have solutions of both kinds"
+    for table in (read_csv(smoke.results / f"tables/{name}{end}.csv") for end in ("", "_summary")):
+        ends = table[["preferred", "averted"] if name == "path" else ["cue"]]
+        assert table["converged"].tolist() == ends.map(converged.get).all(axis=1).tolist()
 
 
 @pytest.mark.parametrize(

@@ -43,10 +43,13 @@ def test_the_parts_are_balanced_capped_and_share_no_picture_with_test(seed):
 
 
 def test_a_group_stays_in_one_pool_also_through_copies():
-    groups = np.arange(3000) // 10
-    split = make_split(random_dataset(0, groups=groups), ["a", "b"], classes=2)
-    test, training = (set(groups[rows["row"]]) for rows in (split.rows("test"), split.rows("full")))
-    assert test and not test & training
+    """Groups 2n and 2n + 1 share one picture, and so are one patient under two names."""
+    groups, cues = np.arange(2000) // 10, {"a": np.arange(2000) % 2, "b": np.arange(2000) // 2 % 2}
+    images = np.random.default_rng(0).integers(256, size=(2000, 2, 2, 3), dtype=np.uint8)
+    images[12::20] = images[::20]
+    split = make_split(Dataset.from_arrays(images, cues, groups), ["a", "b"])
+    test, training = (set(groups[split.rows(part)["row"]] // 2) for part in ("test", "full"))
+    assert len(test) > 10 and len(test | training) == 100 and not test & training
 
 
 def test_classes_are_the_most_frequent_values_or_those_named():

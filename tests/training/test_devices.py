@@ -1,3 +1,5 @@
+import contextlib
+
 import numpy as np
 import pytest
 import torch
@@ -8,6 +10,7 @@ import wcst
 from wcst.probes.surface import filter_direction
 from wcst.probes.vectors import load_vector, unit_direction, vector_of
 from wcst.training import loop
+from wcst.training.arithmetic import arithmetic
 from wcst.training.checkpoint import Checkpoint
 from wcst.training.device import choose_device
 from wcst.training.inference import outputs, recompute_statistics
@@ -29,6 +32,68 @@ def small(name, seed=0):
 def test_a_gpu_that_cannot_be_used_is_an_error_with_the_way_out():
     with pytest.raises(wcst.InputError, match=r"cannot use its GPU.*device: cpu"):
         choose_device("cuda")
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="this machine's GPU works")
+@pytest.mark.parametrize(
+    ("kind", "hidden", "warns"),
+    [("0x030200", None, True), ("0x030200", "", False), ("0x040300", None, False)],
+)
+def test_a_card_without_a_usable_driver_is_not_passed_over_in_silence(
+    card, caplog, monkeypatch, kind, hidden, warns
+):
+    (card / "class").write_text(f"{kind}\n")
+    if hidden is not None:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", hidden)
+    assert choose_device("cpu").type == "cpu" and not caplog.text
+    assert choose_device().type == "cpu"
+    assert ("the machine has an NVIDIA card" in caplog.text and "CUDA 12.6" in caplog.text) == warns
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "pass",
+        "backends.fp32_precision = 'tf32'",
+        "backends.cudnn.conv.fp32_precision = 'ieee'; backends.cuda.matmul.fp32_precision = 'tf32'",
+        "torch.set_float32_matmul_precision('medium'); backends.cudnn.allow_tf32 = False",
+    ],
+)
+def test_the_callers_tf32_flags_are_overruled_within_a_block_and_come_back(choice):
+    backends = torch.backends
+    switches = [backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn, backends.mkldnn.matmul]
+
+    def flags():
+        older = []
+        for read in (lambda: backends.cudnn.allow_tf32, torch.get_float32_matmul_precision):
+            with contextlib.suppress(RuntimeError):
+                older.append(read())
+        return [switch.fp32_precision for switch in switches] + older
+
+    try:
+        with arithmetic():  # To undo the choice.
+            backends.cudnn.allow_tf32 = True
+            exec(choice)
+            before = flags()
+            with arithmetic():
+                assert flags() == [*["ieee"] * 4, False, "highest"]
+            assert flags() == before
+    finally:
+        backends.fp32_precision = "none"
+
+
+def test_an_operator_without_a_deterministic_kernel_does_not_stop_strict_training(caplog):
+    """On a GPU that is the gradient of AlexNet's and VGG's pooling; a CPU has `put_`."""
+    model = small("ffnet")
+
+    def with_put(gradient):
+        return gradient.clone().put_(torch.tensor([0]), gradient.flatten()[:1])
+
+    model[-1].weight.register_hook(with_put)
+    with pytest.warns(UserWarning, match="put_"):
+        history = wcst.train(model, planted_split().diagonal, STRICT, device="cpu")
+    assert history.losses[1] < history.losses[0] and "no deterministic kernel" in caplog.text
+    assert not torch.are_deterministic_algorithms_enabled()
 
 
 @pytest.mark.skipif(not torch.version.cuda, reason="fake CUDA tensors need a CUDA build of torch")

@@ -1,3 +1,4 @@
+import copy
 import itertools
 from dataclasses import replace
 
@@ -5,6 +6,7 @@ import pytest
 import torch
 from made_up import planted_split, same_state, tiny_convnet
 from torch import nn
+from torch.optim import lr_scheduler
 
 from wcst import DivergedError, TrainSettings, build_model, train
 from wcst.training.checkpoint import Checkpoint
@@ -124,6 +126,45 @@ def test_a_decaying_rate_falls_in_a_straight_line_to_zero():
     settings = TrainSettings(3, 2, "sgd", 0.1, precision="float32", schedule="linear")
     train(model, pair, settings, loss=lambda logits, labels, rows: logits[:, 0].mean())
     assert start - model.weight[0, 0].item() == pytest.approx(0.35)
+
+
+@pytest.mark.parametrize(
+    ("choice", "reference"),
+    [
+        ({"schedule": "cosine"}, lambda o: lr_scheduler.CosineAnnealingLR(o, 12)),
+        (
+            {"schedule": "step", "step_epochs": 2, "step_factor": 0.5},
+            lambda o: lr_scheduler.StepLR(o, 4, 0.5),
+        ),
+        (
+            {"schedule": "cosine", "warmup_epochs": 2},
+            lambda o: lr_scheduler.SequentialLR(
+                o, [lr_scheduler.LinearLR(o, 1 / 4, total_iters=3), lr_scheduler.CosineAnnealingLR(o, 8)], [4]
+            ),
+        ),
+    ],
+)
+def test_adamw_on_a_schedule_moves_the_weights_as_torchs_own_does(choice, reference):
+    ours, x, y = nn.Linear(1, 2), torch.ones(4, 1), torch.zeros(4, dtype=torch.long)
+    theirs = copy.deepcopy(ours)
+    scheduler = reference(optimizer := torch.optim.AdamW(theirs.parameters(), 0.1, weight_decay=0.5))
+    for _ in range(12):
+        optimizer.zero_grad()
+        nn.functional.cross_entropy(theirs(x), y).backward()
+        optimizer.step()
+        scheduler.step()
+    settings = TrainSettings(6, 2, "adamw", 0.1, weight_decay=0.5, precision="float32", **choice)
+    train(ours, (x, y), settings, device="cpu")
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
+
+
+def test_only_a_run_that_has_stalled_is_given_up():
+    x, settings = torch.tensor([[1.0], [-1.0]] * 2), TrainSettings(60, 4, learning_rate=0.2, patience=10)
+    settings = replace(settings, precision="float32")
+    learnable, contradictory = torch.tensor([0, 1, 0, 1]), torch.tensor([0, 0, 1, 1])
+    torch.manual_seed(0)
+    assert len(train(nn.Linear(1, 2), (x, learnable), settings).losses) == 60
+    assert 10 < len(train(nn.Linear(1, 2), (x, contradictory), settings).losses) < 25
 
 
 def test_each_batchs_loss_is_taken_before_the_model_learns_from_it(data):

@@ -1,0 +1,60 @@
+import pytest
+import torch
+
+from wcst.doctor.agreement import Examined
+from wcst.doctor.hardware import usable_device
+
+NETS = """
+import torch
+from torch import nn
+
+class Faulty(nn.Sequential):
+    def forward(self, x):
+        return super().forward(x) * (-1 if torch.is_autocast_enabled("cpu") else 1)
+
+def faulty(classes):
+    return Faulty(nn.Flatten(), nn.Linear(192, classes))
+
+def noisy(classes):
+    return nn.Sequential(nn.Flatten(), nn.Dropout(0.5), nn.Linear(192, classes))
+
+def misfit(classes):
+    return nn.Linear(5, classes)
+"""
+
+
+def examined(model, options, precision="bfloat16", device="cpu"):
+    about = {"model": model, "options": options, "image_size": 8, "precision": precision}
+    return Examined("net", about, torch.device(device))
+
+
+@pytest.mark.parametrize(
+    ("function", "precision", "grade", "words"),
+    [
+        ("faulty", "bfloat16", "FAILS", "Set precision: float32"),
+        ("faulty", "float32", "ok", "nothing to compare"),
+        ("noisy", "bfloat16", "ok", "off the CPU's"),
+        ("misfit", "float32", "FAILS", "stops: The model fails on a batch"),
+    ],
+)
+def test_a_model_is_held_against_the_cpu_in_float32(tmp_path, monkeypatch, function, precision, grade, words):
+    (tmp_path / "examined_nets.py").write_text(NETS)
+    monkeypatch.syspath_prepend(tmp_path)
+    options = {"function": f"examined_nets:{function}", "arguments": {}}
+    (finding,) = examined("custom", options, precision).training()
+    assert finding.grade == grade and words in finding.text
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_each_probe_of_a_sound_model_passes(device):
+    experiments = ["surface", "curvature", "basin", "path", "leak"]
+    findings = list(examined("resnet20", {"width": 2}, device=device).probes(experiments, "batch"))
+    assert len(findings) >= 5 and {finding.grade for finding in findings} == {"ok"}
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="this machine's GPU works")
+def test_a_card_that_torch_cannot_use_fails_unless_the_cpu_was_asked_for(card):
+    found = {wanted: usable_device(wanted) for wanted in ("cpu", "auto", "cuda")}
+    assert [finding.grade for _, finding in found.values()] == ["ok", "FAILS", "FAILS"]
+    assert [device and device.type for device, _ in found.values()] == ["cpu", "cpu", None]
+    assert "would run on the CPU" in found["auto"][1].text and "CUDA 12.6" in found["auto"][1].text
