@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 
 from benchmarks import balance, overheads
-from benchmarks.compare import ROWS, compare
+from benchmarks.compare import PEERS, ROWS, compare
 from wcst.training.arithmetic import resolve_precision
 from wcst.training.device import choose_device
 
@@ -19,13 +19,16 @@ def main(wanted: list[str]) -> int:
     if unknown := set(wanted) - set(known):
         print(f"There is no benchmark {min(unknown)!r}. Choose from: {', '.join(known)}.")
         return 2
-    has_baseline = importlib.util.find_spec("dataeval") is not None
-    wanted = wanted or [name for name in known if name != "balance" or has_baseline]
+    needs = {"balance": "dataeval"} | {name: name.partition("_beside_")[2] for name in PEERS}
+    absent = [name for name, package in needs.items() if not importlib.util.find_spec(package)]
+    for name in absent:
+        print(f"{name} is left out: {needs[name]} is not installed.")
+    wanted = [name for name in wanted or known if name not in absent]
     device = choose_device()
     name = torch.cuda.get_device_name() if device.type == "cuda" else f"{platform.machine()} CPU"
     precision = resolve_precision("auto", device)
     print(f"{name}, {torch.get_num_threads()} threads, torch {torch.__version__}, training in {precision}")
-    print("baseline against wcst: median (range), times faster, and the difference of the answers")
+    print("the other side against wcst: median (range), times faster, and the difference of the answers")
     rows = []
     for row in compare(wanted):
         print(row, flush=True)

@@ -6,28 +6,27 @@ import time
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 from torch.nn.functional import cross_entropy
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from torch.utils.data import DataLoader, TensorDataset
 
-from benchmarks.workload import as_tensors, paper_model, sprites
+from benchmarks.workload import State, as_tensors, paper_model, small_model, small_training_set, sprites
 from wcst.probes.bezier import Curve
 from wcst.probes.path import Plane
 from wcst.probes.surface import filter_direction
 from wcst.probes.vectors import unit_direction
+from wcst.splits.part import Part
 from wcst.training.device import choose_device
 from wcst.training.settings import TrainSettings
 
-State = dict[str, Tensor]
+
+def plain(model: nn.Module) -> nn.Module:
+    return model.to(choose_device(), memory_format=torch.contiguous_format)
 
 
-def _plain(name: str, state: State | None = None) -> nn.Module:
-    return paper_model(name, state).to(choose_device(), memory_format=torch.contiguous_format)
-
-
-def _loader(pictures: int, batch: int = 256, shuffle: bool = False) -> DataLoader:
-    return DataLoader(TensorDataset(*as_tensors(sprites(pictures))), batch, shuffle)
+def _loader(part: Part, batch: int = 256, shuffle: bool = False) -> DataLoader:
+    return DataLoader(TensorDataset(*as_tensors(part)), batch, shuffle)
 
 
 @torch.no_grad()
@@ -39,7 +38,8 @@ def _loss(model: nn.Module, loader: DataLoader) -> float:
 
 def training(name: str, pictures: int, settings: TrainSettings) -> tuple[list[float], list[float]]:
     """Each epoch's seconds and loss."""
-    model, loader, device = _plain(name), _loader(pictures, settings.batch_size, True), choose_device()
+    model, device = plain(paper_model(name)), choose_device()
+    loader = _loader(sprites(pictures), settings.batch_size, True)
     if settings.optimizer == "sgd":
         rates = settings.learning_rate, settings.momentum
         optimizer: torch.optim.Optimizer = torch.optim.SGD(
@@ -62,7 +62,8 @@ def training(name: str, pictures: int, settings: TrainSettings) -> tuple[list[fl
 
 
 def surface(state: State, pictures: int, points: int) -> list[float]:
-    model, loader = _plain("resnet20", state).eval(), _loader(pictures)
+    """In train mode, which gives BatchNorm each batch's statistics."""
+    model, loader = plain(paper_model("resnet20", state)).train(), _loader(sprites(pictures))
     centre = parameters_to_vector(model.parameters()).detach()
     across, along = (filter_direction(model, 0, axis) for axis in (0, 1))
     losses = []
@@ -72,12 +73,13 @@ def surface(state: State, pictures: int, points: int) -> list[float]:
     return losses
 
 
-def curvature(state: State, pictures: int, pairs: int) -> list[float]:
-    """With the product's ± pairs, so that both sides reach the same standard error with the same samples."""
-    model, loader, radius = _plain("resnet20", state).eval(), _loader(pictures), 10.0
+def curvature(state: State, pictures: int, radius: float, pairs: int, seed: int) -> list[float]:
+    """On all pictures, and with wcst's ± pairs: what those save over one-sided samples is left out."""
+    data = small_training_set(pictures)
+    model, loader = plain(small_model(state)).train(), _loader(data[np.random.permutation(pictures)])
     centre, at_centre, rises = parameters_to_vector(model.parameters()).detach(), _loss(model, loader), []
     for pair, sign in itertools.product(range(pairs), (1, -1)):
-        vector_to_parameters(centre + sign * radius * unit_direction(centre, 0, pair), model.parameters())
+        vector_to_parameters(centre + sign * radius * unit_direction(centre, seed, pair), model.parameters())
         rises.append((_loss(model, loader) - at_centre) / radius**2)
     by_pair = np.reshape(rises, (pairs, 2)).mean(axis=1)
     return [by_pair.mean(), by_pair.std(ddof=1) / np.sqrt(pairs)]
@@ -85,7 +87,7 @@ def curvature(state: State, pictures: int, pairs: int) -> list[float]:
 
 def planes(curve: Curve, pictures: int, points: int) -> list[float]:
     """Fresh statistics at each point, then the diagonal loss and a pass for each cue's loss."""
-    blank, plane, half = _plain("resnet20"), Plane(curve.to(choose_device())), pictures // 2
+    blank, plane, half = plain(paper_model("resnet20")), Plane(curve.to(choose_device())), pictures // 2
     x, y = as_tensors(sprites(pictures))
     everything, diagonal, full = (
         DataLoader(TensorDataset(x[rows], y[rows]), 256, shuffle)

@@ -1,19 +1,17 @@
-"""The work of baseline.py, done by wcst."""
+"""The work of baseline.py, done by wcst as a study does it."""
 
 import time
 
 import numpy as np
-from torch import Tensor
 
-from benchmarks.workload import paper_model, sprites
+from benchmarks.workload import State, paper_model, small_model, small_training_set, sprites
 from wcst.probes.bezier import Curve
 from wcst.probes.curvature import mean_curvature
+from wcst.probes.hessian import hessian_trace
 from wcst.probes.path import loss_planes
 from wcst.probes.surface import loss_surface
 from wcst.training.loop import train
-from wcst.training.settings import TrainSettings
-
-State = dict[str, Tensor]
+from wcst.training.settings import Precision, TrainSettings
 
 
 def training(name: str, pictures: int, settings: TrainSettings) -> tuple[list[float], list[float]]:
@@ -21,19 +19,26 @@ def training(name: str, pictures: int, settings: TrainSettings) -> tuple[list[fl
     return np.diff([clock for _, clock in history.watched]).tolist(), history.losses
 
 
-def surface(state: State, pictures: int, points: int) -> list[float]:
-    model = paper_model("resnet20", state)
-    return loss_surface(model, sprites(pictures), points=points, span=0.5)["loss"].tolist()
+def surface(state: State, pictures: int, points: int, precision: Precision = "auto") -> list[float]:
+    model, data = paper_model("resnet20", state), sprites(pictures)
+    found = loss_surface(model, data, points=points, span=0.5, statistics="batch", precision=precision)
+    return found["loss"].tolist()
 
 
-def curvature(state: State, pictures: int, pairs: int) -> list[float]:
-    found = mean_curvature(paper_model("resnet20", state), sprites(pictures), [10.0], pairs=pairs)
+def curvature(state: State, pictures: int, radius: float, pairs: int, seed: int) -> list[float]:
+    model, data = small_model(state), small_training_set(pictures)
+    found = mean_curvature(model, data, [radius], pairs=pairs, sample=256, seed=seed, statistics="batch")
     return found.loc[0, ["curvature", "standard_error"]].tolist()
 
 
-def planes(curve: Curve, pictures: int, points: int) -> list[float]:
-    part, half = sprites(pictures), pictures // 2
-    found = loss_planes(
-        paper_model("resnet20"), curve, part[:half], part[half:], ("color", "shape"), points=points
-    )
+def trace(state: State, pictures: int, probes: int) -> list[float]:
+    """On all pictures and with frozen statistics, as the peers have it."""
+    found = hessian_trace(paper_model("resnet20", state), sprites(pictures), probes=probes)
+    return [found.trace, found.standard_error]
+
+
+def planes(curve: Curve, pictures: int, points: int, precision: Precision = "auto") -> list[float]:
+    part, half, cues = sprites(pictures), pictures // 2, ("color", "shape")
+    model = paper_model("resnet20")
+    found = loss_planes(model, curve, part[:half], part[half:], cues, points=points, precision=precision)
     return found[["diagonal_loss", "preferred_loss", "averted_loss"]].to_numpy().ravel().tolist()
