@@ -158,9 +158,29 @@ def test_faces_are_exported_when_asked_for_and_edited_results_never(mini, tmp_pa
     assert not (tmp_path / "edited").exists()
 
 
-def test_a_stranger_redraws_an_export_and_with_the_sources_reproduces_any_result(built_mini, tmp_path):
+def test_a_compact_export_has_its_records_in_one_file_and_is_audited_like_any_other(built_mini, tmp_path):
+    built_mini.wcst("export", "mini", export := tmp_path / "export", "--compact")
+    assert not list(export.rglob("*.prov.json")) and not (export / "runs").exists()
+    assert "do not" not in wcst(tmp_path, "verify", export)
+    figure = shutil.copy(export / "figures/preference.png", tmp_path / "copy.png")
+    whole = built_mini.wcst("why", built_mini.results / "figures/preference.png", "--json")
+    assert wcst(tmp_path, "why", figure, "--in", export, "--json") == whole
+    assert wcst(tmp_path, "reproduce", export / "figures/preference.png").startswith("identical")
+
+    (export / "tables/preference.csv").write_text("edited")
+    lines = (export / "wcst-records.jsonl").read_text().splitlines()
+    damaged = [
+        line[:-9] if json.loads(line)["path"].endswith("ffnet/seed1/accuracy.csv") else line for line in lines
+    ]
+    (export / "wcst-records.jsonl").write_text("\n".join(damaged))
+    said = wcst(tmp_path, "verify", export, status=1)
+    assert "preference.csv: truncated" in said and "seed1/accuracy.csv: missing, and so is its record" in said
+
+
+@pytest.mark.parametrize("flags", [[], ["--compact"]])
+def test_a_stranger_redraws_an_export_and_with_the_sources_reproduces_any_result(built_mini, tmp_path, flags):
     (tmp_path / "results").mkdir()
-    built_mini.wcst("export", "mini", export := tmp_path / "results/mini")
+    built_mini.wcst("export", "mini", export := tmp_path / "results/mini", *flags)
     assert {"study.yaml", "envs/requirements.txt"} <= json.loads((export / "wcst-export.json").read_text())[
         "to_rerun"
     ].keys()

@@ -98,6 +98,9 @@ def export(
     leave_out: Annotated[
         list[str] | None, typer.Option(metavar="PATTERN", help="Leave out more files, such as '*.pdf'.")
     ] = None,
+    compact: Annotated[
+        bool, typer.Option("--compact", help="Only the final results, and all records in one file.")
+    ] = False,
 ) -> None:
     """Write the figures, tables, report and all their records as an RO-Crate."""
     from wcst.cli.study import load
@@ -106,6 +109,8 @@ def export(
     folders = [Path(studies[0]), Path("results", studies[0])] if len(studies) == 1 else []
     root = next((folder for folder in folders if (folder / "tables").is_dir()), None)
     root = root or load(studies).folder
-    included, left_out = export(root, target, faces=faces, paths=paths, leave_out=leave_out or [])
+    included, left_out = export(
+        root, target, faces=faces, paths=paths, leave_out=leave_out or [], compact=compact
+    )
     reasons = ", ".join(f"{reason} ({count})" for reason, count in Counter(left_out.values()).items())
     typer.echo(f"Wrote {len(included)} results to {target}. Only their records are there for: {reasons}.")

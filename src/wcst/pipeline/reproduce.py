@@ -10,13 +10,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from wcst.errors import InputError
-from wcst.files import read_json, sha256
+from wcst.files import read_json, sha256, write_json
 from wcst.home import Home
 from wcst.pipeline import execute
 from wcst.pipeline.failures import cause
 from wcst.provenance.chain import chain
 from wcst.provenance.distance import distance
-from wcst.provenance.records import PLACES, SUFFIX, WORK, Record, file_problem, key_of, read_record
+from wcst.provenance.records import (
+    PLACES,
+    WORK,
+    Record,
+    file_problem,
+    key_of,
+    read_record,
+    record_path,
+    written_record,
+)
 from wcst.staleness.fingerprint import SCRIPT, Fingerprints
 from wcst.staleness.job import Job
 from wcst.staleness.params import Source
@@ -121,9 +130,11 @@ def _locations(root: Path, record: Record, given: dict[str, str]) -> dict[str, S
 def _link_the_rest(root: Path, scratch: Path, running: list[Record]) -> None:
     made = {path for record in running for path in record["outputs"].values()}
     read = [used["path"] for record in running for used in record["inputs"]]
-    for path in {*read, *(path + SUFFIX for path in chain(root, read))} - made:
+    for path in {*read} - made:
         (scratch / path).parent.mkdir(parents=True, exist_ok=True)
         (scratch / path).symlink_to((root / path).absolute())
+    for path in (path for path, record in chain(root, read).items() if record):
+        write_json(record_path(scratch / path), written_record(root / path))
 
 
 def _run(job: Job, record: Record, fingerprints: Fingerprints) -> Record:

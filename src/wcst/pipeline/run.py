@@ -18,7 +18,7 @@ from wcst.pipeline.describe import Call, Describer
 from wcst.pipeline.failures import STOPPED, Failure, final_cause, summary
 from wcst.pipeline.study import portable
 from wcst.provenance.clean import OUTDATED
-from wcst.provenance.records import PLACES, STUDY, WORK, keys_of, standing
+from wcst.provenance.records import PLACES, STUDY, WORK, keys_of, scatter, standing
 from wcst.provenance.store import Store
 from wcst.staleness.job import Job
 from wcst.staleness.judge import Causes, stale_jobs, unfinished_mark
@@ -73,6 +73,7 @@ class Run:
         write_json(self._folder / "frozen.json", self.frozen)
         os.environ[_FOLDER] = str(self._folder)
         for study in self.studies:
+            scatter(study.folder)
             Store(Path(study.compute.store)).create()
             path = study.folder / WORK / PLACES
             places = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wcst.errors import InputError
-from wcst.provenance.records import SUFFIX, Record, read_record, result_path, study_folder
+from wcst.provenance.records import SUFFIX, Record, read_record, recorded, result_path, study_folder
 from wcst.stamp import stamped_key
 
 
@@ -51,8 +51,8 @@ def locate(file: Path, within: Path | None = None) -> Located:
         raise InputError(f"{file} has no readable record. Copy {file.name}{SUFFIX} along with it.")
     kind = ".pdf" if content.startswith(b"%PDF") else ".png"
     for depth in range(3):
-        for path in sorted((within or Path()).glob(f"{'*/' * depth}figures/*{kind}{SUFFIX}")):
-            figure = result_path(path)
+        folders = sorted((within or Path()).glob(f"{'*/' * depth}figures"))
+        for figure in (each for folder in folders for each in recorded(folder.parent, f"figures/*{kind}")):
             if (record := read_record(figure)) and record["key"] == key:
                 return Located(study_folder(figure, record), record)
     raise InputError(

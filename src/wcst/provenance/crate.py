@@ -10,13 +10,14 @@ from urllib.parse import quote
 from rocrate.model import ContextEntity
 from rocrate.rocrate import ROCrate
 
+from wcst.provenance.gathered import GATHERED
 from wcst.provenance.manifest import MANIFEST, Manifest
 from wcst.provenance.records import SUFFIX, Record
 
 _PROFILE = "https://w3id.org/ro/wfrun/process/0.5"
 
 
-def describe(folder: Path, name: str, records: dict[str, Record], manifest: Manifest) -> None:
+def describe(folder: Path, name: str, records: dict[str, Record], manifest: Manifest, compact: bool) -> None:
     """Write the metadata of the files that are already in `folder`."""
     crate = ROCrate(version="1.1")  # The one that the profile is built on.
     crate.metadata.extra_contexts.append("https://w3id.org/ro/terms/workflow-run/context")
@@ -31,6 +32,8 @@ def describe(folder: Path, name: str, records: dict[str, Record], manifest: Mani
         )
 
     file(MANIFEST, description="What this export holds, and what it leaves out")
+    if compact:
+        file(GATHERED, description="The record of each result, a line each")
     for path, checksum in manifest.to_rerun.items():
         file(path, sha256=checksum, description="To run the study again")
     things, jobs, left_out = {}, defaultdict(list), manifest.left_out
@@ -41,7 +44,8 @@ def describe(folder: Path, name: str, records: dict[str, Record], manifest: Mani
             things[path] = entity(f"#{quote(path)}", "CreativeWork", name=path, description=reason, **about)
         else:
             things[path] = file(path, **about)
-        file(path + SUFFIX, about=things[path])
+        if not compact:
+            file(path + SUFFIX, about=things[path])
         jobs[record["rule"], record["job"]].append(record)
 
     actions = []

@@ -15,16 +15,18 @@ from wcst.files import read_json, sha256
 from wcst.home import Home
 from wcst.provenance.chain import chain
 from wcst.provenance.crate import describe
+from wcst.provenance.gathered import write_gathered
 from wcst.provenance.manifest import Manifest, write_manifest
 from wcst.provenance.records import (
     STUDY,
-    SUFFIX,
     WORK,
     Record,
     file_problem,
     is_final,
     read_record,
-    result_path,
+    recorded,
+    scatter,
+    written_record,
 )
 from wcst.provenance.verify import record_problems
 
@@ -34,13 +36,23 @@ _WORDS = ("labels", "context", "cues", "cue_set", "outside", "datasets")  # Of t
 
 
 def export(
-    root: Path, target: Path, *, faces: bool = False, paths: bool = False, leave_out: Sequence[str] = ()
+    root: Path,
+    target: Path,
+    *,
+    faces: bool = False,
+    paths: bool = False,
+    leave_out: Sequence[str] = (),
+    compact: bool = False,
 ) -> tuple[list[str], dict[str, str]]:
-    """Return what was included, and what was left out and why."""
+    """Return what was included, and what was left out and why.
+
+    A `compact` export has the final results alone, and all records in one file.
+    """
     if target.exists() and (target.is_file() or any(target.iterdir())):
         raise InputError(f"{target} is not an empty folder. Name a new one, so that nothing is overwritten.")
     records = _whole_chain(root)
-    left_out = {path: why for path, record in records.items() if (why := _reason(record, faces, leave_out))}
+    reasons = {path: _reason(record, faces, leave_out, compact) for path, record in records.items()}
+    left_out = {path: why for path, why in reasons.items() if why}
     included = [path for path in records if path not in left_out]
     for path, record in records.items():
         problem = next(record_problems(record, records), None)
@@ -53,13 +65,16 @@ def export(
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
         folder = Path(scratch, "export")
-        for path in (*included, *(path + SUFFIX for path in records)):
+        for path in included:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(root / path, folder / path)
+        write_gathered(folder, (written_record(root / path) for path in records))
+        if not compact:
+            scatter(folder)
         to_rerun = _write_for_rerun(root, folder, paths)
         commits = sorted({commit for record in records.values() if (commit := record["git"]["commit"])})
         write_manifest(folder, manifest := Manifest(included, left_out, commits, to_rerun))
-        describe(folder, records["report.html"]["settings"]["name"], records, manifest)
+        describe(folder, records["report.html"]["settings"]["name"], records, manifest, compact)
         if target.exists():
             for made in folder.iterdir():
                 shutil.move(made, target)
@@ -92,13 +107,13 @@ def _whole_chain(root: Path) -> dict[str, Record]:
     found = {path: record for path, record in records.items() if record}
     # A job's other outputs, such as a run's weights, may be read by nothing.
     jobs = {(record["rule"], record["job"]) for record in found.values()}
-    for path in sorted(root.glob(f"[!.]*/**/*{SUFFIX}")):
-        if (other := read_record(result_path(path))) and (other["rule"], other["job"]) in jobs:
+    for result in recorded(root, "[!.]*/**/*"):
+        if (other := read_record(result)) and (other["rule"], other["job"]) in jobs:
             found.setdefault(other["path"], other)
     return found
 
 
-def _reason(record: Record, faces: bool, patterns: Sequence[str]) -> str | None:
+def _reason(record: Record, faces: bool, patterns: Sequence[str], compact: bool) -> str | None:
     path = record["path"]
     if not is_final(path):
         if path.endswith(".safetensors"):
@@ -107,6 +122,8 @@ def _reason(record: Record, faces: bool, patterns: Sequence[str]) -> str | None:
             return "data"
         if not path.endswith(".csv") or record["bytes"] > _SMALL_TABLE:
             return "large intermediate results"
+        if compact:
+            return "single jobs' tables"
     if record["faces"] and not faces:
         return "may show faces"
     return "left out on request" if any(fnmatch(path, pattern) for pattern in patterns) else None

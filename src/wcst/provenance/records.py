@@ -1,11 +1,13 @@
 """The record beside each result: `<result>.prov.json`."""
 
 from collections.abc import Callable
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 from wcst.data.folders import files_under
-from wcst.files import check_format, digest, read_json, sha256
+from wcst.files import check_format, digest, read_json, sha256, write_json
+from wcst.provenance.gathered import GATHERED, gathered, gathered_record
 
 FORMAT = 2
 FILE_FORMAT = 1
@@ -35,10 +37,30 @@ def result_path(path: Path) -> Path:
     return path.with_name(path.name.removesuffix(SUFFIX)) if path.name else path
 
 
+def written_record(result: Path) -> Any:
+    """As it is stored, whatever its version: beside the result, or else in a compact export's one file."""
+    return read_json(path) if (path := record_path(result)).exists() else gathered_record(result)
+
+
+def recorded(root: Path, pattern: str) -> list[Path]:
+    """The results in a study's folder that match and have a record, whether they are there or not."""
+    beside = map(result_path, root.glob(pattern + SUFFIX))
+    listed = (root / path for path in gathered(root) if fnmatch(path, pattern.replace("**/", "")))
+    return sorted({*beside, *listed})
+
+
+def scatter(root: Path) -> None:
+    """Give each result of a compact export its own record again, since a run replaces them one by one."""
+    for result in (root / path for path in gathered(root)):
+        if not record_path(result).exists():
+            write_json(record_path(result), gathered_record(result))
+    (root / GATHERED).unlink(missing_ok=True)
+
+
 def read_record(result: Path) -> Record | None:
     """None if the record is missing or damaged."""
     try:
-        record = read_json(record_path(result))
+        record = written_record(result)
         found, of_file = int(record["format"]), int(record["file_format"])
     except (OSError, ValueError, KeyError, TypeError):
         return None
@@ -119,8 +141,8 @@ def study_folder(result: Path, record: Record) -> Path:
 def recorded_source(root: Path, key: str, name: str) -> dict[str, str] | None:
     """A source's hash as the study's records last saw it."""
     for pattern in ("data/*/images.h5", "tables/datasets.csv", "tables/*.csv"):
-        for path in sorted(root.glob(pattern + SUFFIX)):
-            if record := read_record(result_path(path)):
+        for result in recorded(root, pattern):
+            if record := read_record(result):
                 for source in standing(record)["behind"]["sources"]:
                     if (source["key"], source["name"]) == (key, name):
                         return source

@@ -9,6 +9,7 @@ from pathlib import Path
 from wcst.errors import InputError
 from wcst.progress import Progress
 from wcst.provenance.chain import chain
+from wcst.provenance.gathered import GATHERED, gathered
 from wcst.provenance.manifest import CRATE, MANIFEST, read_manifest
 from wcst.provenance.records import (
     SUFFIX,
@@ -24,7 +25,7 @@ from wcst.provenance.records import (
 )
 from wcst.provenance.store import is_store
 
-_NO_RESULTS = (MANIFEST, CRATE, "README.md")
+_NO_RESULTS = (MANIFEST, CRATE, GATHERED, "README.md")
 
 
 @dataclass
@@ -36,7 +37,7 @@ class Findings:
 
 def verify(path: Path) -> Findings:
     """Check a result and all behind it, or every result in a folder."""
-    if not path.exists() and not record_path(path).exists():
+    if not path.exists() and not record_path(path).exists() and not read_record(path):
         raise InputError(f"{path} does not exist. Name a result, a study's folder or an export.")
     is_folder = path.is_dir() and not (path.name and record_path(path).exists())
     results = _results_under(path) if is_folder else [result_path(path)]
@@ -81,6 +82,7 @@ def _results_under(folder: Path) -> list[Path]:
         for name in sorted(names):
             if not name.startswith(".") and name not in _NO_RESULTS:
                 found[Path(parent, name.removesuffix(SUFFIX))] = None
+        found |= dict.fromkeys(Path(parent, path) for path in gathered(Path(parent)))
     return list(found)
 
 
