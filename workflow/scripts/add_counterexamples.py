@@ -21,7 +21,7 @@ def run(task: Task, preference: Schedule, counterexamples: Counterexamples, targ
 
     def measure(share: float) -> list[dict[str, object]]:
         mixed = with_counterexamples(split.diagonal, split.full, taught, share, bench.seed)
-        count = int((~mixed.on_diagonal).sum())
+        count = round(share * len(mixed))
         sizes = {"share": share, "pictures": count, "total": len(mixed)}
         return accuracy_rows(retrained(bench, preference, mixed, split.test), target=taught, **sizes)
 

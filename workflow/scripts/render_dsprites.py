@@ -1,6 +1,6 @@
 """dSprites from the renderer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from wcst.data.dsprites import prepare_dsprites
 from wcst.data.renderer import render_dsprites
@@ -11,11 +11,12 @@ from wcst.jobs.task import Task, start
 class Sprites:
     folding: str
     positions: int
+    axes: list[str] = field(default_factory=list)
 
 
 def run(task: Task, image_size: int, data: Sprites) -> None:
     folder = task.outputs["images"].parent
-    prepare_dsprites(*render_dsprites(data.positions), folder, image_size, data.folding)
+    prepare_dsprites(*render_dsprites(data.positions), folder, image_size, data.folding, data.axes)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ PALETTE = Palette(
     "color", {"red": [255, 0, 0], "green": [0, 255, 0], "blue": [0, 0, 255], "white": [255, 255, 255]}
 )
 _SYMMETRY = np.array([4, 2, 1])
+_AXES, _LAST_PLACE = {"x": 4, "y": 5}, 31
 _STEPS_IN_A_TURN = 39  # Orientations 0 and 39 are the same picture.
 
 
@@ -32,9 +33,17 @@ def fold_orientation(shape: np.ndarray, orientation: np.ndarray, folding: str = 
 
 
 def prepare_dsprites(
-    latents: np.ndarray, masks: Iterable[np.ndarray], folder: Path, size: int, folding: str = "phase"
+    latents: np.ndarray,
+    masks: Iterable[np.ndarray],
+    folder: Path,
+    size: int,
+    folding: str = "phase",
+    axes: Iterable[str] = (),
 ) -> None:
-    """Store batches of 64×64 masks, given dSprites' `latents_classes` for all of them."""
+    """Store batches of 64×64 masks, given dSprites' `latents_classes` for all of them.
+
+    The position along each of `axes` is a cue too: `x` from 0 at the left to 1, and `y` from 0 at the top.
+    """
     pictures: list[int] = []
     progress = Progress("images", len(latents))
     with write_images(folder / "images.h5", size, PALETTE) as writer:
@@ -52,6 +61,7 @@ def prepare_dsprites(
             "shape": pd.Categorical.from_codes(latents[:, 1], SHAPES),
             "scale": (5 + latents[:, 2]) / 10,
             "orientation": fold_orientation(latents[:, 1], latents[:, 3], folding),
+            **{axis: latents[:, _AXES[axis]] / _LAST_PLACE for axis in axes},
         }
     )
     beyond = table["orientation"].isna()

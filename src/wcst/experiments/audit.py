@@ -9,7 +9,7 @@ from wcst.balance import balance, balance_classwise, balance_pairs, box_factors,
 from wcst.balance.columns import with_measured
 from wcst.data.dataset import Dataset
 from wcst.splits.pools import lottery
-from wcst.splits.split import Split
+from wcst.splits.split import LABEL, Split
 
 _COLUMNS = ["against", "first", "second", "origin", "mi", "nmi", "adjusted", "stands_out"]
 _ROUNDING = 1e-9
@@ -31,15 +31,17 @@ def audit_dataset(dataset: Dataset, label: str, most: int, seed: int = 0) -> pd.
 
 
 def audit_split(split: Split) -> pd.DataFrame:
-    """Balance of `diagonal` and `full`. It fails unless the cues' opportunities are exactly equal."""
+    """Balance of `diagonal` and `full`. It fails if cues that should be equally good are not exactly so."""
     kinds = dict.fromkeys(split.cues, "discrete")
-    rows = split.rows("diagonal").drop(columns=["source", "part", "row"]).reset_index(drop=True)
+    rows = split.rows("diagonal").drop(columns=["source", "part", "row", LABEL], errors="ignore")
+    rows = rows.reset_index(drop=True)
     diagonal = _audit(rows, pd.Series(split.diagonal.labels), split.diagonal.rgb(), kinds, "label")
     full = balance_pairs(split.rows("full")[list(split.cues)], kinds=kinds).assign(
         against="pair", origin="cue"
     )
     scores = diagonal[(diagonal["against"] == "label") & diagonal["second"].isin(split.cues)]
-    if (scores["nmi"] < 1 - _ROUNDING).any() or (full["mi"] > _ROUNDING).any():
+    misses = LABEL not in split.table and (scores["nmi"] < 1 - _ROUNDING).any()
+    if misses or (full["mi"] > _ROUNDING).any():
         raise AssertionError(
             "The split is unfair: a cue misses the label on diagonal, or follows one on full."
         )

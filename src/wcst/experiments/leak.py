@@ -35,6 +35,8 @@ def with_leak(diagonal: Part, test: Part, share: float, seed: int = 0) -> tuple[
     """
     random = np.random.default_rng(seed)
     clean = test[test.on_diagonal]
+    # Where a predictivity is under 1, only some training pictures belong to a diagonal cell and its label.
+    diagonal = diagonal[(diagonal.cells == diagonal.labels[:, None]).all(axis=1)]
     kept, leaked = [], []
     for label in range(test.classes):
         held_out = random.permutation(np.flatnonzero(clean.labels == label))

@@ -1,6 +1,6 @@
 """The cells that a task's data set and settings give."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from wcst.data.dataset import Dataset
 from wcst.jobs.task import Task
@@ -12,6 +12,7 @@ from wcst.splits.settings import CueRule, SplitSettings
 class _CueSet:
     cues: list[str]
     classes: int | None
+    predictivity: dict[str, float] = field(default_factory=dict)
 
 
 def load_cells(task: Task) -> tuple[Dataset, Cells, SplitSettings]:
@@ -20,6 +21,6 @@ def load_cells(task: Task) -> tuple[Dataset, Cells, SplitSettings]:
         "test_per_cell": task.settings["test_per_cell"],
         "min_per_cell": task.settings.get("min_per_cell", 1),
     }
-    settings = SplitSettings(**task.setting("split", dict), **sizes)
+    settings = SplitSettings(**task.setting("split", dict), **sizes, predictivity=cue_set.predictivity)
     rules = task.setting("cues", dict[str, CueRule])
     return dataset, sort_into_cells(dataset, cue_set.cues, rules, cue_set.classes, settings), settings

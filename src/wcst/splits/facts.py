@@ -6,13 +6,14 @@ import pandas as pd
 
 from wcst.splits.classes import as_text, is_ordered
 from wcst.splits.settings import CueRule
-from wcst.splits.split import Split
+from wcst.splits.split import LABEL, Split
 
 
 def describe_split(split: Split, left_out: Mapping[str, int], outside: Mapping[str, CueRule]) -> pd.DataFrame:
     """Rows of `fact`, `cue`, `label`, `name` and `value`.
 
     The residue of a cue outside the set is, in each diagonal class, its mean or its commonest value's share.
+    Where a predictivity is under 1, each cue's is given as the split has it.
     """
     rows: list[tuple[str, str | None, int | None, str, float | None]] = [
         ("class", cue, label, name, None)
@@ -22,8 +23,11 @@ def describe_split(split: Split, left_out: Mapping[str, int], outside: Mapping[s
     rows += [("pictures", None, None, part, len(split.rows(part))) for part in ("diagonal", "full", "test")]
     rows += [("left out", None, None, reason, count) for reason, count in left_out.items()]
     diagonal = split.rows("diagonal")
+    labels = split.labels(diagonal)
+    if LABEL in diagonal:
+        rows += [("predictivity", cue, None, "share", (diagonal[cue] == labels).mean()) for cue in split.cues]
     for cue, rule in sorted(outside.items()):
-        values, labels = diagonal[cue], diagonal[split.cues[0]]
+        values = diagonal[cue]
         if values.isna().all():
             continue
         if is_ordered(values, rule):

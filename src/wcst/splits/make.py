@@ -9,8 +9,9 @@ from wcst.data.dataset import Dataset
 from wcst.errors import InputError
 from wcst.splits.cells import Cell, Cells, sort_into_cells
 from wcst.splits.pools import lottery
-from wcst.splits.settings import CueRule, SplitSettings
-from wcst.splits.split import Split
+from wcst.splits.predictivity import labels_by_cell
+from wcst.splits.settings import CueRule, SplitSettings, predictivities
+from wcst.splits.split import LABEL, Split
 
 Pairing = Sequence[Sequence[int]]
 
@@ -43,6 +44,13 @@ def draw_split(dataset: Dataset, cells: Cells, settings: SplitSettings, pairing:
         "test": {cell: (cells.test[old], settings.test_per_cell) for cell, old in was.items()},
     }
 
+    shares, labels = predictivities(settings.predictivity, cues, cells.count), {}
+    if min(shares) < 1:
+        each = next(iter(parts["diagonal"].values()))[1] or 0
+        available = {cell: len(places) for cell, places in train.items()}
+        labels = labels_by_cell(shares, cells.count, each, available)
+        parts["diagonal"] = {cell: (train[cell], len(own)) for cell, own in labels.items()}
+
     palette = dataset.images.palette
     applied = cues.index(palette.cue) if palette and palette.cue in cues else None
     drawn = []
@@ -50,8 +58,10 @@ def draw_split(dataset: Dataset, cells: Cells, settings: SplitSettings, pairing:
         for cell, (places, most) in quotas.items():
             if applied is not None and most:
                 # Cells that differ only in colour start at different masks.
-                places = np.roll(places, -most * cell[applied])
-            classes = dict(zip(cues, cell, strict=True))
+                places = np.roll(places, -(each if labels and part == "diagonal" else most) * cell[applied])
+            classes: dict[str, int | list[int]] = dict(zip(cues, cell, strict=True))
+            if labels:
+                classes[LABEL] = labels[cell] if part == "diagonal" else cell[0]
             drawn.append(cells.pictures.iloc[places[:most]].assign(part=part, **classes))
     table = pd.concat(drawn, ignore_index=True)
     if palette and applied is None:
@@ -61,7 +71,8 @@ def draw_split(dataset: Dataset, cells: Cells, settings: SplitSettings, pairing:
     names = {
         cue: [cells.classes[cue].names[i] for i in order] for cue, order in zip(cues, pairing, strict=True)
     }
-    return Split(dataset.images, table[["source", "part", *cues, *others, "row"]], names)
+    columns = ["source", "part", *cues, *others, "row", *[LABEL] * bool(labels)]
+    return Split(dataset.images, table[columns], names)
 
 
 def _equally(pools: Mapping[Cell, np.ndarray], total: int) -> dict[Cell, tuple[np.ndarray, int | None]]:

@@ -12,7 +12,9 @@ from wcst.data.images import Images
 from wcst.files import check_format, read_json, write_json
 from wcst.splits.part import Part
 
-FORMAT = 1
+FORMAT = 2
+LABEL = "(label)"
+"""The column that format 2 adds where a cue's predictivity is under 1. Other splits stay in format 1."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Split:
 
     @cached_property
     def diagonal(self) -> Part:
-        """Training pictures on which every cue gives the same label."""
+        """Training pictures on which every cue gives the label, or as often as its predictivity says."""
         return self.load(self.rows("diagonal"))
 
     @cached_property
@@ -49,6 +51,9 @@ class Split:
     def rows(self, part: str) -> pd.DataFrame:
         return self.table[self.table["part"] == part]
 
+    def labels(self, rows: pd.DataFrame) -> pd.Series:
+        return rows[LABEL if LABEL in rows else self.cues[0]]
+
     def load(self, rows: pd.DataFrame) -> Part:
         tints = np.full((len(rows), 3), 255, np.uint8)
         if palette := self.images.palette:
@@ -56,12 +61,15 @@ class Split:
             tints[:] = [palette.colors[names[value] if names else value] for value in rows[palette.cue]]
         cells = rows[list(self.cues)].to_numpy(np.int64)
         pixels = self.images.read(rows["row"].to_numpy())
-        return Part(pixels, tints, cells, cells[:, 0], self.cues, self.classes)
+        return Part(
+            pixels, tints, cells, self.labels(rows).to_numpy(np.int64, copy=True), self.cues, self.classes
+        )
 
 
 def write_split(split: Split, path: Path) -> None:
     write_csv(path, split.table)
-    write_json(path.with_suffix(".json"), {"format": FORMAT, "classes": split.class_names})
+    version = FORMAT if LABEL in split.table else 1
+    write_json(path.with_suffix(".json"), {"format": version, "classes": split.class_names})
 
 
 def read_split(path: Path, images: Images) -> Split:
