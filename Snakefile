@@ -15,6 +15,7 @@ else:
     include: "rules/data.smk"
     include: "rules/splits.smk"
     include: "rules/preference.smk"
+    include: "rules/sweep.smk"
     include: "rules/solutions.smk"
     include: "rules/surface.smk"
     include: "rules/curvature.smk"

@@ -27,8 +27,10 @@ datasets:
       shape: {values: [square, ellipse, heart]}
       scale: {ordered: true, edges: [0.65, 0.85]}          # an edge begins an interval
       orientation: {ordered: true, edges: [0.33, 0.66]}
-    cue_sets:                 # each may also give `classes` (L); null removes a set
-      all: {cues: [color, scale, shape, orientation]}
+      x: {ordered: true}      # the position, from 0 (left, top) to 1; cues only where a set names them
+      y: {ordered: true}
+    cue_sets:                 # each may also give `classes` (L), and a `predictivity` for any of its cues
+      all: {cues: [color, scale, shape, orientation]}      # null removes a set
       without_dominant: {cues: [scale, shape, orientation]}
     test_per_cell: 100        # null takes all
     samples: [shape, color]   # the rows and columns of Figure 2
@@ -63,7 +65,7 @@ split:
   full_size: 3500
   min_per_cell: 5             # a thinner cell, in either pool, is an error when a split is made
 
-architectures:
+architectures:                # one of your own can start from another: `wide: {extends: resnet20, ...}`
   ffnet:
     model: ffnet
     options: {hidden: [4096, 2048, 600, 300, 100]}
@@ -77,10 +79,14 @@ architectures:
   vit:
     model: vit
     options: {patch: 8, width: 192, depth: 12, heads: 3, mlp: 768}
-    optimizer: sgd
+    optimizer: sgd            # or adam, or adamw, which differs from it only with a weight_decay
     learning_rate: 0.005
     momentum: 0.9
     weight_decay: 0.0001
+    schedule: constant        # of the rate in preference runs; `linear` or `cosine` to 0, or `step`
+    warmup_epochs: 0          # first, the rate rises in a straight line over so many
+    step_epochs: 30           # with `step`, the rate is multiplied by step_factor after every so many
+    step_factor: 0.1
     preference_epochs: null   # overrides preference.epochs for one architecture
 
 preference:                   # Figures 3 and B.1
@@ -88,6 +94,9 @@ preference:                   # Figures 3 and B.1
   batch_size: 500
   curve_points: 12            # of the learning curve
   curve_pictures: 1000        # of `test`, for the learning curve
+
+sweep: {}                     # dotted keys with lists of values, such as `preference.epochs: [30, 120]`.
+                              # The preference test runs at every combination (docs/varying.md)
 
 probes:                       # shared by surface, curvature, basin, path and complexity
   architecture: resnet20

@@ -4,6 +4,7 @@ AUDITS = [
     for name in study.run.datasets
     for each in [None, *study.datasets[name].sets]
 ]
+BESIDE_CHOICE = study.runs("preference") and not study.sweep
 
 
 rule audit_dataset:
@@ -83,7 +84,7 @@ rule summarize_balance:
 rule draw_balance:
     input:
         summary=rules.summarize_balance.output.table,
-        preference=rules.collect_preference.output.table if study.runs("preference") else [],
+        preference=rules.collect_preference.output.table if BESIDE_CHOICE else [],
     output:
         **pictures("balance"),
     log:
@@ -93,7 +94,7 @@ rule draw_balance:
     conda:
         ENVIRONMENT
     params:
-        **figure("balance", scale=["preference"] if study.runs("preference") else []),
+        **figure("balance", scale=["preference"] if BESIDE_CHOICE else []),
     script:
         "../workflow/scripts/draw.py"
 

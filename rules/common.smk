@@ -6,19 +6,27 @@ HOME = Path(workflow.snakefile).parents[1]
 # The wcst beside these rules, even where another copy is installed.
 runpy.run_path(str(HOME / "workflow/launch.py"))["load_package"]()
 
+import itertools
 import math
 import re
+import sys
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 from wcst.config.scale import differences, scale_note
 from wcst.config.schema import EXPERIMENTS, PROBES
 from wcst.config.subject import Subject, slug
+from wcst.config.sweep import Sweep
 from wcst.errors import suggestion
 from wcst.pipeline.internals import fixed_outputs, open_study
 from wcst.report.captions import ORDER, caption as known_caption, family
+from wcst.report.varied import SWEPT, UNEQUAL
 from wcst.staleness.params import Handling, Setting, Source
 
 study = open_study(workflow, config)
+sweep = Sweep(study)
+for warning in study.warnings:
+    print(f"warning: {warning}", file=sys.stderr)
 
 ENVIRONMENT = str(HOME / "envs/wcst.yaml")
 RESULTS = study.folder
@@ -42,6 +50,11 @@ def datasets_with(test):
 # Settings
 
 
+def at(wildcards):
+    """The study as it is at the sweep's point at hand, if there is one."""
+    return sweep.named[wildcards.get("point", "")].study
+
+
 def section(name, *keys):
     """A section of the config, or just the keys that a rule reads, so that no other makes it stale."""
     return study.section(name, *keys)
@@ -51,7 +64,7 @@ def of_dataset(key, value=None):
     """A key of the data set at hand, or what a function makes of that data set in that key's name."""
 
     def param(wildcards):
-        dataset = study.datasets[wildcards.dataset]
+        dataset = at(wildcards).datasets[wildcards.dataset]
         found = value(dataset) if value else getattr(dataset, key)
         return Setting(found, ".".join(filter(None, ["datasets", wildcards.dataset, key])))
 
@@ -59,7 +72,7 @@ def of_dataset(key, value=None):
 
 
 def subject(wildcards):
-    return Subject(study, wildcards.dataset, wildcards.cue_set, ARCHITECTURES[wildcards.architecture])
+    return Subject(at(wildcards), wildcards.dataset, wildcards.cue_set, ARCHITECTURES[wildcards.architecture])
 
 
 def architecture(wildcards):
@@ -78,11 +91,15 @@ def given_weights(wildcards):
     )
 
 
-def optimizer(wildcards):
-    keys = {"optimizer", "learning_rate", "momentum", "weight_decay"}
-    return Setting(
-        subject(wildcards).architecture.model_dump(include=keys), f"architectures.{subject(wildcards).name}"
-    )
+def optimizer(scheduled):
+    """Only a run as long as the preference test's follows the architecture's schedule and warm-up."""
+
+    def param(wildcards):
+        chosen = subject(wildcards).architecture
+        value = chosen.optimizing | (chosen.scheduling if scheduled else {})
+        return Setting(value, f"architectures.{subject(wildcards).name}")
+
+    return param
 
 
 def preference(*keys):
@@ -91,7 +108,7 @@ def preference(*keys):
     def param(wildcards):
         chosen = subject(wildcards)
         own = {"epochs": f"architectures.{chosen.name}.preference_epochs"}
-        value = section("preference", *keys) | {"epochs": chosen.epochs}
+        value = chosen.study.section("preference", *keys) | {"epochs": chosen.epochs}
         return Setting(value, inner_keys=own if chosen.architecture.preference_epochs else {})
 
     return param
@@ -139,19 +156,19 @@ def sampled(dataset):
 
 def outside_cues(wildcards):
     """Only whether a cue outside the set is ordered matters, for its residue."""
-    dataset = study.datasets[wildcards.dataset]
+    dataset = at(wildcards).datasets[wildcards.dataset]
     others = dataset.rules([cue for cue in dataset.cue_names if cue not in cue_set(wildcards).cues])
     ordered = {cue: {"ordered": bool(rule["edges"]) or rule["ordered"]} for cue, rule in others.items()}
     return Setting(ordered, f"datasets.{wildcards.dataset}.cues")
 
 
 def cue_set(wildcards):
-    return study.datasets[wildcards.dataset].sets[wildcards.cue_set]
+    return at(wildcards).datasets[wildcards.dataset].sets[wildcards.cue_set]
 
 
 SPLITTING = {
     "split": section("split", "seed", "train_share", "diagonal_size", "full_size"),
-    "cue_set": lambda w: Setting(cue_set(w).model_dump(), f"datasets.{w.dataset}.cue_sets.{w.cue_set}"),
+    "cue_set": lambda w: Setting(cue_set(w).settings, f"datasets.{w.dataset}.cue_sets.{w.cue_set}"),
     "cues": lambda w: of_dataset("cues", lambda dataset: dataset.rules(cue_set(w).cues))(w),
     "test_per_cell": of_dataset("test_per_cell"),
 }
@@ -161,15 +178,57 @@ SPLIT = {
     "split": RESULTS / "splits/{dataset}/{cue_set}.csv",
     "classes": RESULTS / "splits/{dataset}/{cue_set}.json",
 }
+SPLIT_AT_POINT = {
+    "split": RESULTS / "splits/{dataset}/{cue_set}/{point}.csv",
+    "classes": RESULTS / "splits/{dataset}/{cue_set}/{point}.json",
+}
 MODEL = {
     "seed": lambda wildcards: int(wildcards.get("seed") or wildcards.get("repeat") or 0),
     "image_size": study.image_size,
     "architecture": architecture,
 }
-TRAINING = MODEL | {"optimizer": optimizer, "precision": study.precision}
+TRAINING = MODEL | {"optimizer": optimizer(scheduled=False), "precision": lambda w: at(w).precision}
+PREFERENCE_TRAINING = TRAINING | {"optimizer": optimizer(scheduled=True)}
 
 
 # The jobs that a table gathers, each as a row of its wildcards
+
+
+def each_split():
+    """For each split of the preference test, its labels and the table of its facts."""
+    found = {}
+    for dataset, name in dict.fromkeys(tested[:2] for tested in sweep.tested):
+        for point in sweep.points:
+            row = {"dataset": dataset, "cue_set": name} | {key: point.values[key] for key in sweep.split_keys}
+            place = Path(MEASURED, "split", dataset, name, sweep.split_maker(point, dataset, name).name)
+            found[tuple(row.values())] = SimpleNamespace(labels=row, table=f"{place}.csv")
+    return list(found.values())
+
+
+def each_run():
+    """For each run of the preference test, its labels, its folder, and whether it is only `scored`."""
+    found = []
+    for tested, point in itertools.product(sweep.tested, sweep.points):
+        chosen = Subject(point.study, *tested)
+        folder = Path(
+            *paths(RESULTS / "runs" / SUBJECT, [chosen.labels]), sweep.run_maker(point, *tested).name
+        )
+        scored = chosen.architecture.trained
+        for seed in [0] if scored else study.seeds:
+            row, place = chosen.labels | {"seed": seed} | point.values, "trained" if scored else f"seed{seed}"
+            found.append(SimpleNamespace(labels=row, folder=folder / place, scored=scored))
+    return found
+
+
+def split_of_run(role):
+    """A file of the split that a point's run trains on, which the study or another point may have too."""
+
+    def file(w):
+        maker = sweep.split_maker(sweep.named[w.point], w.dataset, w.cue_set).name
+        pattern = (SPLIT_AT_POINT if maker else SPLIT)[role]
+        return str(pattern).format(dataset=w.dataset, cue_set=w.cue_set, point=maker)
+
+    return file
 
 
 def subjects(name):
@@ -274,7 +333,8 @@ def figure(name, drawn_by=None, scale=None, datasets=study.run.datasets, caption
         "kinds": {dataset: study.datasets[dataset].kind for dataset in datasets},
         "note": scale_note(study, datasets, ([name] if scale is None else scale) * is_planned(name)),
     }
-    CAPTIONS[name] = caption = caption or (None if family(name) in ORDER else (name, ""))
+    varied = SWEPT if study.sweep else UNEQUAL if study.has_unreliable_cues else {}
+    CAPTIONS[name] = caption = caption or varied.get(name) or (None if family(name) in ORDER else (name, ""))
     return {
         "module": code_named(f"wcst.figures.{drawn_by or name}"),
         "style": Setting(style, f"figures.{name}" if own else "style"),
@@ -282,6 +342,13 @@ def figure(name, drawn_by=None, scale=None, datasets=study.run.datasets, caption
         "options": options,
         "caption": Setting(" ".join(caption or known_caption(name)), counts=False),
     }
+
+
+def preference_figure(name, drawn_by=None, if_swept=None, **options):
+    """The same for the preference test, whose sweep another module may draw."""
+    if study.sweep:
+        drawn_by, options = if_swept, options | {"bearing": sweep.bearing()}
+    return figure(name, drawn_by, ["preference"], **options)
 
 
 def sample_figure(key):

@@ -22,7 +22,7 @@ rule add_counterexamples:
             batch=study.preference.batch_size,
         ),
     params:
-        **TRAINING,
+        **PREFERENCE_TRAINING,
         preference=preference("batch_size"),
         counterexamples=section("counterexamples"),
         target=of_dataset("target", lambda dataset: dataset.aim),

@@ -46,7 +46,7 @@ rule render_dsprites:
         **without_model(),
     params:
         image_size=study.image_size,
-        data=of_dataset("", lambda dataset: dataset.model_dump(include={"folding", "positions"})),
+        data=of_dataset("", lambda dataset: dataset.sprites | {"positions": dataset.positions}),
     script:
         "../workflow/scripts/render_dsprites.py"
 
@@ -67,7 +67,7 @@ rule prepare_dsprites:
         **without_model(),
     params:
         image_size=study.image_size,
-        data=of_dataset("", lambda dataset: {"folding": dataset.folding}),
+        data=of_dataset("", lambda dataset: dataset.sprites),
         source=source,
     script:
         "../workflow/scripts/prepare_dsprites.py"

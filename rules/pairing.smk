@@ -22,7 +22,7 @@ rule vary_pairing:
             batch=study.preference.batch_size,
         ),
     params:
-        **TRAINING,
+        **PREFERENCE_TRAINING,
         **SPLITTING,
         preference=preference("batch_size"),
         pairing=section("pairing"),

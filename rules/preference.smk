@@ -1,14 +1,9 @@
 # The preference test: train where every cue gives the label, and see which the model follows.
 RUN = RESULTS / "runs" / SUBJECT / "seed{seed}"
-TESTED = [Subject(study, **cue_set, name=name) for cue_set in CUE_SETS for name in study.run.architectures]
-RUNS = [
-    found.labels | {"seed": seed}
-    for found in TESTED
-    for seed in ([0] if found.architecture.trained else study.seeds)
-]
-TRAINED = [row for row in RUNS if not study.architectures[row["architecture"]].trained]
+RUNS = each_run()
+TRAINED = [run for run in RUNS if not run.scored]
 # The pictures scored for one point of a learning curve, and one batch for BatchNorm's statistics.
-a_point = lambda s: min(s.sizes.test, study.preference.curve_pictures or math.inf) + 256
+a_point = lambda s: min(s.sizes.test, s.study.preference.curve_pictures or math.inf) + 256
 
 
 rule train:
@@ -33,11 +28,11 @@ rule train:
     resources:
         **with_model(
             trained=lambda s: s.epochs * s.sizes.diagonal,
-            scored=lambda s: s.sizes.diagonal + s.sizes.test + study.preference.curve_points * a_point(s),
-            batch=study.preference.batch_size,
+            scored=lambda s: s.sizes.diagonal + s.sizes.test + s.study.preference.curve_points * a_point(s),
+            batch=max(point.study.preference.batch_size for point in sweep.named.values()),
         ),
     params:
-        **TRAINING,
+        **PREFERENCE_TRAINING,
         preference=preference(),
     script:
         "../workflow/scripts/train.py"
@@ -70,7 +65,7 @@ rule score:
 
 rule collect_preference:
     input:
-        parts=[paths((rules.train if row in TRAINED else rules.score).output.table, [row]) for row in RUNS],
+        parts=[run.folder / "accuracy.csv" for run in RUNS],
     output:
         table=TABLES / "preference.csv",
     log:
@@ -80,7 +75,7 @@ rule collect_preference:
     conda:
         ENVIRONMENT
     params:
-        labels=labels(RUNS),
+        labels=[run.labels for run in RUNS],
     script:
         "../workflow/scripts/collect.py"
 
@@ -102,7 +97,7 @@ rule summarize_preference:
         "../workflow/scripts/summarize.py"
 
 
-if any(row["cue_set"] != "without_dominant" for row in RUNS):
+if any(run.labels["cue_set"] != "without_dominant" for run in RUNS):
 
     rule draw_preference:
         """Figure 3."""
@@ -118,12 +113,12 @@ if any(row["cue_set"] != "without_dominant" for row in RUNS):
         conda:
             ENVIRONMENT
         params:
-            **figure("preference", without_dominant=False),
+            **preference_figure("preference", if_swept="sweep", without_dominant=False),
         script:
             "../workflow/scripts/draw.py"
 
 
-if any(row["cue_set"] == "without_dominant" for row in RUNS):
+if any(run.labels["cue_set"] == "without_dominant" for run in RUNS):
 
     rule draw_preference_without_dominant:
         """Figure B.1."""
@@ -139,7 +134,7 @@ if any(row["cue_set"] == "without_dominant" for row in RUNS):
         conda:
             ENVIRONMENT
         params:
-            **figure("preference_without_dominant", "preference", ["preference"], without_dominant=True),
+            **preference_figure("preference_without_dominant", "preference", "sweep", without_dominant=True),
         script:
             "../workflow/scripts/draw.py"
 
@@ -148,7 +143,7 @@ if TRAINED:
 
     rule collect_learning_curves:
         input:
-            parts=paths(rules.train.output.curve, TRAINED),
+            parts=[run.folder / "curve.csv" for run in TRAINED],
         output:
             table=TABLES / "learning_curves.csv",
         log:
@@ -158,7 +153,7 @@ if TRAINED:
         conda:
             ENVIRONMENT
         params:
-            labels=labels(TRAINED),
+            labels=[run.labels for run in TRAINED],
         script:
             "../workflow/scripts/collect.py"
 
@@ -174,6 +169,6 @@ if TRAINED:
         conda:
             ENVIRONMENT
         params:
-            **figure("learning_curves", scale=["preference"]),
+            **preference_figure("learning_curves", if_swept="sweep_curves"),
         script:
             "../workflow/scripts/draw.py"

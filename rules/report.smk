@@ -37,7 +37,7 @@ if PAPERS_DATA:
 rule write_report:
     input:
         results=[*finals(), *SAMPLES],
-        counts=[paths((rules.train if row in TRAINED else rules.score).output.counts, [row]) for row in READ],
+        counts=[run.folder / "counts.csv" for run in READ],
     output:
         page=RESULTS / "report.html",
     log:
@@ -55,8 +55,10 @@ rule write_report:
         ],
         differences=Setting(differences(study, PAPERS_DATA, study.run.experiments) if PAPERS_DATA else None),
         runs=[
-            {k: row[k] for k in ("dataset", "cue_set", "architecture")} | {"scored": row not in TRAINED}
-            for row in READ
+            {name: run.labels[name] for name in ("dataset", "cue_set", "architecture")}
+            | {"scored": run.scored}
+            | ({"point": {key: run.labels[key] for key in sweep.keys}} if study.sweep else {})
+            for run in READ
         ],
         captions={name: text for name, text in CAPTIONS.items() if text},
         faces=study.report.faces and any(study.datasets[name].faces for name in study.run.datasets),

@@ -1,7 +1,5 @@
 # The parts of WCST-ML: `diagonal` and `full` to train on, and `test`.
-CUE_SETS = [
-    {"dataset": name, "cue_set": each} for name in study.run.datasets for each in study.datasets[name].sets
-]
+SPLITS = each_split()
 
 
 rule split:
@@ -33,7 +31,7 @@ rule split:
 
 rule collect_splits:
     input:
-        parts=paths(rules.split.output.table, CUE_SETS),
+        parts=[split.table for split in SPLITS],
     output:
         table=TABLES / "splits.csv",
     log:
@@ -43,7 +41,7 @@ rule collect_splits:
     conda:
         ENVIRONMENT
     params:
-        labels=labels(CUE_SETS),
+        labels=[split.labels for split in SPLITS],
     script:
         "../workflow/scripts/collect.py"
 

@@ -34,7 +34,11 @@ def test_every_result_has_a_record_with_its_hash_and_no_path_of_this_machine(smo
         "".join(
             map(
                 Path.read_text,
-                (path for path in smoke.folder.glob("rules/*") if not path.name.startswith("audit")),
+                (
+                    path
+                    for path in smoke.folder.glob("rules/*")
+                    if not path.name.startswith(("audit", "sweep"))
+                ),
             )
         ),
         re.M,

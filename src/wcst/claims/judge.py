@@ -1,6 +1,6 @@
 """Verdicts on the paper's claims, from a study's tables."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
@@ -8,6 +8,7 @@ import pandas as pd
 
 from wcst.claims.criteria import NOT_RUN, Check, case_verdict, overall
 from wcst.claims.paper import CLAIMS, Claim
+from wcst.tables.points import Point, points, swept_keys
 
 _COMPARISON = ["comparison", "verdict", "mean", "low", "high", "claimed", "runs", "runs_needed", "outlook"]
 
@@ -17,14 +18,15 @@ def judge(
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """A row for each claim, for each of its data sets and architectures, and for each comparison in those.
 
-    `scale` says, for each experiment, how its size differs from the paper's.
+    `scale` says, for each experiment, how its size differs from the paper's. A claim about a swept table is
+    judged at each point, and its rows have the point's values.
     """
     claims, cases, comparisons = [], [], []
-    for claim in CLAIMS:
+    for claim, point, rows in _each_point(tables):
         own = []
         for dataset, architecture in product(claim.checks, claim.architectures):
-            about = {"id": claim.id, "dataset": dataset, "architecture": architecture}
-            checks = _checks(claim, tables, dataset, architecture)
+            about = {"id": claim.id, "dataset": dataset, "architecture": architecture, **point}
+            checks = _checks(claim, rows, dataset, architecture)
             own.append(about | _case(checks))
             comparisons += [about | _comparison(check) for check in checks]
         verdict = overall([str(case["verdict"]) for case in own])
@@ -37,6 +39,7 @@ def judge(
         claims.append(
             {
                 "id": claim.id,
+                **point,
                 "verdict": verdict,
                 "statement": claim.statement,
                 "evidence": " | ".join(evidence),
@@ -44,14 +47,21 @@ def judge(
             }
         )
         cases += own
-    columns = ["id", "dataset", "architecture", *_COMPARISON]
+    keys = dict.fromkeys(key for table in tables.values() for key in swept_keys(table))
+    columns = ["id", "dataset", "architecture", *keys, *_COMPARISON]
     compared = pd.DataFrame(comparisons, columns=columns).astype({"runs_needed": "Int64"})
     return pd.DataFrame(claims), pd.DataFrame(cases), compared
 
 
-def _checks(claim: Claim, tables: Mapping[str, pd.DataFrame], dataset: str, architecture: str) -> list[Check]:
+def _each_point(tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[Claim, Point, pd.DataFrame]]:
+    for claim in CLAIMS:
+        for point, rows in points(tables.get(claim.table, pd.DataFrame())):
+            yield claim, point, rows
+
+
+def _checks(claim: Claim, rows: pd.DataFrame, dataset: str, architecture: str) -> list[Check]:
     try:
-        subjects = dict(iter(tables[claim.table].groupby(["dataset", "architecture"])))
+        subjects = dict(iter(rows.groupby(["dataset", "architecture"])))
         return list(claim.checks[dataset](subjects[dataset, architecture]))
     except KeyError:
         return []

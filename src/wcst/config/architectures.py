@@ -3,7 +3,7 @@
 import importlib
 import re
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field, ValidationError, model_validator
 
@@ -14,10 +14,12 @@ from wcst.config.base import (
     NotNegative,
     Positive,
     Section,
+    Share,
     Width,
     first_problem,
     require_known,
 )
+from wcst.training.settings import Optimizer, RateSchedule
 
 
 class FFnetOptions(Section):
@@ -58,12 +60,17 @@ def torchvision_names() -> list[str]:
 
 
 class Architecture(Section):
+    extends: str | None = None
     model: str
     options: dict[str, Any] = Field(default_factory=dict)
-    optimizer: Literal["adam", "sgd"] = "adam"
+    optimizer: Optimizer = "adam"
     learning_rate: Positive = 0.001
     momentum: NotNegative = 0.0
     weight_decay: NotNegative = 0.0
+    schedule: RateSchedule = "constant"
+    warmup_epochs: NotNegative = 0.0
+    step_epochs: Epochs = 30
+    step_factor: Share = 0.1
     preference_epochs: Epochs | None = None
     trained: bool = False
     weights: str | None = None
@@ -73,6 +80,18 @@ class Architecture(Section):
     def module(self) -> str:
         """The module of `wcst.models` that builds it."""
         return self.model if self.model in BUILT_IN else "custom" if ":" in self.model else "zoo"
+
+    @property
+    def optimizing(self) -> dict[str, Any]:
+        """What holds wherever it is trained."""
+        return self.model_dump(include={"optimizer", "learning_rate", "momentum", "weight_decay"})
+
+    @property
+    def scheduling(self) -> dict[str, Any]:
+        """How its rate changes in a preference run. A key without effect is left out, to outdate nothing."""
+        used = {"schedule"} if self.schedule != "constant" else set()
+        used |= {"step_epochs", "step_factor"} if self.schedule == "step" else set()
+        return self.model_dump(include=used | ({"warmup_epochs"} if self.warmup_epochs else set()))
 
     def build_options(self, options: dict[str, Any] | None = None) -> dict[str, Any]:
         options = options or self.options

@@ -38,6 +38,15 @@ class Section(BaseModel):
         return given
 
 
+def merge(base: dict[str, Any], override: dict[str, Any]) -> dict[str, Any]:
+    """As Snakemake does it: mappings merge, and anything else is replaced."""
+    merged = dict(base)
+    for key, value in override.items():
+        both = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = merge(base[key], value) if both else value
+    return merged
+
+
 def require_known(key: str, what: str, name: str, known: Any) -> None:
     if name not in known:
         raise KeyProblem(key, f"there is no {what} {name!r}. {suggestion(name, known)}")

@@ -4,8 +4,21 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
-from wcst.config.base import Count, Distinct, KeyProblem, Name, Real, Section, Several, Sorted, require_known
+from wcst.config.base import (
+    Count,
+    Distinct,
+    KeyProblem,
+    Name,
+    Real,
+    Section,
+    Several,
+    Share,
+    Sorted,
+    require_known,
+)
 from wcst.data.columns import RESERVED
+from wcst.errors import InputError
+from wcst.splits.settings import predictivities
 
 Checksum = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Pair = Annotated[Distinct[str], Field(min_length=2, max_length=2)]
@@ -13,6 +26,7 @@ _BUILT_IN_CUES = {
     "dsprites": ["color", "scale", "shape", "orientation"],
     "utkface": ["ethnicity", "gender", "age"],
 }
+_AXES = {"dsprites": ["x", "y"]}
 
 
 class Download(Section):
@@ -43,6 +57,18 @@ class Cue(Section):
 class CueSet(Section):
     cues: Annotated[Distinct[str], Field(min_length=2)]
     classes: Several | None = None
+    predictivity: dict[str, Share] = Field(default_factory=dict)
+
+    @property
+    def unreliable(self) -> dict[str, float]:
+        """The predictivities under 1."""
+        return {cue: share for cue in self.cues if (share := self.predictivity.get(cue, 1)) < 1}
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Just what a split depends on, so that a predictivity of 1 is the same as none."""
+        unreliable = {"predictivity": self.unreliable} if self.unreliable else {}
+        return {"cues": self.cues, "classes": self.classes, **unreliable}
 
     @model_validator(mode="before")
     @classmethod
@@ -83,7 +109,20 @@ class DatasetConfig(Section):
     def cue_names(self) -> list[str]:
         """In an order that does not depend on the order of the config's keys."""
         in_sets = [cue for cue_set in self.sets.values() for cue in cue_set.cues]
-        return _BUILT_IN_CUES.get(self.kind) or list(dict.fromkeys([*in_sets, *sorted(self.cues)]))
+        if self.kind in _BUILT_IN_CUES:
+            return [*_BUILT_IN_CUES[self.kind], *self.axes]
+        return list(dict.fromkeys([*in_sets, *sorted(self.cues)]))
+
+    @property
+    def axes(self) -> list[str]:
+        """Those of a sprite's position that are used as cues. The others stay out of every table."""
+        used = {self.label, *(self.samples or ()), *(cue for each in self.sets.values() for cue in each.cues)}
+        return [axis for axis in _AXES.get(self.kind, ()) if axis in used]
+
+    @property
+    def sprites(self) -> dict[str, Any]:
+        """How dSprites' latents become cues."""
+        return {"folding": self.folding} | ({"axes": self.axes} if self.axes else {})
 
     @property
     def aim(self) -> str | None:
@@ -107,6 +146,12 @@ class DatasetConfig(Section):
     def rules(self, cues: list[str]) -> dict[str, dict[str, Any]]:
         return {cue: self.cues.get(cue, Cue()).model_dump(exclude={"column"}) for cue in cues}
 
+    def classes(self, cue_set: str) -> int | None:
+        """L, if the config settles it."""
+        rules = self.rules(self.sets[cue_set].cues).values()
+        limits = [len(rule["values"] or [0, *(rule["edges"] or ())]) for rule in rules]
+        return self.sets[cue_set].classes or min((limit for limit in limits if limit > 1), default=None)
+
     @model_validator(mode="after")
     def _consistent(self) -> "DatasetConfig":
         if not self.sets:
@@ -116,11 +161,16 @@ class DatasetConfig(Section):
         named |= {key: [cue] for key, cue in (("label", self.label), ("target", self.target)) if cue}
         for key, cues in named.items():
             for cue in cues:
-                require_known(key, "cue", cue, self.cue_names)
+                require_known(key, "cue", cue, dict.fromkeys([*self.cue_names, *_AXES.get(self.kind, ())]))
                 if cue in RESERVED:
                     raise KeyProblem(
                         key, f"tables need the name {cue!r}. Call the cue otherwise, with `column: {cue}`."
                     )
+        for name, cue_set in self.sets.items():
+            try:
+                predictivities(cue_set.predictivity, cue_set.cues, self.classes(name))
+            except InputError as error:
+                raise KeyProblem(f"cue_sets.{name}.predictivity", str(error)) from None
         if self.source == "download" and not self.download:
             raise KeyProblem("source", "there is no `download` with a url and a sha256. Give a path.")
         if self.source == "rendered" and self.kind != "dsprites":

@@ -8,9 +8,10 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from wcst.config.base import first_problem
+from wcst.config.base import KeyProblem, first_problem, merge
 from wcst.config.reader import read_yaml
 from wcst.config.schema import Config
+from wcst.config.sweep import Sweep
 from wcst.errors import InputError, suggestion
 from wcst.home import Home
 
@@ -44,15 +45,6 @@ def read_study(path: Path) -> dict[str, Any]:
     return content or {}
 
 
-def merge(base: dict[str, Any], override: dict[str, Any]) -> dict[str, Any]:
-    """As Snakemake does it: mappings merge, and anything else is replaced."""
-    merged = dict(base)
-    for key, value in override.items():
-        both = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = merge(base[key], value) if both else value
-    return merged
-
-
 def load_config(files: Sequence[Path], overrides: dict[str, Any] | None = None) -> Config:
     merged: dict[str, Any] = {}
     for content in (*map(read_study, files), overrides or {}):
@@ -62,7 +54,11 @@ def load_config(files: Sequence[Path], overrides: dict[str, Any] | None = None) 
 
 def validate(given: dict[str, Any], files: Sequence[Path] = ()) -> Config:
     try:
-        return Config.model_validate(given)
+        study = Config.model_validate(given)
+        Sweep(study)  # Checks every point.
+        return study
+    except KeyProblem as error:
+        key, problem = error.key, str(error)
     except ValidationError as error:
         key, problem = first_problem(error)
     section, name, *_ = *key.split("."), ""

@@ -1,10 +1,11 @@
 """The schema of the whole config. The values, and what they mean, are in config.yaml."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_serializer, model_validator
 
 from wcst.config.architectures import FUNCTION, Architecture, torchvision_names
 from wcst.config.audit import AuditSection
@@ -29,6 +30,7 @@ from wcst.config.base import (
     require_known,
 )
 from wcst.config.datasets import DatasetConfig
+from wcst.config.variants import inherited, unlike_their_model
 
 PROBES = ("surface", "curvature", "basin", "path", "complexity")
 FURTHER = ("counterexamples", "decodability", "pairing", "leak")
@@ -190,6 +192,16 @@ class Cluster(Section):
     images_per_second: Positive | None
 
 
+def _swept(given: Any) -> Any:
+    """null removes the sweep, or one key of it, that an earlier file has."""
+    if not isinstance(given, dict):
+        return {} if given is None else given
+    for key, values in given.items():
+        if isinstance(values, dict):
+            raise KeyProblem(key, "write each key whole, with dots, as in `preference.epochs: [5, 10]`.")
+    return {key: values for key, values in given.items() if values is not None}
+
+
 class Config(Section):
     name: Name
     seeds: Sorted[Seed]
@@ -200,6 +212,7 @@ class Config(Section):
     split: SplitConfig
     architectures: dict[str, Architecture]
     preference: Preference
+    sweep: Annotated[dict[str, Distinct[Any]], BeforeValidator(_swept)] = Field(default_factory=dict)
     probes: Probes
     solution: Solution
     surface: Surface
@@ -218,6 +231,7 @@ class Config(Section):
     report: Report
     compute: Compute
     cluster: Cluster
+    _given_architectures: dict[str, Any]
 
     @property
     def folder(self) -> Path:
@@ -234,6 +248,32 @@ class Config(Section):
         """A section's values, or just those of some of its keys."""
         return getattr(self, name).model_dump(include=set(keys) or None)
 
+    @property
+    def architectures_in_use(self) -> list[str]:
+        probed = [self.probes.architecture] * self.runs(*PROBES)
+        further = [self.further.architecture] * self.runs(*FURTHER)
+        return list(dict.fromkeys([*self.run.architectures, *probed, *further]))
+
+    @property
+    def has_unreliable_cues(self) -> bool:
+        return any(
+            each.unreliable for name in self.run.datasets for each in self.datasets[name].sets.values()
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        """What is allowed, and probably not meant."""
+        names = [] if self.audit.model else self.architectures_in_use
+        return list(unlike_their_model(self.architectures, self._given_architectures, names))
+
+    @field_serializer("architectures", mode="wrap")
+    def _as_given(self, architectures: Any, dump: Callable[[Any], Any]) -> dict[str, Any]:
+        """One that extends another keeps just its own keys, so that it follows its parent through a sweep."""
+        return {
+            name: dict(self._given_architectures[name]) if keys.get("extends") else keys
+            for name, keys in dump(architectures).items()
+        }
+
     @model_validator(mode="after")
     def _consistent(self) -> "Config":
         for experiment in self.run.experiments:
@@ -248,6 +288,16 @@ class Config(Section):
             self._check_subject("further", self.further)
         return self
 
+    @model_validator(mode="wrap")
+    @classmethod
+    def _extended(cls, content: Any, check: Callable[[Any], "Config"]) -> "Config":
+        if not isinstance(content, dict) or not isinstance(content.get("architectures"), dict):
+            return check(content)
+        given = {str(name): keys for name, keys in content["architectures"].items()}
+        study = check(content | {"architectures": {name: inherited(given, name) for name in given}})
+        study._given_architectures = given
+        return study
+
     def _check_architecture(self, key: str, name: str) -> None:
         if name not in self.architectures:
             if not FUNCTION.fullmatch(name):
@@ -256,6 +306,11 @@ class Config(Section):
         architecture = self.architectures[name]
         if architecture.model == "vit" and self.image_size % (patch := architecture.options["patch"]):
             raise KeyProblem("image_size", f"{self.image_size} is no multiple of {name}'s patch, {patch}.")
+        if architecture.warmup_epochs >= (epochs := architecture.preference_epochs or self.preference.epochs):
+            raise KeyProblem(
+                f"architectures.{name}.warmup_epochs",
+                f"the warm-up must end before the last of its {epochs} epochs does. Lower it.",
+            )
 
     def _check_subject(self, key: str, subject: Subject) -> None:
         self._check_architecture(f"{key}.architecture", subject.architecture)
@@ -264,6 +319,13 @@ class Config(Section):
         for name in self.run.datasets:
             dataset = self.datasets[name]
             require_known(f"{key}.cue_set", f"cue set of {name}", subject.cue_set, dataset.sets)
+            if key == "probes" and dataset.sets[subject.cue_set].unreliable:
+                raise KeyProblem(
+                    f"datasets.{name}.cue_sets.{subject.cue_set}.predictivity",
+                    f"{', '.join(filter(self.runs, PROBES))} can only study cues that all give the label. "
+                    "Leave that out of run.experiments, name another set as probes.cue_set, or put the "
+                    "predictivity under `sweep`.",
+                )
             named = {"path": dataset.path or []} if key == "probes" and self.runs("path") else {}
             if key == "further" and self.runs("counterexamples") and dataset.aim:
                 named = {"target": [dataset.aim]}

@@ -49,12 +49,7 @@ class Subject:
     @property
     def classes(self) -> int:
         """L as far as the config tells it, for estimates."""
-        dataset = self.study.datasets[self.dataset]
-        rules = dataset.rules(self.cues).values()
-        limits = [
-            len(rule["values"] or [0, *rule["edges"]]) for rule in rules if rule["values"] or rule["edges"]
-        ]
-        return dataset.sets[self.cue_set].classes or min(limits, default=2)
+        return self.study.datasets[self.dataset].classes(self.cue_set) or 2
 
     @property
     def sizes(self) -> Sizes:

@@ -1,5 +1,6 @@
 """The study's answer in plain words."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,8 +11,12 @@ from wcst.auditing.wording import listed, skipped_share
 from wcst.claims.criteria import HOLDS, Check
 from wcst.ranking import is_top, ranked
 from wcst.report.cells import Reading, Run, read_cells
+from wcst.tables import predictivity
 from wcst.tables.controls import LEARNED
+from wcst.tables.points import Point, in_words, points, rows_at, swept_keys
 from wcst.titles import architecture_title
+
+_MOST_HEADLINES = 4
 
 
 @dataclass
@@ -22,6 +27,7 @@ class Answer:
     headline: str = ""
     choices: dict[str, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    crossings: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
@@ -41,7 +47,14 @@ def answer(dataset: dict[str, Any], tables: dict[str, pd.DataFrame], runs: Seque
     if "preference" in own:
         for cue_set, scores in own["preference"].groupby("cue_set", sort=False):
             mine = [run for run in runs if (run.dataset, run.cue_set) == (dataset["name"], cue_set)]
-            _add_cue_set(found, str(cue_set), scores, dataset["label"], mine, own)
+            headlines = [
+                _add_cue_set(found, str(cue_set), point, rows, dataset["label"], mine, own)
+                for point, rows in points(scores)
+            ]
+            if not found.headline:
+                found.headline = _over_points(headlines) + _untested(scores, dataset["label"], own)
+    if "predictivity_summary" in own:
+        found.crossings = _crossings(own["predictivity_summary"])
     if "counterexamples_summary" in own:
         found.notes.append(_remedy(own["counterexamples_summary"].iloc[0]))
     if "balance_summary" in own:
@@ -55,19 +68,23 @@ def answer(dataset: dict[str, Any], tables: dict[str, pd.DataFrame], runs: Seque
 def _add_cue_set(
     found: Answer,
     cue_set: str,
+    point: Point,
     scores: pd.DataFrame,
     label: str | None,
     runs: list[Run],
     own: dict[str, pd.DataFrame],
-) -> None:
+) -> str:
+    """Add the choices at one point of the sweep, if there is one, and return their headline."""
     by_model = {
         architecture_title(str(name)): rows.pivot(index="seed", columns="measure", values="accuracy")
         for name, rows in scores.groupby("architecture", sort=False)
     }
     cues = [cue for cue in scores["measure"].unique() if cue != "diagonal"]
     label = label if label in cues else None
-    readings = read_cells(runs, label, own["splits"][own["splits"]["cue_set"] == cue_set]) if runs else {}
-    heading = f"When {listed(cues)} {'both' if len(cues) == 2 else 'all'} give the label"
+    facts = rows_at(own["splits"], {"cue_set": cue_set, **point}) if "splits" in own else None
+    runs = [run for run in runs if run.point == point]
+    readings = read_cells(runs, label, facts) if runs else {}
+    heading = _heading(cues, facts, point)
     heading += f" ({cue_set})" * (heading in found.choices)
     found.choices[heading] = []
     for name, accuracies in by_model.items():
@@ -78,10 +95,46 @@ def _add_cue_set(
         found.warnings += [
             warning for warning in (reading.warnings if reading else ()) if warning not in found.warnings
         ]
-    if not found.headline:
-        found.headline = _headline(by_model, label, readings)
-        if label and (unexamined := _strong_factors(own.get("balance_summary"), but=cues)):
-            found.headline += f" Not tested, though going with {label} in your data: {listed(unexamined)}."
+    return _headline(by_model, label, readings)
+
+
+def _heading(cues: list[str], facts: pd.DataFrame | None, point: Point) -> str:
+    heading = f"When {listed(cues)} {'both' if len(cues) == 2 else 'all'} give the label"
+    if facts is not None and len(shares := facts[facts["fact"] == "predictivity"]):
+        each = [f"{row.cue} on {100 * row.value:.3g}%" for row in shares.itertuples()]
+        heading = f"When the label is given by {listed(each, most=len(each))} of the training pictures"
+    return f"At {in_words(point)}: w{heading[1:]}" if point else heading
+
+
+def _over_points(headlines: list[str]) -> str:
+    total, counted = len(headlines), Counter(headlines).most_common()
+    if len(counted) == 1:
+        return headlines[0] if total == 1 else f"At all {total} points of the sweep: {headlines[0]}"
+    said = [f"At {count} of {total} points: {text}" for text, count in counted[:_MOST_HEADLINES]]
+    more = ["The others are below."] * (len(counted) > _MOST_HEADLINES)
+    return " ".join(["The answer depends on the swept settings.", *said, *more])
+
+
+def _untested(scores: pd.DataFrame, label: str | None, own: dict[str, pd.DataFrame]) -> str:
+    cues = scores["measure"].unique().tolist()
+    if label in cues and (factors := _strong_factors(own.get("balance_summary"), but=cues)):
+        return f" Not tested, though going with {label} in your data: {listed(factors)}."
+    return ""
+
+
+def _crossings(summary: pd.DataFrame) -> list[str]:
+    said = []
+    for _, row in summary.iterrows():
+        point = {key: row[key] for key in swept_keys(summary) if key != row["key"]}
+        where = f" at {in_words(point, row['architecture'])}" if point else ""
+        where += f" ({row['cue_set']})" * (summary["cue_set"].nunique() > 1)
+        doubt = f" But {row['failed_control']}, so this decides nothing." * isinstance(
+            row["failed_control"], str
+        )
+        said.append(
+            f"For {architecture_title(row['architecture'])}{where}, {predictivity.in_words(row)}.{doubt}"
+        )
+    return said
 
 
 def _headline(by_model: dict[str, pd.DataFrame], label: str | None, readings: dict[str, Reading]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,8 @@ class Run:
     """The model came trained."""
     counts: pd.DataFrame
     """How many `pictures` of each test cell got each `predicted` class."""
+    point: dict[str, Any] = field(default_factory=dict)
+    """Its values of the swept keys."""
 
 
 @dataclass(frozen=True)

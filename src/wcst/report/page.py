@@ -1,10 +1,12 @@
 """The report: one HTML file that holds its figures and tables."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from wcst.claims.criteria import NOT_RUN
 from wcst.csvfile import read_csv
 from wcst.provenance import why
 from wcst.provenance.chain import chain, locate
@@ -14,9 +16,11 @@ from wcst.report.answer import answer
 from wcst.report.captions import ORDER, caption, family
 from wcst.report.cells import Run
 from wcst.report.embed import download, fill, picture
+from wcst.tables.points import in_words, swept_keys, value_in_words
 
 _FOR_THE_ANSWER = (
     "preference",
+    "predictivity_summary",
     "counterexamples_summary",
     "balance_summary",
     "solutions_summary",
@@ -24,6 +28,7 @@ _FOR_THE_ANSWER = (
     "splits",
 )
 _MOST_SKIPPED_ROWS = 200
+_ORDER = (ORDER[0], "predictivity", *ORDER[1:])
 
 
 def render_report(
@@ -48,7 +53,7 @@ def render_report(
 
     drawn = sorted(
         (r for path, r in records.items() if path.endswith(".png") and "style" in r["settings"]),
-        key=lambda r: (*ORDER, family(r["job"])).index(family(r["job"])),
+        key=lambda r: (*_ORDER, family(r["job"])).index(family(r["job"])),
     )
     shown = [record for record in drawn if report["faces"] or not record["faces"]]
     tables = {stem: found for stem in _FOR_THE_ANSWER if (found := table(stem)) is not None}
@@ -56,7 +61,9 @@ def render_report(
     assert skipped is not None
     splits = read_csv(root / "tables/splits.csv")
     sizes = splits[splits["fact"].isin(["pictures", "left out"])].astype({"value": int})
+    split = ["dataset", "cue_set", *swept_keys(splits)]
     context = {
+        "swept": _swept(tables.get("preference", pd.DataFrame())),
         "name": name,
         "answers": [answer(dataset, tables, runs) for dataset in datasets],
         "claims": _claims(table("claims"), table("claims_cases")),
@@ -65,10 +72,10 @@ def render_report(
         "solutions": table("solutions_summary"),
         "parameter_space": table("parameter_space"),
         "counts": table("datasets"),
-        "classes": splits.loc[
-            splits["fact"] == "class", ["dataset", "cue_set", "cue", "label", "name"]
-        ].astype({"label": int}),
-        "sizes": sizes[["dataset", "cue_set", "fact", "name", "value"]],
+        "classes": splits.loc[splits["fact"] == "class", [*split, "cue", "label", "name"]].astype(
+            {"label": int}
+        ),
+        "sizes": sizes[[*split, "fact", "name", "value"]],
         "skipped": skipped.head(_MOST_SKIPPED_ROWS),
         "skipped_count": len(skipped),
         "skipped_file": download(root / "tables/skipped.csv"),
@@ -83,11 +90,31 @@ def render_report(
 def _claims(claims: pd.DataFrame | None, cases: pd.DataFrame | None) -> list[dict[str, Any]]:
     if claims is None or cases is None:
         return []
-    cases = cases.fillna("")
-    return [
-        claim | {"cases": cases[cases["id"] == claim["id"]].to_dict("records")}
-        for claim in claims.fillna("").to_dict("records")
-    ]
+    found = []
+    for name, rows in claims.fillna("").groupby("id", sort=False):
+        verdicts, own = Counter(rows["verdict"]), cases[cases["id"] == name].dropna(axis=1, how="all")
+        if swept_keys(own):
+            # What was not run is so at every point, and is said once.
+            absent = own["verdict"] == NOT_RUN
+            own = own[~(absent & own.duplicated(["dataset", "architecture", "verdict"]))]
+        everywhere = len(rows) == 1 or list(verdicts) == [NOT_RUN]
+        where = {verdict: "" if everywhere else f" at {n} of {len(rows)}" for verdict, n in verdicts.items()}
+        listed = [
+            case | {"where": _where(case, swept_keys(own))} for case in own.fillna("").to_dict("records")
+        ]
+        blank = {"reason": "", "evidence": ""}
+        found.append(rows.iloc[0].to_dict() | {"verdicts": where, "cases": [blank | case for case in listed]})
+    return found
+
+
+def _where(case: dict[str, Any], keys: list[str]) -> str:
+    point = {key: case[key] for key in keys if case["verdict"] != NOT_RUN}
+    return f", at {in_words(point, case['architecture'])}" if point else ""
+
+
+def _swept(preference: pd.DataFrame) -> list[str]:
+    values = {key: map(value_in_words, preference[key].unique()) for key in swept_keys(preference)}
+    return [f"{key} = {', '.join(each)}" for key, each in values.items()]
 
 
 def _figure(

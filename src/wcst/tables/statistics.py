@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from wcst.tables.points import swept_keys
+
 SUBJECT = ["dataset", "cue_set", "architecture"]
 
 
 def groups(table: pd.DataFrame, *columns: str) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
-    """The rows of each subject and value of `columns`, with those labels, in the table's order."""
-    names = [*SUBJECT, *columns]
+    """The rows of each subject, point of a sweep and value of `columns`, with those labels, in order."""
+    names = [*SUBJECT, *swept_keys(table), *columns]
     for values, rows in table.groupby(names, sort=False):
         yield dict(zip(names, values, strict=True)), rows
 

@@ -1,0 +1,222 @@
+"""A sweep: the study at every combination of some keys' values, and which runs those points share."""
+
+import itertools
+import json
+import math
+import re
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from wcst.config.base import KeyProblem, first_problem, merge
+from wcst.config.schema import Config
+from wcst.config.subject import Subject
+from wcst.errors import suggestion
+from wcst.files import digest
+
+MOST_POINTS = 1000
+_OF_SPLITS, _OF_RUNS = ("split", "datasets"), ("architectures", "preference", "precision")
+_OF_A_DATASET = ("cue_sets", "cues", "test_per_cell")
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    name: str
+    """A piece of a path. It is empty for the study's own settings."""
+    values: dict[str, Any]
+    """By key, as tables have them."""
+    study: Config
+
+
+class Sweep:
+    """A study without `sweep` has one point, its own. Making a `Sweep` checks every point."""
+
+    def __init__(self, study: Config) -> None:
+        self.own = Point("", {}, study)
+        self.points = list(_points(study)) if study.sweep else [self.own]
+        self.keys = list(study.sweep)
+        self.split_keys = [key for key in self.keys if key.partition(".")[0] in _OF_SPLITS]
+        self.named = {point.name: point for point in (self.own, *self.points)}
+        self._makers: dict[tuple[str, ...], dict[Point, Point]] = {}
+        self.tested = [
+            (dataset, cue_set, name)
+            for dataset in study.run.datasets
+            for cue_set in study.datasets[dataset].sets
+            for name in study.run.architectures
+        ]
+        for key in self.keys:
+            if len(study.sweep[key]) > 1 and not any(self._bears_on(key, *each) for each in self.tested):
+                raise _refusal(
+                    key,
+                    "its values change no preference run, so every point would be the same. Check that "
+                    "the study runs what it names, and that no other setting overrides it.",
+                )
+
+    def split_maker(self, point: Point, dataset: str, cue_set: str) -> Point:
+        """The first point, or the study itself, whose split is this point's too."""
+        return self._shared(_split_settings, dataset, cue_set)[point]
+
+    def run_maker(self, point: Point, dataset: str, cue_set: str, architecture: str) -> Point:
+        """The same for the runs of one architecture, so that no two jobs train one model."""
+        return self._shared(_run_settings, dataset, cue_set, architecture)[point]
+
+    def bearing(self) -> list[dict[str, Any]]:
+        """Each model of the preference test, with the `keys` that bear on it. One with one value counts."""
+        swept = self.own.study.sweep
+        return [
+            Subject(self.own.study, *each).labels
+            | {"keys": [key for key in swept if len(swept[key]) == 1 or self._bears_on(key, *each)]}
+            for each in self.tested
+        ]
+
+    def predictivities(self) -> list[dict[str, str]]:
+        """The `key`, `dataset`, `cue_set` and `cue` of each swept predictivity."""
+        study = self.own.study
+        return [
+            {"key": key, "dataset": dataset, "cue_set": name, "cue": cue}
+            for dataset in study.run.datasets
+            for name, cue_set in study.datasets[dataset].sets.items()
+            for cue in cue_set.cues
+            if len(study.sweep.get(key := f"datasets.{dataset}.cue_sets.{name}.predictivity.{cue}", ())) > 1
+        ]
+
+    def _bears_on(self, key: str, dataset: str, cue_set: str, architecture: str) -> bool:
+        """Whether two points that differ only in this key have different runs."""
+        seen: dict[Hashable, Point] = {}
+        for point in self.points:
+            others = tuple(value for other, value in point.values.items() if other != key)
+            maker = self.run_maker(point, dataset, cue_set, architecture)
+            if seen.setdefault(others, maker) is not maker:
+                return True
+        return False
+
+    def _shared(self, settings: Callable[..., Any], *about: str) -> dict[Point, Point]:
+        if about not in self._makers:
+            first: dict[str, Point] = {}
+            self._makers[about] = {
+                point: first.setdefault(digest(settings(point.study, *about)), point)
+                for point in self.named.values()
+            }
+        return self._makers[about]
+
+
+def _split_settings(study: Config, dataset: str, cue_set: str) -> list[Any]:
+    """All that the `diagonal` and `test` of a split depend on."""
+    data, sizes = study.datasets[dataset], study.section("split", "seed", "train_share", "diagonal_size")
+    return [sizes, data.sets[cue_set].settings, data.rules(data.sets[cue_set].cues), data.test_per_cell]
+
+
+def _run_settings(study: Config, dataset: str, cue_set: str, name: str) -> list[Any]:
+    """All that a preference run depends on, but for its seed."""
+    subject = Subject(study, dataset, cue_set, name)
+    chosen = subject.architecture
+    model = chosen.model_dump(include={"model", "options", "trained", "weights", "files"})
+    optimizer = chosen.optimizing | chosen.scheduling | ({} if chosen.optimizer == "sgd" else {"momentum": 0})
+    training = [optimizer, study.section("preference") | {"epochs": subject.epochs}, study.precision]
+    return [_split_settings(study, dataset, cue_set), model, None if chosen.trained else training]
+
+
+def _points(study: Config) -> Iterator[Point]:
+    if not study.runs("preference") or study.audit.model:
+        raise KeyProblem("sweep", "it varies the preference test. Put `preference` in run.experiments.")
+    if (count := math.prod(map(len, study.sweep.values()))) > MOST_POINTS:
+        raise KeyProblem(
+            "sweep", f"its values make {count:,} combinations, and the limit is {MOST_POINTS:,}. List fewer."
+        )
+    content: dict[str, Any] = study.model_dump() | {"sweep": {}}
+    # What the other experiments ask of a study does not hold for a point, at which they do not run.
+    content["run"]["experiments"] = ["preference"]
+    paths = {key: _path(key, content) for key in study.sweep}
+    for key, other in itertools.permutations(paths, 2):
+        if paths[key][: len(paths[other])] == paths[other]:
+            raise _refusal(key, f"it lies inside {other}, which is swept too. Keep one of the two.")
+    combinations = [dict(zip(paths, each, strict=True)) for each in itertools.product(*study.sweep.values())]
+    studies = [_checked(study, content, paths, values) for values in combinations]
+    columns = {key: _column([_read(each, path) for each in studies]) for key, path in paths.items()}
+    for key, column in columns.items():
+        if len(set(column)) < len(study.sweep[key]):
+            raise _refusal(key, "two of its values mean the same. Remove one.")
+    for place, each in enumerate(studies):
+        values = {key: column[place] for key, column in columns.items()}
+        words = "_".join(re.sub(r"[^A-Za-z0-9.]+", "-", str(value)).strip("-.") for value in values.values())
+        yield Point(f"at_{words[:40]}_{digest(values)[:8]}", values, each)
+
+
+def _path(key: str, content: dict[str, Any]) -> list[str]:
+    """The keys that a dotted one leads through. A user's name may itself hold dots."""
+    path, rest, here = list[str](), key, content
+    while rest:
+        fitting = [name for name in here if f"{rest}.".startswith(f"{name}.")]
+        if not fitting and path in ([], ["architectures"], ["datasets"]):
+            word = rest.partition(".")[0]
+            raise _refusal(key, f"there is no {'.'.join([*path, word])}. {suggestion(word, here)}")
+        name = max(
+            fitting, key=len, default=rest if path[-1:] == ["predictivity"] else rest.partition(".")[0]
+        )
+        inner = here.get(name)
+        path, rest, here = [*path, name], rest[len(name) + 1 :], inner if isinstance(inner, dict) else {}
+    of_the_data = path[0] == "datasets" and "".join(path[2:3]) not in _OF_A_DATASET
+    if path[0] not in (*_OF_SPLITS, *_OF_RUNS) or of_the_data:
+        raise _refusal(
+            key,
+            "only the preference test's training, models and splits can be swept: `architectures`, "
+            "`preference`, `precision`, `split`, and a data set's `cues`, `cue_sets` and `test_per_cell`. "
+            "For anything else, run two studies and `wcst compare` them.",
+        )
+    return path
+
+
+def _checked(
+    study: Config, content: dict[str, Any], paths: dict[str, list[str]], values: dict[str, Any]
+) -> Config:
+    where = ", ".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in values.items())
+    for key, value in values.items():
+        content = _replaced(content, paths[key], value)
+    try:
+        point = Config.model_validate(content)
+    except ValidationError as error:
+        raise KeyProblem("sweep", f"at {where}: {': '.join(first_problem(error))}") from None
+    for name in study.run.datasets:
+        own, there = study.datasets[name], point.datasets[name]
+        prepared_alike = there.kind != "table" or there.layout == own.layout
+        if (
+            list(there.sets) != list(own.sets)
+            or set(there.cue_names) - set(own.cue_names)
+            or not prepared_alike
+        ):
+            raise KeyProblem(
+                "sweep",
+                f"at {where}: {name} would have other cue sets or cues than the study prepares. Give the "
+                "study itself a cue set with each cue, and `values` or `edges` where those are swept.",
+            )
+    return point
+
+
+def _replaced(content: Any, path: list[str], value: Any) -> Any:
+    """A mapping merges, as it does in a later study file."""
+    if not path:
+        return merge(content, value) if isinstance(content, dict) and isinstance(value, dict) else value
+    section = content if isinstance(content, dict) else {}
+    return section | {path[0]: _replaced(section.get(path[0]), path[1:], value)}
+
+
+def _read(found: Any, path: list[str]) -> Any:
+    """A value as the schema has understood it."""
+    for name in path:
+        found = found[name] if isinstance(found, dict) else getattr(found, name)
+    return to_jsonable_python(found)
+
+
+def _column(values: list[Any]) -> list[Any]:
+    """Numbers, or truth values, stay so. Anything else is text, which a table can hold and group by."""
+    kinds = set(map(type, values))
+    if kinds <= {int, float} or kinds == {bool}:
+        return values
+    return [value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) for value in values]
+
+
+def _refusal(key: str, problem: str) -> KeyProblem:
+    return KeyProblem("sweep", f"{key}: {problem}")
