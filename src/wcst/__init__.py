@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from wcst.data.dataset import Dataset
     from wcst.errors import DivergedError, InputError
     from wcst.models.build import build_model
+    from wcst.notebook.figures import plot
+    from wcst.notebook.study import Study, load_study
     from wcst.probes.basin import basin
     from wcst.probes.bezier import train_curve
     from wcst.probes.complexity import complexity
@@ -38,6 +40,7 @@ _MODULES = {
     "Part": "splits.part",
     "Split": "splits.split",
     "SplitSettings": "splits.settings",
+    "Study": "notebook.study",
     "TrainSettings": "training.settings",
     "audit": "auditing.predictions",
     "basin": "probes.basin",
@@ -45,10 +48,12 @@ _MODULES = {
     "complexity": "probes.complexity",
     "flat_radius": "probes.flatness",
     "hessian_trace": "probes.hessian",
+    "load_study": "notebook.study",
     "loss_planes": "probes.path",
     "loss_surface": "probes.surface",
     "make_split": "splits.make",
     "mean_curvature": "probes.curvature",
+    "plot": "notebook.figures",
     "train": "training.loop",
     "train_curve": "probes.bezier",
     "train_solution": "probes.solution",
@@ -64,6 +69,7 @@ __all__ = [
     "Part",
     "Split",
     "SplitSettings",
+    "Study",
     "TrainSettings",
     "audit",
     "basin",
@@ -71,10 +77,12 @@ __all__ = [
     "complexity",
     "flat_radius",
     "hessian_trace",
+    "load_study",
     "loss_planes",
     "loss_surface",
     "make_split",
     "mean_curvature",
+    "plot",
     "train",
     "train_curve",
     "train_solution",

@@ -9,6 +9,7 @@ import typer
 from wcst.cli import provenance, study
 from wcst.cli.audit import audit
 from wcst.cli.balance import balance
+from wcst.cli.compare import compare
 from wcst.cli.init import init
 from wcst.errors import InputError
 
@@ -23,7 +24,7 @@ app.command(context_settings={"ignore_unknown_options": True, "allow_intersperse
 for command in (
     *study.COMMANDS,
     *(provenance.why, provenance.verify, provenance.reproduce, provenance.export),
-    *(balance, init, audit),
+    *(compare, balance, init, audit),
 ):
     app.command()(command)
 

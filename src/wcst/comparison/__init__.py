@@ -1,0 +1,1 @@
+"""What `wcst compare` finds: how two studies differ in their settings and in their results."""
