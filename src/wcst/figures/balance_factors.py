@@ -3,45 +3,43 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wcst.figures.heatmaps import heatmap
+from wcst.figures.heatmaps import CELL_WIDTH, NAMES_WIDTH, heatmaps, score_bar
+from wcst.figures.panels import strips
+from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 
 _MOST_FACTORS, _MOST_CLASSES = 16, 6
 
 
 def draw(style: Style, table: pd.DataFrame) -> Figure:
-    maps = {dataset: _maps(rows) for dataset, rows in table.groupby("dataset", sort=False)}
-    heights = [1.9 + 0.17 * sum(map(len, both)) for both in maps.values()]
-    figure = style.figure(sum(heights))
-    strips = figure.subfigures(len(maps), squeeze=False, height_ratios=heights)[:, 0]
-    for strip, (dataset, both) in zip(strips, maps.items(), strict=True):
-        strip.suptitle(style.titles[str(dataset)], x=0.005, ha="left", weight="bold")
-        axes = strip.subplots(2, height_ratios=[len(matrix) for matrix in both])
-        for ax, matrix, title in zip(
-            axes, both, ("against the label", "each pair, as it comes"), strict=True
-        ):
-            image = heatmap(ax, matrix, 0.75 * style.font_size)
-            ax.set_title(title)
-        strip.colorbar(image, ax=axes, label="mutual information, adjusted for chance", shrink=0.6, pad=0.02)
-    return figure
+    sheet, across = Sheet(style), max(2, int((style.width * 8 / style.font_size - NAMES_WIDTH) / CELL_WIDTH))
+    for _, rows in strips(sheet, table):
+        scores = rows[rows["against"] == "label"].groupby("second")["adjusted"].max()
+        factors = scores.sort_values(ascending=False, kind="stable").index[: min(across, _MOST_FACTORS)]
+        maps = {"against the label": _against(rows, across), "each pair, as it comes": _pairs(rows, factors)}
+        heatmaps(sheet, {title: matrix.reindex(factors) for title, matrix in maps.items() if matrix.size})
+        if len(factors) < len(scores):
+            sheet.text(f"The {len(factors)} strongest of {len(scores)} factors.")
+    score_bar(sheet, "mutual information, adjusted for chance")
+    return sheet.finished()
 
 
-def _maps(rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _against(rows: pd.DataFrame, across: int) -> pd.DataFrame:
     scores, raw = rows[rows["against"] == "label"], rows[rows["part"] == "as it comes"]
-    strongest = scores.groupby("second")["adjusted"].max().sort_values(ascending=False, kind="stable")
-    factors = strongest.index[:_MOST_FACTORS].tolist()
-
-    lines = {}
-    for (part, cue_set, label), found in scores.groupby(
-        ["part", "cue_set", "first"], sort=False, dropna=False
-    ):
-        lines[f"diagonal: {cue_set}" if part == "diagonal" else f"{label}, as it comes"] = found
+    parts, lines = scores.groupby(["part", "cue_set", "first"], sort=False, dropna=False), {}
+    for (part, cue_set, label), found in parts:
+        name = f"diagonal: {cue_set}".replace("_", " ") if part == "diagonal" else f"{label}, as it comes"
+        lines[name] = found
         if part != "diagonal":
             classes = list(raw[raw["against"] == "class"].groupby("first", sort=False))
-            lines |= {f"class {name}": own for name, own in classes[:_MOST_CLASSES]}
-    against = pd.DataFrame({name: found.set_index("second")["adjusted"] for name, found in lines.items()})
+            most = min(_MOST_CLASSES, max(0, across - parts.ngroups))
+            lines |= {f"class {name}": own for name, own in classes[:most]}
+    return pd.DataFrame({name: found.set_index("second")["adjusted"] for name, found in lines.items()})
 
-    pairs = raw[raw["against"] == "pair"].pivot(index="first", columns="second", values="adjusted")
+
+def _pairs(rows: pd.DataFrame, factors: pd.Index) -> pd.DataFrame:
+    raw = rows[(rows["part"] == "as it comes") & (rows["against"] == "pair")]
+    pairs = raw.pivot(index="first", columns="second", values="adjusted")
     known = [name for name in factors if name in pairs.index or name in pairs.columns]
     square = pairs.reindex(index=known, columns=known)
-    return against.reindex(factors).T, square.fillna(square.T)
+    return square.fillna(square.T)

@@ -1,36 +1,39 @@
 """Accuracies after training again from ever further off each solution (the paper's Figure 6)."""
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from wcst.figures.panels import accuracy_lines, bands, legend, mark_controls
-from wcst.figures.style import Style
+from wcst.figures.panels import accuracy_lines, cue_legend, mark_controls, of, panels, strips, thick_line
+from wcst.figures.sheet import Sheet
+from wcst.figures.style import Style, mark
 from wcst.tables.basin import reading
 from wcst.titles import shortened
 
-_READINGS = {"entry": "accuracy on entry", "end": "accuracy at the end"}
+_READINGS = {"entry": "accuracy\non entry", "end": "accuracy\nat the end"}
 
 
 def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
-    names = [name for name in _READINGS if len(reading(table, name))]
-    figure, strips = bands(style, table, 0.8 + 1.5 * len(names))
-    for strip, dataset, rows in strips:
-        cues, own = rows["cue"].unique(), summary[summary["dataset"] == dataset]
-        grid = strip.subplots(len(names), len(cues), sharex=True, sharey=True, squeeze=False)
-        for column, cue in zip(grid.T, cues, strict=True):
-            for ax, name in zip(column, names, strict=True):
-                runs = reading(rows[rows["cue"] == cue], name)
-                accuracy_lines(ax, style, runs, "radius", thick=[cue])
-                ax.set_ylabel(_READINGS[name] if cue == cues[0] else "")
-                for radius in runs.loc[runs["diverged"], "radius"].unique():
-                    ax.text(radius, 0.5, "diverged", rotation=90, ha="center", va="center", size="x-small")
-            column[0].set_title(f"from {shortened(cue, 18)}")
-            column[-1].set_xlabel("distance ‖v‖")
-            for height, found in enumerate(own[own["cue"] == cue].itertuples(), 1):
-                marker = ">" if found.more_than else "v"
-                column[0].scatter(found.size, 0.04 * height, 16, style.color(dataset, cue), marker=marker)
-        marks = {"basin's edge": "v", "edge beyond": ">"}
-        legend(strip, {name: Line2D([], [], color="0.3", marker=m, ls="") for name, m in marks.items()})
-        mark_controls(strip, own)
-    return figure
+    sheet, names = Sheet(style), [name for name in _READINGS if len(reading(table, name))]
+    sheet.marks["the solution's own cue"] = thick_line()
+    for dataset, rows in strips(sheet, table):
+        sizes = of(dataset, summary)
+        for name in names:
+            for ax, cue, runs in panels(sheet, reading(rows, name), "cue", 0.7, 0.72):
+                accuracy_lines(sheet, ax, runs, "radius", thick=[cue], over="repeat")
+                ax.set(title=f"from {shortened(cue)}", xlabel="distance ‖v‖", ylabel=_READINGS[name])
+                if len(radii := runs.loc[runs["diverged"], "radius"].unique()):
+                    (sheet.marks["a run diverged"],) = ax.plot(radii, [0.5] * len(radii), "x", color="black")
+                if name == names[0]:
+                    _edges(sheet, ax, sizes[sizes["cue"] == cue])
+        cue_legend(sheet, dataset, rows["measure"].unique())
+        mark_controls(sheet, sizes)
+    return sheet.finished()
+
+
+def _edges(sheet: Sheet, ax: Axes, repeats: pd.DataFrame) -> None:
+    for place, found in enumerate(repeats.itertuples(), 1):
+        name, marker = ("an edge further off", ">") if found.more_than else ("a basin's edge", "v")
+        height = 0.03 + min(0.04, 0.2 / len(repeats)) * place
+        ax.plot(found.size, height, marker, color="0.2", markersize=3.5, markeredgewidth=0, clip_on=False)
+        sheet.marks[name] = mark(marker)

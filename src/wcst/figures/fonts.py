@@ -25,8 +25,9 @@ def lettered(figure: Figure) -> Iterator[str | None]:
     families, lacking = _fonts_for(letters - _letters(font_manager.findfont(_OWN)))
     for text in texts if families else ():
         text.set_fontfamily([_OWN, *families])
-    if lacking and _ADVICE not in (note := figure.get_supxlabel()):
-        figure.supxlabel(f"{note}\n{_ADVICE}".strip(), x=0.005, ha="left", size="x-small", color="0.35")
+    note = figure.get_supxlabel()
+    if lacking and "".join(_ADVICE.split()) not in "".join(note.split()):  # It may have been wrapped.
+        figure.supxlabel(f"{note}\n{_ADVICE}".strip(), x=0.005, ha="left", size="small", color="0.35")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield _ADVICE if lacking else None

@@ -5,31 +5,23 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wcst.figures.panels import accuracy_axis, seed_bar
+from wcst.figures.panels import DASHED, of, seed_bars
+from wcst.figures.sheet import Sheet, name_ticks
 from wcst.figures.style import GREY, Style
 from wcst.tables.leak import NEAR_PERFECT
 
 
 def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
-    figure = style.figure(2.8)
-    figure.suptitle("Control: diagonal accuracy with a planted leak", x=0.005, ha="left", weight="bold")
-    axes = figure.subplots(1, len(summary), sharey=True, squeeze=False)[0]
-    for ax, found in zip(axes, summary.itertuples(), strict=True):
-        rows = table[table["dataset"] == found.dataset]
-        seed_bar(ax, 0, rows.loc[rows["test"] == "clean", "accuracy"], color=GREY)
-        seed_bar(
-            ax, 1, rows.loc[rows["test"] != "clean", "accuracy"], color=GREY, hatch="//", edgecolor="white"
-        )
-        names = [
-            f"clean\n{found.clean:.1%}",
-            f"{found.share:.1%} leaked (control)\n{found.leaked_control:.1%}",
-        ]
-        ax.set_xticks([0, 1], names)
-        accuracy_axis(ax)
-        goal = ax.axhline(NEAR_PERFECT, color="0.2", linewidth=0.7, linestyle="--")
-        ax.set_title(f"{style.titles[found.dataset]}\n{_finding(found)}")
-    axes[-1].legend([goal], [f"{NEAR_PERFECT:.0%}"], loc="upper left", bbox_to_anchor=(1, 1))
-    return figure
+    sheet = Sheet(style)
+    sheet.heading("Control: a planted leak")
+    for ax, found in zip(sheet.panels([2] * len(summary), 0.6), summary.itertuples(), strict=True):
+        rows = of(found.dataset, table).sort_values("share", kind="stable")
+        seed_bars(sheet, ax, rows, "test", color=GREY)
+        names = f"clean: {found.clean:.1%}", f"with {found.share:.1%} leaked: {found.leaked_control:.1%}"
+        name_ticks(ax.yaxis, names)
+        sheet.marks[f"{NEAR_PERFECT:.0%}"] = ax.axvline(NEAR_PERFECT, **DASHED)
+        ax.set(title=f"{style.titles[found.dataset]}\n{_finding(found)}", xlabel="diagonal accuracy (%)")
+    return sheet.finished()
 
 
 def _finding(found: Any) -> str:

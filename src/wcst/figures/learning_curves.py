@@ -4,17 +4,18 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from wcst.figures.panels import accuracy_lines, bands, legend, panels
+from wcst.figures.panels import accuracy_lines, cue_legend, panels, strips
+from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 from wcst.titles import architecture_title
 
 
 def draw(style: Style, table: pd.DataFrame) -> Figure:
-    figure, strips = bands(style, table, 1.9, by_set=True)
-    for strip, _, rows in strips:
-        for ax, architecture, runs in panels(strip, rows, "architecture"):
-            accuracy_lines(ax, style, runs, "epoch")
-            ax.set(title=architecture_title(architecture), xlabel="epoch")
-            ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        legend(strip)
-    return figure
+    sheet = Sheet(style)
+    for dataset, rows in strips(sheet, table, by_set=True):
+        for ax, architecture, runs in panels(sheet, rows, "architecture", 0.8, 1.0):
+            accuracy_lines(sheet, ax, runs, "epoch")
+            ax.set_title(architecture_title(architecture))
+            ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        cue_legend(sheet, dataset, rows["measure"].unique())
+    return sheet.finished()

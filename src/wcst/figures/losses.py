@@ -1,14 +1,13 @@
 """One logarithmic colour scale for losses, with a colour of its own for what is beyond it."""
 
-from collections.abc import Sequence
-
 import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
-from matplotlib.figure import SubFigure
+
+from wcst.figures.sheet import Sheet
 
 LOWEST, HIGHEST = -3, 3
 """Powers of ten."""
@@ -30,9 +29,8 @@ def contours(ax: Axes, rows: pd.DataFrame, column: str) -> None:
     ax.contourf(*log_grid(rows, column), levels, cmap=COLORS, norm=SCALE, extend="both")
 
 
-def color_bar(strip: SubFigure, axes: Sequence[Axes], label: str) -> None:
+def color_bar(sheet: Sheet, label: str) -> None:
     powers = range(LOWEST, HIGHEST + 1)
-    # A scale of its own: bars that share one reset each other's ticks.
-    colors = ScalarMappable(Normalize(LOWEST, HIGHEST), COLORS)
-    bar = strip.colorbar(colors, ax=axes, extend="max", label=label, pad=0.02)
+    # A scale of its own, which a colour bar may change.
+    bar = sheet.color_bar(ScalarMappable(Normalize(LOWEST, HIGHEST), COLORS), label, extend="max")
     bar.set_ticks(list(powers), labels=[f"{'≤' * (power == LOWEST)}{10.0**power:g}" for power in powers])

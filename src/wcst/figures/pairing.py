@@ -1,22 +1,30 @@
 """Every cue's accuracy under each pairing of classes."""
 
 import pandas as pd
+import seaborn as sns
 from matplotlib.figure import Figure
 
-from wcst.figures.panels import accuracy_lines, bands, legend, mark_controls
-from wcst.figures.style import Style
+from wcst.figures.panels import RANGE, accuracy_axis, cue_legend, looks, mark_controls, of, strips
+from wcst.figures.sheet import Sheet
+from wcst.figures.style import Style, mark
 
 
 def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
-    figure, strips = bands(style, table, 2.3)
-    for strip, dataset, rows in strips:
-        ax, found = strip.subplots(), summary[summary["dataset"] == dataset].iloc[0]
-        accuracy_lines(ax, style, rows, "pairing")
-        colors = [style.color(dataset, measure) for measure in rows["measure"]]
-        ax.scatter(rows["pairing"], rows["accuracy"], 3, colors)
+    sheet = Sheet(style)
+    for dataset, rows in strips(sheet, table):
+        (ax,), found = sheet.panels([2], 1.2), of(dataset, summary).iloc[0]
+        look = looks(style, rows, "measure")
+        look |= {"markers": [*look["markers"].values()], "linestyle": "none", "dodge": 0.55, "linewidth": 0.8}
+        del look["style"]
+        sns.pointplot(rows, x="pairing", y="accuracy", errorbar=RANGE, markersize=2.8, ax=ax, **look)
+        for pairing in range(1, found["pairings"], 2):
+            ax.axvspan(pairing - 0.5, pairing + 0.5, color="0.95", linewidth=0, zorder=0)
+        accuracy_axis(ax)
         orders = "one order" if found["orders"] == 1 else f"{found['orders']} different orders"
-        ax.set(xticks=range(found["pairings"]), xlabel="pairing (the table names its classes)")
+        ax.set(xlabel="pairing (the table names its classes)", xlim=(-0.5, found["pairings"] - 0.5))
         ax.set_title(f"{orders} of the cues in {found['pairings']} pairings")
-        legend(strip)
-        mark_controls(strip, summary[summary["dataset"] == dataset].drop(columns="cue"))
-    return figure
+        cue_legend(sheet, dataset, rows["measure"].unique(), linestyle="")
+        mark_controls(sheet, of(dataset, summary), by=None)
+    if table["seed"].nunique() > 1:
+        sheet.marks["lowest to highest seed"] = mark("|", markersize=7)
+    return sheet.finished()

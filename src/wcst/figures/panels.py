@@ -1,98 +1,117 @@
-"""The pieces from which most figures are built."""
+"""The pieces from which most figures are built. No interval is seaborn's random bootstrap."""
 
-import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 
-from wcst.figures.style import Style
+from wcst.figures.sheet import Sheet, name_ticks
+from wcst.figures.style import Style, mark
 from wcst.tables import controls
 from wcst.titles import architecture_title, shortened
 
-Band = tuple[SubFigure, str, pd.DataFrame]
 FAILED = "#B00020"
+DASHED: dict[str, Any] = {"color": "0.2", "linewidth": 0.7, "linestyle": "--"}
+BAND: dict[str, Any] = {"alpha": 0.2, "linewidth": 0}
+RANGE = ("pi", 100)
+"""From the lowest value to the highest."""
+_THIN, _THICK = 1.0, 2.2
 
 
-def bands(
-    style: Style, table: pd.DataFrame, height: float, by_set: bool = False
-) -> tuple[Figure, list[Band]]:
-    """A titled strip of the figure for each data set, or each cue set, with its name and its rows."""
-    parts = [rows for _, rows in table.groupby(["dataset", "cue_set"] if by_set else "dataset", sort=False)]
-    figure = style.figure(height * len(parts))
-    strips, found = figure.subfigures(len(parts), squeeze=False, facecolor="none")[:, 0], []
-    for strip, rows in zip(strips, parts, strict=True):
-        dataset, cue_set = rows.iloc[0][["dataset", "cue_set"]]
-        title = [style.titles[dataset]]
-        if by_set and cue_set != "all":
-            title.append(cue_set.replace("_", " "))
+def strips(sheet: Sheet, table: pd.DataFrame, by_set: bool = False) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each data set, or each cue set, with its rows."""
+    for _, rows in table.groupby(["dataset", "cue_set"] if by_set else "dataset", sort=False):
+        first = rows.iloc[0]
+        title = [sheet.style.titles[first["dataset"]]]
+        if by_set and first["cue_set"] != "all":
+            title.append(first["cue_set"].replace("_", " "))
         if "architecture" in rows and not by_set:
-            title.append(architecture_title(rows["architecture"].iloc[0]))
-        strip.suptitle(", ".join(title), x=0.005, ha="left", weight="bold")
-        found.append((strip, dataset, rows))
-    return figure, found
+            title.append(architecture_title(first["architecture"]))
+        sheet.heading(", ".join(title))
+        yield first["dataset"], rows
 
 
-def panels(strip: SubFigure, rows: pd.DataFrame, by: str) -> Iterator[tuple[Axes, str, pd.DataFrame]]:
-    """Axes side by side that share their y, one for each value of a column."""
+def of(dataset: str, table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["dataset"] == dataset]
+
+
+def panels(
+    sheet: Sheet, rows: pd.DataFrame, by: str, width: float, height: float
+) -> Iterator[tuple[Axes, str, pd.DataFrame]]:
+    """Axes that share their y, one for each value of a column."""
     parts = list(rows.groupby(by, sort=False))
-    for ax, (name, part) in zip(
-        strip.subplots(1, len(parts), sharey=True, squeeze=False)[0], parts, strict=True
-    ):
+    for ax, (name, part) in zip(sheet.panels([width] * len(parts), height, sharey=True), parts, strict=True):
         yield ax, str(name), part
 
 
-def accuracy_axis(ax: Axes, chance: float | None = None) -> None:
-    ax.set_ylim(0, 1.05)
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-    if ax.get_subplotspec().is_first_col():  # type: ignore[union-attr]
-        ax.set_ylabel("accuracy")
-    if chance:
-        ax.axhline(chance, color="0.2", linewidth=0.7, linestyle="--")
+def looks(style: Style, rows: pd.DataFrame, by: str) -> dict[str, Any]:
+    """Seaborn's arguments for the colour and marker of each cue in a column."""
+    found = {name: style.look(rows["dataset"].iloc[0], name) for name in rows[by].unique()}
+    palette, markers = ({name: look[key] for name, look in found.items()} for key in ("color", "marker"))
+    return {"hue": by, "palette": palette, "style": by, "markers": markers, "legend": False}
 
 
-def accuracy_lines(ax: Axes, style: Style, rows: pd.DataFrame, along: str, thick: Sequence[str] = ()) -> None:
-    """Each measure's mean, in a band from the lowest seed or repeat to the highest."""
-    for measure, part in rows.groupby("measure", sort=False):
-        found = part.groupby(along)["accuracy"].agg(["mean", "min", "max"])
-        look = style.look(part["dataset"].iloc[0], str(measure))
-        ax.fill_between(found.index, found["min"], found["max"], color=look["color"], alpha=0.18, linewidth=0)
-        width, every = 2.2 if measure in thick else 1.0, max(1, len(found) // 10)
-        ax.plot(found["mean"], **look, linewidth=width, markevery=every, label=measure)
-    accuracy_axis(ax)
-
-
-def seed_bar(ax: Axes, x: float, values: pd.Series, width: float = 0.75, **look: object) -> None:
-    """The mean as a bar, ± σ as whiskers, and each seed as a dot."""
-    ax.bar(x, values.mean(), width, **look)  # type: ignore[arg-type]
-    if len(values) > 1:
-        ax.errorbar(x, values.mean(), values.std(), color="black", linewidth=0.8, capsize=2, capthick=0.8)
-    offsets = width * np.linspace(-0.4, 0.4, len(values) + 2)[1:-1]
-    ax.scatter(x + offsets, values, 7, facecolor="white", edgecolor="black", linewidth=0.5, zorder=3)
-
-
-def name_ticks(ax: Axes, names: Sequence[str], room: int = 40) -> None:
-    """Slanted if they would take more than `room` letters side by side."""
-    ax.set_xticks(range(len(names)), [shortened(name) for name in names])
-    if len(names) * max(map(len, names)) > room:
-        for label in ax.get_xticklabels():
-            label.set(rotation=30, ha="right", rotation_mode="anchor")
-
-
-def legend(strip: SubFigure, marks: Mapping[str, Line2D] | None = None) -> None:
-    # By hand, since matplotlib would hide a cue whose name starts with an underscore.
-    lines = {
-        line.get_label(): line
-        for line in strip.axes[0].lines
-        if not str(line.get_label()).startswith("_child")
+def cue_legend(sheet: Sheet, dataset: str, measures: Iterable[str], **look: Any) -> None:
+    names = {
+        name: Line2D([], [], **sheet.style.look(dataset, name), ms=4, mew=0, **look) for name in measures
     }
-    names, handles = zip(*lines.items(), *(marks or {}).items(), strict=True)
-    strip.axes[-1].legend(handles, [*map(shortened, names)], loc="center left", bbox_to_anchor=(1, 0.5))
+    sheet.legend({shortened(name, 40): line for name, line in names.items()})
+
+
+def accuracy_axis(ax: Axes, label: str = "accuracy") -> None:
+    ax.set(ylim=(0, 1.05), yticks=[0, 0.25, 0.5, 0.75, 1], ylabel=label)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def accuracy_lines(
+    sheet: Sheet, ax: Axes, rows: pd.DataFrame, along: str, thick: Sequence[str] = (), over: str = "seed"
+) -> None:
+    """Each measure's mean, in a band from the lowest seed or repeat to the highest."""
+    missing = rows.groupby(along)["accuracy"].count() == 0
+    sizes = {name: _THICK if name in thick else _THIN for name in rows["measure"].unique()}
+    look = looks(sheet.style, rows, "measure") | {"size": "measure", "sizes": sizes, "dashes": False}
+    look |= {"markevery": max(1, len(missing) // 8), "markeredgewidth": 0, "markersize": 3.5}
+    # Piece by piece, since seaborn would draw across a place where every run diverged.
+    for _, piece in rows.dropna(subset="accuracy").groupby(rows[along].map(missing.cumsum())):
+        sns.lineplot(piece, x=along, y="accuracy", errorbar=RANGE, err_kws=BAND, ax=ax, **look)
+    accuracy_axis(ax)
+    if over in rows and rows[over].nunique() > 1:
+        sheet.marks[f"lowest to highest {over}"] = Patch(color="0.2", **BAND)
+
+
+def thick_line() -> Line2D:
+    return mark(linestyle="-", linewidth=_THICK)
+
+
+def seed_bars(sheet: Sheet, ax: Axes, rows: pd.DataFrame, by: str, **colors: Any) -> None:
+    """A bar for the mean of each value of `by`, with ± σ as whiskers and each seed as a dot."""
+    names = colors.pop("order", None) or rows[by].unique().tolist()
+    colors = colors or {"hue": by, "palette": looks(sheet.style, rows, by)["palette"]}
+    plot = {"x": "accuracy", "y": by, "order": names, "orient": "y", "legend": False, "ax": ax, **colors}
+    whiskers = {"color": "black", "linewidth": 0.7}
+    sns.barplot(rows, errorbar="sd", capsize=0.5, err_kws=whiskers, saturation=1, **plot)
+    if "palette" in plot:
+        plot["palette"] = dict.fromkeys(plot["palette"], "white")
+    state = np.random.get_state()  # Seaborn jitters by NumPy's global generator, which is the user's too.
+    try:
+        np.random.seed(0)
+        dots = {"color": "white", "edgecolor": "black", "linewidth": 0.4, "size": 2.4, "jitter": 0.25}
+        sns.stripplot(rows, **plot | dots)
+    finally:
+        np.random.set_state(state)
+    name_ticks(ax.yaxis, names)
+    ax.set(xlim=(0, 1.05), xticks=[0, 0.25, 0.5, 0.75, 1], xlabel="accuracy (%)")
+    ax.xaxis.set_major_formatter(PercentFormatter(1, symbol=""))
+    sheet.marks["a seed"] = mark("o", markerfacecolor="white", markersize=3)
+    if rows["seed"].nunique() > 1:
+        sheet.marks["mean ± σ"] = mark("|", linestyle="-")
 
 
 def plain_log(axis: Axis) -> None:
@@ -101,15 +120,19 @@ def plain_log(axis: Axis) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def mark_controls(strip: SubFigure, summary: pd.DataFrame) -> None:
-    """Say under a strip which of its controls failed, and for which cues."""
-    cues: dict[str, list[str]] = {}
-    for cue, rows in summary.groupby("cue", sort=False) if "cue" in summary else [("", summary)]:
+def mark_controls(sheet: Sheet, summary: pd.DataFrame, by: str | None = "cue") -> None:
+    """Say which controls failed, and for which values of `by`."""
+    failed: dict[str, list[str]] = {}
+    for name, rows in summary.groupby(by, sort=False) if by else [("", summary)]:
         for fault in filter(None, controls.failed(rows).split("; ")):
-            cues.setdefault(fault, []).append(shortened(cue))
-    if cues:
-        faults = (f"{fault} ({', '.join(names)})" if any(names) else fault for fault, names in cues.items())
-        text = f"Control failed, so this decides nothing: {'; '.join(faults)}."
-        strip.supxlabel(
-            textwrap.fill(text, int(strip.bbox.width / strip.dpi * 15)), color=FAILED, size="medium"
-        )
+            failed.setdefault(fault, []).append(shortened(name))
+    if failed:
+        faults = (f"{fault} ({', '.join(names)})" if by else fault for fault, names in failed.items())
+        sheet.text(f"Control failed, so this decides nothing: {'; '.join(faults)}.", color=FAILED)
+
+
+def mark_unlearned(sheet: Sheet, runs: pd.DataFrame) -> None:
+    """The same for preference runs, by architecture."""
+    models = runs.groupby("architecture", sort=False)
+    faults = [(architecture_title(str(name)), controls.of_models(rows)) for name, rows in models]
+    mark_controls(sheet, pd.DataFrame(faults, columns=["model", "failed_control"]), "model")

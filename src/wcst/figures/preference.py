@@ -1,38 +1,28 @@
 """Every cue's accuracy after training on the diagonal (the paper's Figures 3 and B.1)."""
 
-import textwrap
-
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wcst.figures.panels import FAILED, accuracy_axis, bands, name_ticks, panels, seed_bar
+from wcst.figures.panels import DASHED, mark_unlearned, panels, seed_bars, strips
+from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
-from wcst.tables import controls
 from wcst.titles import architecture_title
 
 
 def draw(style: Style, table: pd.DataFrame, splits: pd.DataFrame, without_dominant: bool) -> Figure:
-    shown = table[(table["cue_set"] == "without_dominant") == without_dominant]
-    figure, strips = bands(style, shown, 2.3, by_set=True)
-    for strip, dataset, rows in strips:
+    sheet, shown = Sheet(style), table[(table["cue_set"] == "without_dominant") == without_dominant]
+    for dataset, rows in strips(sheet, shown, by_set=True):
         facts = splits[(splits["dataset"] == dataset) & (splits["cue_set"] == rows["cue_set"].iloc[0])]
         classes = facts.loc[facts["fact"] == "class", "label"].nunique()
-        for ax, architecture, runs in panels(strip, rows, "architecture"):
-            measures = runs["measure"].unique().tolist()
-            for place, measure in enumerate(measures):
-                seeds = runs.loc[runs["measure"] == measure, "accuracy"]
-                seed_bar(ax, place, seeds, color=style.color(dataset, measure))
-            name_ticks(ax, measures, room=90 // rows["architecture"].nunique())
-            accuracy_axis(ax, 1 / classes)
+        for ax, name, runs in panels(sheet, rows, "architecture", 0.7, 0.2 * rows["measure"].nunique()):
+            seed_bars(sheet, ax, runs, "measure")
+            sheet.marks["chance"] = ax.axvline(1 / classes, **DASHED)
             count = runs["seed"].nunique()
-            ax.set_title(f"{architecture_title(architecture)}, {count} seed{'s' * (count > 1)}")
-            if controls.of_models(runs):
-                ax.set_xlabel(
-                    "Control failed: it has not learned\nits task, so this decides nothing.", color=FAILED
-                )
+            ax.set_title(f"{architecture_title(name)}\n{count} seed{'s' * (count > 1)}")
         if residue := _residue(facts, style.cues[dataset]):
-            strip.supxlabel(textwrap.fill(residue, 125), size="small")
-    return figure
+            sheet.text(residue)
+        mark_unlearned(sheet, rows)
+    return sheet.finished()
 
 
 def _residue(facts: pd.DataFrame, cues: list[str]) -> str:

@@ -3,20 +3,21 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 
 _COLORS, _SHAPES, _SIZES = ("#D55E00", "#009E73", "#0072B2"), "so^", (7, 13, 20)
 
 
 def _card(ax: Axes, x: float, y: float, color: int, shape: int, size: int) -> None:
-    scale = ax.figure.get_figwidth() / 7  # type: ignore[union-attr]
+    scale = min(1, ax.figure.get_figwidth() / 3.3)  # type: ignore[union-attr]
     ax.plot(x, y, "s", markersize=34 * scale, color="0.95", markeredgecolor="0.6")
     ax.plot(x, y, _SHAPES[shape], markersize=_SIZES[size] * scale, color=_COLORS[color])
 
 
 def draw(style: Style) -> Figure:
-    figure = style.figure(2.2)
-    training, test = figure.subplots(1, 2)
+    sheet = Sheet(style)
+    training, test = sheet.panels([3, 3], 1.6)
     for label in range(3):
         training.text(0.3, 2 - label, f"label {label}", va="center")
         for place in (1.5, 2.3, 3.1):
@@ -30,4 +31,4 @@ def draw(style: Style) -> Figure:
         ax.set(xlim=(0, 4), ylim=(-0.5, 2.5))
         ax.set_title(title, weight="bold")
         ax.axis("off")
-    return figure
+    return sheet.finished()

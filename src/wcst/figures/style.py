@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from wcst.figures.fonts import lettered
 from wcst.files import atomic
@@ -19,6 +20,12 @@ _COLORS = "#D55E00 #0072B2 #009E73 #CC79A7 #E69F00 #56B4E9 #332288 #882255 #9999
 _MARKERS = "osD^vPXph<>"
 _FIRST_COLOR = {"utkface": 4}  # So that the paper's seven cues all differ.
 GREY = "#999999"
+
+
+def mark(marker: Any = "", **look: Any) -> Line2D:
+    """For a legend, a mark that belongs to no one cue."""
+    plain: dict[str, Any] = {"color": "0.2", "linestyle": "", "linewidth": 0.7, "markersize": 4}
+    return Line2D([], [], marker=marker, markeredgewidth=0.6, **plain | look)
 
 
 @dataclass(frozen=True)
@@ -41,10 +48,15 @@ class Style:
             "figure.titlesize": 1.15 * self.font_size,
             **dict.fromkeys(("xtick.labelsize", "ytick.labelsize", "legend.fontsize"), small),
             **dict.fromkeys(("axes.spines.top", "axes.spines.right", "legend.frameon"), False),
-            "axes.linewidth": 0.6,
+            **dict.fromkeys(("axes.linewidth", "xtick.major.width", "ytick.major.width"), 0.6),
+            **dict.fromkeys(("xtick.major.size", "ytick.major.size", "axes.labelpad"), 0.35 * small),
+            **dict.fromkeys(("xtick.major.pad", "ytick.major.pad"), 0.3 * small),
+            "axes.titlepad": 0.5 * self.font_size,
+            "legend.handlelength": 1.2,
             "lines.linewidth": 1.2,
             "lines.markersize": 3,
             "pdf.fonttype": 42,  # Journals refuse type 3 fonts.
+            "text.hinting": "no_hinting",  # So that text is as wide in the PDF as where it was measured.
             "text.parse_math": False,  # A $ in a user's name is a dollar.
         }
         # Over the defaults, so that a user's matplotlibrc cannot change a figure behind its record's back.
@@ -62,7 +74,7 @@ class Style:
         return self.look(dataset, measure)["color"]
 
     def figure(self, height: float) -> Figure:
-        """`height` is in inches at a width of 7, and the footnote adds its own."""
+        """`height` is in inches at a width of 7, and the footnote adds its own. A `Sheet` reflows instead."""
         size = 0.75 * self.font_size
         lines = textwrap.wrap(self.note * self.footnote, int(self.width * 72 / (0.56 * size)))
         figure = Figure((self.width, height * self.width / 7 + len(lines) * size / 58), layout="constrained")

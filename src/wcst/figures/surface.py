@@ -1,37 +1,39 @@
 """The loss around each solution, in 3D and as contours (the paper's Figure 4)."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from wcst.figures import losses
-from wcst.figures.panels import bands, mark_controls
-from wcst.figures.style import Style
+from wcst.figures.panels import mark_controls, of, strips
+from wcst.figures.sheet import Sheet
+from wcst.figures.style import Style, mark
 from wcst.titles import shortened
 
 
 def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
-    figure, strips = bands(style, table[table["repeat"] == 0], 3.6)
-    for strip, dataset, rows in strips:
-        cues = rows["cue"].unique()
-        grid = strip.add_gridspec(2, len(cues))
-        for place, cue in enumerate(cues):
-            surface = rows[rows["cue"] == cue]
-            repeats = summary[(summary["dataset"] == dataset) & (summary["cue"] == cue)]
-            solid = strip.add_subplot(grid[0, place], projection="3d")
+    sheet = Sheet(style)
+    for dataset, rows in strips(sheet, table[table["repeat"] == 0]):
+        cues, found = rows["cue"].unique(), of(dataset, summary)
+        for flat, cue in zip(sheet.panels([0.75] * len(cues), 1.0, True, square=True), cues, strict=True):
+            surface, radii = rows[rows["cue"] == cue], found.loc[found["cue"] == cue, "flat_radius"]
+            solid: Any = flat.inset_axes((0, 0.95, 1, 0.9), projection="3d", facecolor="none")
             colors = {"cmap": losses.COLORS, "norm": losses.SCALE, "linewidth": 0, "antialiased": False}
             solid.plot_surface(*losses.log_grid(surface, "loss"), **colors, rasterized=True)
             solid.set(zlim=(losses.LOWEST, losses.OFF_SCALE), xticks=[], yticks=[], zticks=[])
             solid.view_init(elev=18)
-            solid.set_title(shortened(cue), color=style.color(dataset, cue))
 
-            flat = strip.add_subplot(grid[1, place], aspect="equal")
             losses.contours(flat, surface, "loss")
-            radii = repeats["flat_radius"]
             flat.add_artist(Circle((0, 0), radii.iloc[0], fill=False, color="white", linewidth=0.6, ls="--"))
-            spread = f" ± {radii.std():.2f}" if len(repeats) > 1 else ""
-            flat.set(title=f"flat radius {radii.mean():.2f}{spread}", xlabel="direction 1")
-            flat.set_ylabel("" if place else "direction 2")
-        losses.color_bar(strip, strip.axes, "diagonal loss")
-        mark_controls(strip, summary[summary["dataset"] == dataset])
-    return figure
+            spread = f" ± {radii.std():.2f}" if len(radii) > 1 else ""
+            flat.set_title(f"{shortened(cue)}\n{radii.mean():.2f}{spread}", y=1.75)
+            flat.set(xlabel="direction 1", ylabel="direction 2")
+        mark_controls(sheet, found)
+    losses.color_bar(sheet, "diagonal loss")
+    sheet.text(
+        f"Under each cue's name is its flat radius{', as mean ± σ' * (summary['repeat'].nunique() > 1)}."
+    )
+    sheet.marks["the first repeat's flat radius"] = mark(linestyle="--")
+    return sheet.finished()

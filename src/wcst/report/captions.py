@@ -4,7 +4,7 @@ _CAPTIONS = {
     "preference": (
         "Which cue is chosen?",
         "For the models trained here, every cue predicts the label perfectly in training. Each bar is the "
-        "accuracy over all test cells when that cue is taken as the label, so the tallest coloured bar is "
+        "accuracy over all test cells when that cue is taken as the label, so the longest coloured bar is "
         "the cue that the model follows. Grey is the accuracy where the cues agree. Dots are seeds, "
         "whiskers ± σ, and the dashed line is chance.",
     ),
@@ -22,19 +22,23 @@ _CAPTIONS = {
         "What breaks the shortcut?",
         "A share of the training pictures is replaced by ones on which the cues disagree, labelled by the "
         "target cue (the thick line). The break-even lies between the last share tried at which another cue "
-        "is on top and the first at which the target is. Bands reach from the lowest seed to the highest.",
+        "is on top and the first at which the target is. Bands reach from the lowest seed to the highest. "
+        "Where the shares span more than a factor of ten, the axis is logarithmic but for its start at 0.",
     ),
     "balance": (
         "Opportunity beside choice",
-        "Left: how much each cue tells about the label, as normalised mutual information, in the data as it "
-        "comes and on the diagonal, where all are equal by design. Right: which cue the models took all the "
-        "same. If the data has a split of its own, as it comes means its training rows.",
+        "Opportunity is how much each cue tells about the label, as normalised mutual information (NMI): in "
+        "the data as it comes, where one cue may be the label and then has no bar, and on the diagonal, "
+        "where a perfect cue scores 1. Choice is which cue the models took all the same, with seeds as dots "
+        "and whiskers of ± σ. If the data has a split of its own, as it comes means its training rows.",
     ),
     "balance_factors": (
         "What else rides along?",
         "Mutual information adjusted for chance, from 0 (none) to 1 (one fixes the other), between the "
-        "label and each factor, including those measured from the images. A dark cell in a diagonal row is "
-        "a shortcut on offer in training. The lower map shows each pair of factors in the data as it comes.",
+        "label and each factor, including those measured from the images. A dark cell in a column named "
+        "diagonal is a shortcut on offer in training. The second map shows each pair of factors in the data "
+        "as it comes. Nothing is scored against itself. Only the strongest factors and the first classes are "
+        "drawn where there are too many for the width; the table has all.",
     ),
     "surface": (
         "Loss surfaces",
@@ -57,14 +61,18 @@ _CAPTIONS = {
         "diagonal again. On entry is when the run first solves the diagonal. The basin ends where that cue's "
         "thick line stops being the highest there, which a triangle marks for each repeat; one that points "
         "right means beyond the largest distance tried. A run that goes on to the end can drift toward "
-        "another cue from any distance, so that reading does not measure the basin.",
+        "another cue from any distance, so that reading does not measure the basin. Lines are means over "
+        "repeats, in a band from the lowest to the highest, and a cross is a distance at which a run "
+        "diverged.",
     ),
     "path": (
         "Paths between solutions",
         "A curve of low diagonal loss from the preferred cue's solution to the averted one's. The bias "
         "shifts where the accuracies cross; the later that is, the more of the path the preferred cue holds. "
-        "The control joins two solutions of one cue, and should show no shift. The planes show three losses "
-        "around the first repeat's curve, with a cross at the shift.",
+        "The control joins two solutions of one cue, and should show no shift. The third panel has each "
+        "repeat's diagonal loss on the curve and on the straight line, cut off at 0.0001 and 1000. The "
+        "planes show three losses around the first repeat's curve, with each end marked as its cue and a "
+        "star at the shift.",
     ),
     "complexity": (
         "Complexity of each cue",
@@ -78,12 +86,13 @@ _CAPTIONS = {
         "Unlearned, or only unused?",
         "The accuracy of a linear probe on the last hidden layer. Before training it is a forecast of the "
         "preference. After training it is what retraining only the last layer would recover. Used is what "
-        "the model's own outputs score.",
+        "the model's own outputs score. Dots are seeds, and whiskers ± σ.",
     ),
     "pairing": (
         "Does the pairing of classes matter?",
         "The preference test again, with other classes meeting on the diagonal. Pairing 0 is the study's "
-        "own. Lines that cross mean that the order of the cues depends on the pairing. Dots are seeds.",
+        "own. Marks are means, and whiskers reach from the lowest seed to the highest. Where the marks "
+        "change places, the order of the cues depends on the pairing.",
     ),
     "leak": (
         "Control: a leaking test set",
