@@ -1,5 +1,6 @@
 """How a study's size differs from the paper's, in words."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -38,9 +39,31 @@ _SGD = {"optimizer": "sgd", "learning_rate": 0.005, "momentum": 0.9, "weight_dec
 _SIDE, _SEEDS, _TEST_PER_CELL = 64, 10, {"dsprites": 100}
 _SOLUTIONS_FULL = 35_000
 
+# What a footnote calls the settings, by the last part of their key, and its words for less and for more.
+_SIZE, _NUMBER = ("smaller", "larger"), ("fewer", "more")
+_TOPICS = {
+    ("models", _SIZE): "hidden width depth heads mlp widths",
+    ("batches", _SIZE): "batch_size",
+    ("ranges", _SIZE): "span largest",
+    ("training pictures", _NUMBER): "diagonal_size full_size",
+    ("test pictures", _NUMBER): "test_per_cell",
+    ("epochs", _NUMBER): "epochs",
+    ("measurements", _NUMBER): "points plane_points radii pairs pictures sample",
+    ("optimiser tuning", None): "optimizer learning_rate momentum weight_decay",
+    ("classes", None): f"folding age {' '.join(_CLASSES)}",
+}
+_TOPIC_OF = {key: topic for topic, keys in _TOPICS.items() for key in keys.split()}
+
 
 def differences(config: Config, datasets: Sequence[str], experiments: Sequence[str]) -> list[list[str]]:
     """Rows of (key, here, paper) for the settings that the named experiments depend on."""
+    rows = _differing(config, datasets, experiments)
+    return [[key, _shown(here), _shown(paper)] for key, here, paper in rows]
+
+
+def _differing(
+    config: Config, datasets: Sequence[str], experiments: Sequence[str]
+) -> list[tuple[str, Any, Any]]:
     rows: list[tuple[str, Any, Any]] = []
     for name in datasets:
         dataset = config.datasets[name]
@@ -52,15 +75,9 @@ def differences(config: Config, datasets: Sequence[str], experiments: Sequence[s
             rows.append((f"{name}.folding", dataset.folding, "phase"))
         for cue, rule in dataset.rules(dataset.cue_names).items():
             if (classes := rule["values"] or rule["edges"]) != _CLASSES.get(cue):
-                rows.append(
-                    (
-                        f"{name}.{cue}",
-                        _shown(classes or "equal counts"),
-                        _shown(_CLASSES.get(cue, "equal counts")),
-                    )
-                )
+                rows.append((f"{name}.{cue}", classes or "equal counts", _CLASSES.get(cue, "equal counts")))
     if not experiments:
-        return [list(row) for row in rows]
+        return rows
     rows.append(("image_size", config.image_size, _SIDE))
     sections, architectures = {"split": None}, dict[str, None]()
     for experiment in experiments:
@@ -91,15 +108,43 @@ def differences(config: Config, datasets: Sequence[str], experiments: Sequence[s
         rows += [(f"{section}.{key}", here[key], value) for key, value in PAPER.get(section, {}).items()]
     if "solution" in sections:
         rows.append(("solution.full_size", config.solutions_full_size, _SOLUTIONS_FULL))
-    return [[key, _shown(here), _shown(paper)] for key, here, paper in rows if here != paper]
+    return [(key, here, paper) for key, here, paper in rows if here != paper]
 
 
 def scale_note(config: Config, datasets: Sequence[str], experiments: Sequence[str]) -> str:
-    """A figure's footnote. There is none for the user's own data, which the paper did not study."""
+    """A figure's footnote. There is none for the user's own data, which the paper did not study.
+
+    It sums the `differences` up, so that it stays a few lines of a column however many there are.
+    """
     datasets = [name for name in datasets if config.datasets[name].kind != "table"]
-    rows = differences(config, datasets, experiments) if datasets else []
-    listed = "; ".join(f"{key} {here} ({paper})" for key, here, paper in rows)
-    return f"Unlike the paper (in brackets): {listed}." if rows else ""
+    sources: dict[str, list[str]] = {}
+    ways: dict[str, set[str]] = {}
+    counts = []
+    for key, here, paper in _differing(config, datasets, experiments) if datasets else []:
+        if key in datasets:
+            how = "rendered" if config.datasets[key].source == "rendered" else "a local copy of"
+            sources.setdefault(how, []).append(config.datasets[key].title or key)
+        elif key == "image_size":
+            counts.append(f"{here}-pixel images, not {paper}")
+        elif key == "seeds":
+            counts.append(f"{here} seed{'s' * (here > 1)}, not {paper}")
+        else:
+            topic, words = _TOPIC_OF.get(key.rpartition(".")[2], ("settings", None))
+            ways.setdefault(topic, set()).add(words[_amount(here) > _amount(paper)] if words else "other")
+    topics: dict[str, list[str]] = {way: [] for way in (*_SIZE, *_NUMBER, "other")}
+    for topic, found in ways.items():
+        topics[found.pop() if len(found) == 1 else "other"].append(topic)
+    parts = [*_grouped(sources), *counts, *_grouped(topics)]
+    return f"Unlike the paper: {'; '.join(parts)}." if parts else ""
+
+
+def _amount(value: Any) -> float:
+    return math.inf if value is None else sum(value) if isinstance(value, list) else value
+
+
+def _grouped(names: dict[str, list[str]]) -> list[str]:
+    lists = {words: " and ".join(filter(None, [", ".join(of[:-1]), *of[-1:]])) for words, of in names.items()}
+    return [f"{words} {listed}" for words, listed in lists.items() if listed]
 
 
 def _shown(value: Any) -> str:

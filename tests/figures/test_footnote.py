@@ -1,0 +1,45 @@
+import re
+
+import pytest
+
+pytest.importorskip("pydantic")
+
+from wcst.config.load import load_config, study_files
+from wcst.config.scale import scale_note
+from wcst.config.schema import EXPERIMENTS
+from wcst.home import Home
+
+
+def note(*studies, experiments=("preference",), **overrides):
+    config = load_config(study_files(studies, Home.installed()), overrides)
+    return scale_note(config, config.run.datasets, experiments).removeprefix("Unlike the paper: ")
+
+
+@pytest.mark.parametrize(
+    ("overrides", "words"),
+    [
+        ({}, ""),
+        ({"surface": {"points": 5}}, ""),
+        ({"seeds": [4], "image_size": 32}, "32-pixel images, not 64; 1 seed, not 10."),
+        ({"preference": {"epochs": 500, "batch_size": 8}}, "smaller batches; more epochs."),
+        ({"datasets": {"dsprites": {"source": "rendered"}}}, "rendered dSprites."),
+        ({"datasets": {"dsprites": {"test_per_cell": None}}}, "more test pictures."),
+        ({"datasets": {"utkface": {"test_per_cell": 900}}}, "fewer test pictures."),
+        ({"datasets": {"utkface": {"cues": {"age": {"edges": [30]}}}}}, "other classes."),
+        ({"architectures": {"ffnet": {"options": {"hidden": [9000]}}}}, "larger models."),
+        ({"architectures": {"vit": {"options": {"depth": 2, "mlp": 999}}}}, "other models."),
+        (
+            {"split": {"train_share": 0.5}, "architectures": {"vit": {"momentum": 0.5}}},
+            "other optimiser tuning and settings.",
+        ),
+    ],
+)
+def test_the_footnote_says_in_which_way_a_figures_study_differs(overrides, words):
+    assert note(**overrides) == words
+
+
+@pytest.mark.parametrize("study", ["smoke", "demo", "laptop"])
+def test_the_footnote_is_four_lines_of_a_column_and_names_no_key(study):
+    for experiment in EXPERIMENTS:
+        words = note(study, experiments=[experiment])
+        assert 0 < len(words) < 250 and not re.search(r"_|\w\.\w", words)
