@@ -13,7 +13,7 @@ import sys
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
-from wcst.config.scale import differences, scale_note
+from wcst.config.departures import differences, scale_note
 from wcst.config.schema import EXPERIMENTS, PROBES
 from wcst.config.subject import Subject, slug
 from wcst.config.sweep import Sweep
@@ -197,10 +197,10 @@ PREFERENCE_TRAINING = TRAINING | {"optimizer": optimizer(scheduled=True)}
 def each_split():
     """For each split of the preference test, its labels and the table of its facts."""
     found = {}
-    for dataset, name in dict.fromkeys(tested[:2] for tested in sweep.tested):
+    for dataset, name in dict.fromkeys(model[:2] for model in sweep.models):
         for point in sweep.points:
             row = {"dataset": dataset, "cue_set": name} | {key: point.values[key] for key in sweep.split_keys}
-            place = Path(MEASURED, "split", dataset, name, sweep.split_maker(point, dataset, name).name)
+            place = Path(MEASURED, "split", dataset, name, sweep.name(point, dataset, name))
             found[tuple(row.values())] = SimpleNamespace(labels=row, table=f"{place}.csv")
     return list(found.values())
 
@@ -208,11 +208,9 @@ def each_split():
 def each_run():
     """For each run of the preference test, its labels, its folder, and whether it is only `scored`."""
     found = []
-    for tested, point in itertools.product(sweep.tested, sweep.points):
-        chosen = Subject(point.study, *tested)
-        folder = Path(
-            *paths(RESULTS / "runs" / SUBJECT, [chosen.labels]), sweep.run_maker(point, *tested).name
-        )
+    for model, point in itertools.product(sweep.models, sweep.points):
+        chosen = Subject(point.study, *model)
+        folder = Path(*paths(RESULTS / "runs" / SUBJECT, [chosen.labels]), sweep.name(point, *model))
         scored = chosen.architecture.trained
         for seed in [0] if scored else study.seeds:
             row, place = chosen.labels | {"seed": seed} | point.values, "trained" if scored else f"seed{seed}"
@@ -224,9 +222,9 @@ def split_of_run(role):
     """A file of the split that a point's run trains on, which the study or another point may have too."""
 
     def file(w):
-        maker = sweep.split_maker(sweep.named[w.point], w.dataset, w.cue_set).name
-        pattern = (SPLIT_AT_POINT if maker else SPLIT)[role]
-        return str(pattern).format(dataset=w.dataset, cue_set=w.cue_set, point=maker)
+        name = sweep.name(sweep.named[w.point], w.dataset, w.cue_set)
+        pattern = (SPLIT_AT_POINT if name else SPLIT)[role]
+        return str(pattern).format(dataset=w.dataset, cue_set=w.cue_set, point=name)
 
     return file
 
@@ -331,7 +329,7 @@ def figure(name, drawn_by=None, scale=None, datasets=study.run.datasets, caption
         "titles": {dataset: study.datasets[dataset].title or dataset for dataset in datasets},
         "cues": {dataset: study.datasets[dataset].cue_names for dataset in datasets},
         "kinds": {dataset: study.datasets[dataset].kind for dataset in datasets},
-        "note": scale_note(study, datasets, ([name] if scale is None else scale) * is_planned(name)),
+        "note": scale_note(sweep, datasets, ([name] if scale is None else scale) * is_planned(name)),
     }
     varied = SWEPT if study.sweep else UNEQUAL if study.has_unreliable_cues else {}
     CAPTIONS[name] = caption = caption or varied.get(name) or (None if family(name) in ORDER else (name, ""))

@@ -29,7 +29,7 @@ rule train:
         **with_model(
             trained=lambda s: s.epochs * s.sizes.diagonal,
             scored=lambda s: s.sizes.diagonal + s.sizes.test + s.study.preference.curve_points * a_point(s),
-            batch=max(point.study.preference.batch_size for point in sweep.named.values()),
+            batch=max(point.study.preference.batch_size for point in (sweep.own, *sweep.points)),
         ),
     params:
         **PREFERENCE_TRAINING,

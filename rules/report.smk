@@ -26,7 +26,7 @@ if PAPERS_DATA:
             ENVIRONMENT
         params:
             scale={
-                name: scale_note(study, PAPERS_DATA, [name])
+                name: scale_note(sweep, PAPERS_DATA, [name])
                 for name in ("preference", *PROBES)
                 if study.runs(name)
             },
@@ -53,7 +53,7 @@ rule write_report:
             {"name": name, **study.datasets[name].model_dump(include={"title", "kind", "label"})}
             for name in study.run.datasets
         ],
-        differences=Setting(differences(study, PAPERS_DATA, study.run.experiments) if PAPERS_DATA else None),
+        differences=Setting(differences(sweep, PAPERS_DATA, study.run.experiments) if PAPERS_DATA else None),
         runs=[
             {name: run.labels[name] for name in ("dataset", "cue_set", "architecture")}
             | {"scored": run.scored}

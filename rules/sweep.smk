@@ -1,6 +1,6 @@
 # The preference test at those points of a sweep that differ from the study itself. Points that need the
 # same split or the same model share one job, and tables/preference.csv lists its result for each of them.
-POINTS = one_of(point.name for point in sweep.points)
+POINTS = one_of(filter(None, sweep.named))
 RUN_AT_POINT = RESULTS / "runs" / SUBJECT / "{point}/seed{seed}"
 
 

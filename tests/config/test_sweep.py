@@ -3,6 +3,7 @@ import re
 import pytest
 
 from wcst import InputError
+from wcst.config.departures import differences, scale_note
 from wcst.config.load import load_config, study_files
 from wcst.config.sweep import Sweep
 from wcst.home import Home
@@ -15,8 +16,9 @@ def swept(sweep, **more):
     return Sweep(load_config(study_files(["demo"], Home.installed()), {"sweep": sweep, **more}))
 
 
-def makers(sweep, architecture, cue_set="all"):
-    return [sweep.run_maker(point, "dsprites", cue_set, architecture) for point in sweep.points]
+def names(sweep, *about):
+    """Without their hashes."""
+    return [sweep.name(point, "dsprites", *about)[:-9] for point in sweep.points]
 
 
 def test_every_combination_is_a_study_with_those_values():
@@ -29,21 +31,19 @@ def test_every_combination_is_a_study_with_those_values():
     ]
     last = sweep.points[-1].study.architectures
     assert (last["resnet20"].learning_rate, last["ffnet"].options) == (0.01, {"hidden": [4, 2]})
-    assert last["resnet20"].options == {"width": 8} and len(sweep.named) == 5
+    assert last["resnet20"].options == {"width": 8}
 
 
 def test_points_share_the_runs_and_splits_that_their_values_do_not_touch():
     sweep = swept({RATE: [0.001, 0.01], COLOR: [1, 0.8]})
-    own, (_, noisy, fast, both) = sweep.own, sweep.points
-    assert makers(sweep, "resnet20") == [own, noisy, fast, both]
-    assert makers(sweep, "vit") == [own, noisy, own, noisy]
-    assert makers(sweep, "resnet20", "without_dominant") == [own, own, fast, fast]
-    assert [sweep.split_maker(point, "dsprites", "all") for point in sweep.points] == [own, noisy, own, noisy]
+    assert names(sweep, "all", "resnet20") == ["", "at_0.001_0.8", "at_0.01_1.0", "at_0.01_0.8"]
+    assert names(sweep, "all", "vit") == names(sweep, "all") == ["", "at_0.8", "", "at_0.8"]
+    assert names(sweep, "without_dominant", "resnet20") == ["", "", "at_0.01", "at_0.01"]
 
 
 def test_a_setting_that_only_one_optimiser_reads_trains_the_other_once():
     sweep = swept({"architectures.vit.optimizer": ["adam", "sgd"], "architectures.vit.momentum": [0, 0.5]})
-    assert len(set(makers(sweep, "vit"))) == 3
+    assert names(sweep, "all", "vit") == ["at_adam_0.0", "at_adam_0.0", "at_sgd_0.0", "at_sgd_0.5"]
 
 
 def test_a_variant_follows_its_parents_swept_values_unless_it_has_its_own():
@@ -88,6 +88,17 @@ def test_a_variant_follows_its_parents_swept_values_unless_it_has_its_own():
 def test_a_mistake_in_a_sweep_is_named(sweep, message):
     with pytest.raises(InputError, match=re.escape(message)):
         swept(sweep)
+
+
+def test_the_differences_from_the_paper_tell_of_the_sweep_and_not_of_a_value_that_it_replaces():
+    sweep = swept({EPOCHS: [3, 120], COLOR: [0.8, 0.9]}, architectures={"resnet20": {"schedule": "step"}})
+    rows = differences(sweep, ["dsprites"], ["preference"])
+    assert [here for key, here, _ in rows if key == EPOCHS] == ["swept over [3, 120]"]
+    assert ["resnet20.schedule", "step", "constant"] in rows
+    assert scale_note(sweep, ["dsprites"], ["preference"]).endswith(
+        "a changing learning rate; cues that miss the label in training; the swept settings."
+    )
+    assert scale_note(sweep, ["dsprites"], ["basin"]) == scale_note(swept(None), ["dsprites"], ["basin"])
 
 
 def test_a_sweep_needs_the_preference_test():

@@ -5,6 +5,7 @@ import math
 
 import pandas as pd
 import pytest
+from legibility import faults
 
 from wcst.claims.judge import judge
 from wcst.figures import predictivity as crossing_figure
@@ -99,11 +100,12 @@ def test_the_figures_draw_each_points_own_mean_and_the_crossing():
     with STYLE.applied():
         bars = sweep_figure.draw(STYLE, TABLE, SPLITS, bearing, without_dominant=False)
         lines = crossing_figure.draw(STYLE, TABLE, predictivity.summarize(TABLE, SWEPT), SPLITS, bearing)
+    assert faults(bars) == faults(lines) == []
     for rate, ends, left, right in zip(
         (0.001, 0.01), ([0.7, 0.9], [0.9, 1]), bars.axes, lines.axes, strict=True
     ):
         assert f"learning rate {rate}" in left.get_title() and f"learning rate {rate}" in right.get_title()
-        assert [label.get_text() for label in left.get_xticklabels()] == ["0.9", "0.5", "1", "0.7"]
+        assert [label.get_text() for label in bars.axes[0].get_yticklabels()] == ["0.9", "0.5", "1", "0.7"]
         assert left.containers[1].datavalues.tolist() == pytest.approx(means[rate, "color"][SHARES].tolist())
         (shape,) = (line for line in right.lines if line.get_color() == STYLE.color("dsprites", "shape"))
         assert shape.get_xydata() == pytest.approx(means[rate, "shape"].reset_index().to_numpy())

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from wcst import Dataset, InputError, SplitSettings, make_split
+from wcst import CueRule, Dataset, InputError, SplitSettings, make_split
 from wcst.data.dsprites import prepare_dsprites
 from wcst.data.renderer import render_dsprites
 from wcst.experiments.audit import audit_split
@@ -63,9 +63,10 @@ def test_a_thin_cell_shrinks_the_part_and_keeps_the_shares(dataset):
     rare = (table["a"] != table["b"]) & (table["row"] % 12 > 0)
     ruled = replace(SETTINGS, min_per_cell=1, predictivity={"a": 0.5})
     thinned = Dataset(dataset.images, table[~rare])
-    pools = sort_into_cells(thinned, CUES, {}, None, ruled).train
+    rules = dict.fromkeys(CUES, CueRule(values=[0, 1, 2]))
+    pools = sort_into_cells(thinned, CUES, rules, None, ruled).train
     thinnest = min(len(places) for (a, b, c), places in pools.items() if a != b == c)
-    part = make_split(thinned, CUES, ruled).diagonal
+    part = make_split(thinned, CUES, ruled, rules=rules).diagonal
     # Each wrong class of `a` takes a quarter of a label's pictures.
     assert np.bincount(part.labels) == pytest.approx([4 * thinnest] * 3, abs=2)
     assert (part.cells[:, 0] == part.labels).sum() == pytest.approx(len(part) / 2, abs=1.5)
@@ -114,4 +115,4 @@ def test_x_and_y_say_where_the_sprite_is_in_its_picture(tmp_path):
     for cue, across in (("x", 1), ("y", 2)):
         weights = masks.sum(axis=across)
         centres = weights @ (np.arange(64) + 0.5) / weights.sum(axis=1)
-        assert centres == pytest.approx(16 + 32 * rows[cue].to_numpy(), abs=1)
+        assert centres == pytest.approx(16 + 32 * rows[cue].to_numpy(), abs=2.5)  # A heart is lopsided.

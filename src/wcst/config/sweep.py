@@ -24,53 +24,46 @@ _OF_A_DATASET = ("cue_sets", "cues", "test_per_cell")
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    name: str
-    """A piece of a path. It is empty for the study's own settings."""
     values: dict[str, Any]
     """By key, as tables have them."""
     study: Config
 
 
 class Sweep:
-    """A study without `sweep` has one point, its own. Making a `Sweep` checks every point."""
+    """A study without `sweep` has one point, its own. Making a `Sweep` checks every point.
+
+    Each split and run has a name, a piece of its path, that all points which need it share. So no two jobs
+    train one model, which the store cannot prevent when they run at once. The study's own name is empty.
+    """
 
     def __init__(self, study: Config) -> None:
-        self.own = Point("", {}, study)
+        self.own = Point({}, study)
         self.points = list(_points(study)) if study.sweep else [self.own]
         self.keys = list(study.sweep)
         self.split_keys = [key for key in self.keys if key.partition(".")[0] in _OF_SPLITS]
-        self.named = {point.name: point for point in (self.own, *self.points)}
-        self._makers: dict[tuple[str, ...], dict[Point, Point]] = {}
-        self.tested = [
-            (dataset, cue_set, name)
-            for dataset in study.run.datasets
-            for cue_set in study.datasets[dataset].sets
-            for name in study.run.architectures
-        ]
+        self.named = {"": self.own}
+        """A point for each name."""
+        self.models: dict[tuple[str, str, str], list[str]] = {}
+        """The keys that bear on each data set, cue set and architecture. One with a single value counts."""
+        self._names: dict[tuple[str, ...], dict[Point, str]] = {}
+        for dataset in study.run.datasets:
+            for cue_set in study.datasets[dataset].sets:
+                self._add(dataset, cue_set)
         for key in self.keys:
-            if len(study.sweep[key]) > 1 and not any(self._bears_on(key, *each) for each in self.tested):
+            if not any(key in keys for keys in self.models.values()):
                 raise _refusal(
                     key,
                     "its values change no preference run, so every point would be the same. Check that "
                     "the study runs what it names, and that no other setting overrides it.",
                 )
 
-    def split_maker(self, point: Point, dataset: str, cue_set: str) -> Point:
-        """The first point, or the study itself, whose split is this point's too."""
-        return self._shared(_split_settings, dataset, cue_set)[point]
-
-    def run_maker(self, point: Point, dataset: str, cue_set: str, architecture: str) -> Point:
-        """The same for the runs of one architecture, so that no two jobs train one model."""
-        return self._shared(_run_settings, dataset, cue_set, architecture)[point]
+    def name(self, point: Point, dataset: str, cue_set: str, *architecture: str) -> str:
+        """Of a point's split or, with an architecture, of its runs."""
+        return self._names[dataset, cue_set, *architecture][point]
 
     def bearing(self) -> list[dict[str, Any]]:
-        """Each model of the preference test, with the `keys` that bear on it. One with one value counts."""
-        swept = self.own.study.sweep
-        return [
-            Subject(self.own.study, *each).labels
-            | {"keys": [key for key in swept if len(swept[key]) == 1 or self._bears_on(key, *each)]}
-            for each in self.tested
-        ]
+        """`models`, as a figure takes them."""
+        return [Subject(self.own.study, *each).labels | {"keys": keys} for each, keys in self.models.items()]
 
     def predictivities(self) -> list[dict[str, str]]:
         """The `key`, `dataset`, `cue_set` and `cue` of each swept predictivity."""
@@ -83,24 +76,40 @@ class Sweep:
             if len(study.sweep.get(key := f"datasets.{dataset}.cue_sets.{name}.predictivity.{cue}", ())) > 1
         ]
 
-    def _bears_on(self, key: str, dataset: str, cue_set: str, architecture: str) -> bool:
+    def _add(self, dataset: str, cue_set: str) -> None:
+        makers = self._makers(_split_settings, dataset, cue_set)
+        self._names[dataset, cue_set] = self._name_all(makers, self.split_keys)
+        for name in self.own.study.run.architectures:
+            makers = self._makers(_run_settings, *(model := (dataset, cue_set, name)))
+            self.models[model] = [key for key in self.keys if self._bears_on(key, makers)]
+            self._names[model] = self._name_all(makers, self.models[model])
+
+    def _makers(self, settings: Callable[..., Any], *about: str) -> dict[Point, Point]:
+        """For each point, the first that has the same settings, or the study itself."""
+        first: dict[str, Point] = {}
+        points = dict.fromkeys([self.own, *self.points])
+        return {point: first.setdefault(digest(settings(point.study, *about)), point) for point in points}
+
+    def _bears_on(self, key: str, makers: dict[Point, Point]) -> bool:
         """Whether two points that differ only in this key have different runs."""
         seen: dict[Hashable, Point] = {}
         for point in self.points:
             others = tuple(value for other, value in point.values.items() if other != key)
-            maker = self.run_maker(point, dataset, cue_set, architecture)
-            if seen.setdefault(others, maker) is not maker:
+            if seen.setdefault(others, makers[point]) is not makers[point]:
                 return True
-        return False
+        return len(self.own.study.sweep[key]) == 1
 
-    def _shared(self, settings: Callable[..., Any], *about: str) -> dict[Point, Point]:
-        if about not in self._makers:
-            first: dict[str, Point] = {}
-            self._makers[about] = {
-                point: first.setdefault(digest(settings(point.study, *about)), point)
-                for point in self.named.values()
-            }
-        return self._makers[about]
+    def _name_all(self, makers: dict[Point, Point], keys: list[str]) -> dict[Point, str]:
+        """By the values of just these keys, so that a new value of another moves nothing."""
+        names = {self.own: ""}
+        for maker in (maker for maker in dict.fromkeys(makers.values()) if maker is not self.own):
+            values = {key: maker.values[key] for key in keys}
+            words = "_".join(
+                re.sub(r"[^A-Za-z0-9.]+", "-", str(each)).strip("-.") for each in values.values()
+            )
+            names[maker] = f"at_{words[:40]}_{digest(values)[:8]}"
+            self.named[names[maker]] = maker
+        return {point: names[maker] for point, maker in makers.items()}
 
 
 def _split_settings(study: Config, dataset: str, cue_set: str) -> list[Any]:
@@ -140,9 +149,7 @@ def _points(study: Config) -> Iterator[Point]:
         if len(set(column)) < len(study.sweep[key]):
             raise _refusal(key, "two of its values mean the same. Remove one.")
     for place, each in enumerate(studies):
-        values = {key: column[place] for key, column in columns.items()}
-        words = "_".join(re.sub(r"[^A-Za-z0-9.]+", "-", str(value)).strip("-.") for value in values.values())
-        yield Point(f"at_{words[:40]}_{digest(values)[:8]}", values, each)
+        yield Point({key: column[place] for key, column in columns.items()}, each)
 
 
 def _path(key: str, content: dict[str, Any]) -> list[str]:

@@ -1,50 +1,48 @@
 """Where a more reliable cue overtakes an easier one."""
 
 import math
-from dataclasses import replace
+from typing import Any
 
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
-from wcst.figures.facets import CHANCE, Bearing, Facet, accuracy_lines, facets, grid, legend, mark_unlearned
+from wcst.figures.facets import Bearing, Model, chance, facets, mark_unlearned, models
+from wcst.figures.panels import DASHED, accuracy_lines, cue_legend
+from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 from wcst.tables.points import key_in_words, rows_at
 from wcst.tables.predictivity import in_words
 
-_SHADE = "0.9"
-_MOST_TICKS = 7
+_SHADE: dict[str, Any] = {"facecolor": "#FBF3D0", "linewidth": 0, "zorder": 0}
 
 
 def draw(
     style: Style, table: pd.DataFrame, summary: pd.DataFrame, splits: pd.DataFrame, bearing: Bearing
 ) -> Figure:
-    shown = [
-        replace(facet, remark=in_words(crossings.iloc[0]))
-        for key in summary["key"].unique()
-        for facet in facets(table, bearing, key)
-        if len(crossings := _crossings(summary, facet))
-    ]
-    figure, panels = grid(style, shown, least=2.6)
-    marks: dict[str, Artist] = {"chance": Line2D([], [], **CHANCE)}
-    for ax, facet in panels:
-        accuracy_lines(ax, style, facet, facet.along)
-        ax.axhline(facet.chance(splits, facet.rows), **CHANCE)
-        low, high = _crossings(summary, facet).iloc[0][["low", "high"]]
-        if not math.isnan(low + high):
-            ax.axvspan(low, high, color=_SHADE, linewidth=0, zorder=0)
-            marks["lead changes"] = Patch(color=_SHADE)
-        for share, rows in facet.rows.groupby(facet.along):
-            marks |= mark_unlearned(ax, share, rows)
-        if len(tried := facet.rows[facet.along].unique()) <= _MOST_TICKS:
-            ax.set_xticks(tried, [f"{share:g}" for share in tried])
-        ax.set_xlabel(f"{key_in_words(facet.along)} in training")
-    legend(figure, style, panels, marks)
-    return figure
+    sheet, shown = Sheet(style), table.merge(summary[["dataset", "cue_set"]].drop_duplicates())
+    for model in models(sheet, shown, bearing):
+        crossings = rows_at(summary, model.subject)
+        outcomes = [
+            line for key in crossings["key"].unique() for line in _along(sheet, model, key, crossings, splits)
+        ]
+        cue_legend(sheet, model.subject["dataset"], model.rows["measure"].unique())
+        for line in outcomes:
+            sheet.text(line)
+        mark_unlearned(sheet, model)
+    return sheet.finished()
 
 
-def _crossings(summary: pd.DataFrame, facet: Facet) -> pd.DataFrame:
-    about = {"dataset": facet.dataset, "cue_set": facet.cue_set, "architecture": facet.architecture}
-    return rows_at(summary, about | facet.point | {"key": facet.along})
+def _along(sheet: Sheet, model: Model, key: str, crossings: pd.DataFrame, splits: pd.DataFrame) -> list[str]:
+    """Draw the panels of one swept predictivity, and return what each shows."""
+    outcomes = []
+    for ax, point, rows in facets(sheet, model, 1.15, 1.1, [key]):
+        accuracy_lines(sheet, ax, rows, key)
+        sheet.marks["chance"] = ax.axhline(chance(splits, rows), **DASHED)
+        tried = sorted(rows[key].unique())
+        ax.set_xticks(tried, [f"{share:g}" for share in tried])
+        ax.set_xlabel(key_in_words(key))
+        for _, found in rows_at(crossings, {**point, "key": key}).head(1).iterrows():
+            outcomes.append((f"At {model.words(point)}, " if point else "") + f"{in_words(found)}.")
+            if not math.isnan(found["low"] + found["high"]):
+                sheet.marks["the lead changes"] = ax.axvspan(found["low"], found["high"], **_SHADE)
+    return outcomes

@@ -12,7 +12,7 @@ from wcst.claims.criteria import HOLDS, Check
 from wcst.ranking import is_top, ranked
 from wcst.report.cells import Reading, Run, read_cells
 from wcst.tables import predictivity
-from wcst.tables.controls import LEARNED
+from wcst.tables.controls import LEARNED, joined
 from wcst.tables.points import Point, in_words, points, rows_at, swept_keys
 from wcst.titles import architecture_title
 
@@ -128,8 +128,8 @@ def _crossings(summary: pd.DataFrame) -> list[str]:
         point = {key: row[key] for key in swept_keys(summary) if key != row["key"]}
         where = f" at {in_words(point, row['architecture'])}" if point else ""
         where += f" ({row['cue_set']})" * (summary["cue_set"].nunique() > 1)
-        doubt = f" But {row['failed_control']}, so this decides nothing." * isinstance(
-            row["failed_control"], str
+        doubt = (
+            f" But {fault}, so this decides nothing." if (fault := joined([row["failed_control"]])) else ""
         )
         said.append(
             f"For {architecture_title(row['architecture'])}{where}, {predictivity.in_words(row)}.{doubt}"

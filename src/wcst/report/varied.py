@@ -1,7 +1,7 @@
 """The titles and captions of figures whose study has a sweep, or cues that are not equally good."""
 
 _BARS = (
-    "Each bar is the accuracy over all test cells when that cue is taken as the label, so the tallest "
+    "Each bar is the accuracy over all test cells when that cue is taken as the label, so the longest "
     "coloured bar is the cue that the model follows. Grey is the accuracy where the cues agree. Dots are "
     "seeds, whiskers ± σ, and the dashed line is chance."
 )
