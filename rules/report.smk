@@ -26,7 +26,7 @@ if PAPERS_DATA:
             ENVIRONMENT
         params:
             scale={
-                name: scale_note(study, PAPERS_DATA, [name])
+                name: scale_note(sweep, PAPERS_DATA, [name])
                 for name in ("preference", *PROBES)
                 if study.runs(name)
             },
@@ -37,7 +37,7 @@ if PAPERS_DATA:
 rule write_report:
     input:
         results=[*finals(), *SAMPLES],
-        counts=[paths((rules.train if row in TRAINED else rules.score).output.counts, [row]) for row in READ],
+        counts=[run.folder / "counts.csv" for run in READ],
     output:
         page=RESULTS / "report.html",
     log:
@@ -53,10 +53,12 @@ rule write_report:
             {"name": name, **study.datasets[name].model_dump(include={"title", "kind", "label"})}
             for name in study.run.datasets
         ],
-        differences=Setting(differences(study, PAPERS_DATA, study.run.experiments) if PAPERS_DATA else None),
+        differences=Setting(differences(sweep, PAPERS_DATA, study.run.experiments) if PAPERS_DATA else None),
         runs=[
-            {k: row[k] for k in ("dataset", "cue_set", "architecture")} | {"scored": row not in TRAINED}
-            for row in READ
+            {name: run.labels[name] for name in ("dataset", "cue_set", "architecture")}
+            | {"scored": run.scored}
+            | ({"point": {key: run.labels[key] for key in sweep.keys}} if study.sweep else {})
+            for run in READ
         ],
         captions={name: text for name, text in CAPTIONS.items() if text},
         faces=study.report.faces and any(study.datasets[name].faces for name in study.run.datasets),
