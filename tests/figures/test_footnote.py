@@ -30,7 +30,7 @@ def note(*studies, experiments=("preference",), **overrides):
         ({"architectures": {"vit": {"options": {"depth": 2, "mlp": 999}}}}, "other models."),
         (
             {"split": {"train_share": 0.5}, "architectures": {"vit": {"momentum": 0.5}}},
-            "other optimiser tuning and settings.",
+            "other optimiser settings and details.",
         ),
     ],
 )

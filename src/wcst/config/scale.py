@@ -45,13 +45,14 @@ _TOPICS = {
     ("models", _SIZE): "hidden width depth heads mlp widths",
     ("batches", _SIZE): "batch_size",
     ("ranges", _SIZE): "span largest",
+    ("epochs", _NUMBER): "epochs",
     ("training pictures", _NUMBER): "diagonal_size full_size",
     ("test pictures", _NUMBER): "test_per_cell",
-    ("epochs", _NUMBER): "epochs",
     ("measurements", _NUMBER): "points plane_points radii pairs pictures sample",
-    ("optimiser tuning", None): "optimizer learning_rate momentum weight_decay",
+    ("optimiser settings", None): "optimizer learning_rate momentum weight_decay",
     ("classes", None): f"folding age {' '.join(_CLASSES)}",
 }
+_OTHER = ("details", None)
 _TOPIC_OF = {key: topic for topic, keys in _TOPICS.items() for key in keys.split()}
 
 
@@ -129,11 +130,12 @@ def scale_note(config: Config, datasets: Sequence[str], experiments: Sequence[st
         elif key == "seeds":
             counts.append(f"{here} seed{'s' * (here > 1)}, not {paper}")
         else:
-            topic, words = _TOPIC_OF.get(key.rpartition(".")[2], ("settings", None))
+            topic, words = _TOPIC_OF.get(key.rpartition(".")[2], _OTHER)
             ways.setdefault(topic, set()).add(words[_amount(here) > _amount(paper)] if words else "other")
     topics: dict[str, list[str]] = {way: [] for way in (*_SIZE, *_NUMBER, "other")}
-    for topic, found in ways.items():
-        topics[found.pop() if len(found) == 1 else "other"].append(topic)
+    for topic, _ in (*_TOPICS, _OTHER):
+        if found := ways.get(topic):
+            topics[found.pop() if len(found) == 1 else "other"].append(topic)
     parts = [*_grouped(sources), *counts, *_grouped(topics)]
     return f"Unlike the paper: {'; '.join(parts)}." if parts else ""
 
