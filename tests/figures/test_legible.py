@@ -97,3 +97,15 @@ def test_planning_loads_no_seaborn(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "draw_preference" in done.stdout and " wcst.config.scale" in done.stderr
     assert " seaborn" not in done.stderr
+
+
+def test_a_long_name_breaks_between_its_parts_and_loses_no_letter():
+    style = Planted().style(3.3)
+    with style.applied():
+        sheet = Sheet(style)
+        left, right = sheet.panels([1, 1], 1)
+        left.set_title("my_models.backbones:wide_resnet 0.25")
+        right.set_title(word := "Donaudampfschifffahrtsgesellschaft mbH")
+        assert faults(sheet.finished()) == []
+    assert left.get_title() == "my_models.backbones:\nwide_resnet 0.25"
+    assert right.get_title().replace("\n", "") == word

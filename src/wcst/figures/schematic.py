@@ -25,7 +25,7 @@ def draw(style: Style) -> Figure:
     _card(test, 0.5, 1, color=0, shape=1, size=2)
     for label, cue in enumerate(("color", "shape", "scale")):
         arrow = {"arrowstyle": "<-", "color": "0.3", "shrinkB": 24, "relpos": (0, 0.5)}
-        text = f"label {label}: it learned {cue}"
+        text = f"label {label}:\nit learned {cue}"
         test.annotate(text, (0.5, 1), (1.9, 2 - label), va="center", arrowprops=arrow)
     for ax, title in ((training, "Training: every cue gives the label"), (test, "Test: the cues disagree")):
         ax.set(xlim=(0, 4), ylim=(-0.5, 2.5))

@@ -4,7 +4,7 @@ Matplotlib's own layouts divide a set height, so that in a column the labels lea
 """
 
 import math
-import textwrap
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import count, pairwise
@@ -27,7 +27,7 @@ from wcst.figures.fonts import lettered
 from wcst.figures.style import Style
 from wcst.titles import shortened
 
-_COLUMN, _EDGE, _GAP, _LONGEST_NAME = 3.3, 0.04, 0.07, 1.05  # Inches, as are all lengths here.
+_COLUMN, _EDGE, _GAP = 3.3, 0.04, 0.07  # Inches, as are all lengths here.
 _HINTED = 1.04  # How much larger text can come out where a notebook draws it, outside the style.
 
 
@@ -127,7 +127,7 @@ class Sheet:
     def _place_panels(
         self, axes: list[Axes], least: np.ndarray, height: float, square: bool, widest: float = math.inf
     ) -> None:
-        names = [_wrap_names(ax.yaxis, min(_LONGEST_NAME * self._scale, self._room / 3)) for ax in axes]
+        names = [_wrap_names(ax.yaxis, self._room / 3) for ax in axes]
         height = max(height, *names)
         for ax in axes:
             _wrap(ax.yaxis.label, height + _GAP)
@@ -184,13 +184,25 @@ def _overhang(ax: Axes) -> np.ndarray:
     return np.abs(outer.extents - ax.bbox.extents) / ax.figure.dpi
 
 
+def _filled(text: str, letters: int) -> str:
+    """Broken at spaces, or inside names such as `my_models.net:build`, and inside a word only if need be."""
+    lines = [""]
+    for word in re.split(r"(?<= )|(?<=\w[_.:-])(?=[^\W\d])", text):
+        for start in range(0, len(word.rstrip()), letters):
+            piece = word[start : start + letters] + " " * (word[start + letters :] == " ")
+            if lines[-1] and len(lines[-1] + piece.rstrip()) > letters:
+                lines.append("")
+            lines[-1] += piece
+    return "\n".join(line.rstrip() for line in lines)
+
+
 def _wrap(text: Text, room: float) -> Bbox:
     lines = text.get_text().split("\n")
     letters = max(map(len, lines))
     while (length := _inches(text).size[int(text.get_rotation() == 90)]) > room and letters > 1:
         longest = max(map(len, text.get_text().split("\n")))
         letters = max(1, min(letters - 1, math.ceil(longest * room / length)))
-        text.set_text("\n".join(textwrap.fill(line, letters) for line in lines))
+        text.set_text("\n".join(_filled(line, letters) for line in lines))
     return _inches(text)
 
 
@@ -206,9 +218,7 @@ def _wrap_names(axis: Axis, room: float) -> float:
 
 def _turn_names(axis: Axis) -> None:
     if isinstance(ticks := axis.get_major_locator(), _Names):
-        halved = [
-            textwrap.fill(name, max(12, len(name) // 2 + 4), break_long_words=False) for name in ticks.names
-        ]
+        halved = [_filled(name, max(12, len(name) // 2 + 4)) for name in ticks.names]
         for names, rotation in ((ticks.names, 0), (halved, 0), (halved, 90), (ticks.names, 90)):
             if not _collide(axis.set_ticklabels(names, rotation=rotation, multialignment="center"), 0.01):
                 return
