@@ -33,6 +33,12 @@ def test_long_names_fit_a_column(name):
     assert faults(Planted(**OWN, points=3).draw(name, width=3.3)) == []
 
 
+def test_crowded_numbers_are_thinned_out():
+    planted = Planted({"dots": ["easy", "hard"]}, seeds=1)
+    figure = planted.draw("counterexamples", planted.counterexamples(np.arange(11) / 20), width=2.5)
+    assert faults(figure) == [] and 3 <= len(figure.axes[0].get_xticks()) < 11
+
+
 def test_the_check_of_legibility_sees_each_fault():
     figure = matplotlib.figure.Figure((3, 3))
     figure.add_axes((0.5, 0.5, 0.1, 0.4)).set_axis_off()
@@ -104,8 +110,8 @@ def test_a_long_name_breaks_between_its_parts_and_loses_no_letter():
     with style.applied():
         sheet = Sheet(style)
         left, right = sheet.panels([1, 1], 1)
-        left.set_title("my_models.backbones:wide_resnet 0.25")
+        left.set_title("my_models.nets:convolutional_resnet 0.25")
         right.set_title(word := "Donaudampfschifffahrtsgesellschaft mbH")
         assert faults(sheet.finished()) == []
-    assert left.get_title() == "my_models.backbones:\nwide_resnet 0.25"
+    assert left.get_title() == "my_models.nets:\nconvolutional_resnet\n0.25"
     assert right.get_title().replace("\n", "") == word

@@ -282,6 +282,12 @@ def test_surfaces_are_the_first_repeats_under_the_mean_flat_radius(planted):
         assert ax.get_title().endswith(f"{radii.mean():.2f} ± {radii.std():.2f}")
 
 
+def test_a_flat_radius_beyond_the_search_is_not_shown_as_a_number(planted):
+    table, summary = (where(rows, dataset="utkface", cue="age") for rows in planted.surface().values())
+    figure = planted.draw("surface", {"table": table, "summary": summary.assign(flat_radius=[1, np.inf])})
+    assert figure.axes[0].get_title() == "age\noff the scale"
+
+
 def test_a_path_has_its_accuracies_control_losses_planes_and_shifts(planted):
     figure, table, summary, planes, control = drawn(planted, "path")
     scores, same, loss, *maps = figure.axes[-7:-1]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
@@ -27,8 +28,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
 
             losses.contours(flat, surface, "loss")
             flat.add_artist(Circle((0, 0), radii.iloc[0], fill=False, color="white", linewidth=0.6, ls="--"))
-            spread = f" ± {radii.std():.2f}" if len(radii) > 1 else ""
-            flat.set_title(f"{shortened(cue)}\n{radii.mean():.2f}{spread}", y=1.75)
+            flat.set_title(f"{shortened(cue)}\n{_summed_up(radii)}", y=1.75)
             flat.set(xlabel="direction 1", ylabel="direction 2")
         mark_controls(sheet, found)
     losses.color_bar(sheet, "diagonal loss")
@@ -37,3 +37,9 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
     )
     sheet.marks["the first repeat's flat radius"] = mark(linestyle="--")
     return sheet.finished()
+
+
+def _summed_up(radii: pd.Series) -> str:
+    if np.isinf(radii).any():
+        return "off the scale"
+    return f"{radii.mean():.2f}" + (f" ± {radii.std():.2f}" if len(radii) > 1 else "")
