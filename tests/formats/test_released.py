@@ -1,7 +1,7 @@
 """Files as each released version wrote them. They are never written again."""
 
 import json
-import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -15,6 +15,13 @@ from wcst.training.weights import read_weights
 
 FIRST = Path(__file__).with_name("1")
 EXPORT = Path(__file__).resolve().parents[2] / "docs/laptop"
+
+
+@pytest.fixture
+def export(tmp_path):
+    with tarfile.open(FIRST / "export.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path / "export"
 
 
 def test_a_data_set_split_and_weights_of_format_1_open_whole():
@@ -31,13 +38,22 @@ def test_a_data_set_split_and_weights_of_format_1_open_whole():
     )
 
 
+def test_an_export_of_format_1_verifies_and_opens(export):
+    assert json.loads((export / "wcst-export.json").read_text())["format"] == 1
+    found = verify(export)
+    assert found.problems == [] and found.matching > 10
+    assert set(wcst.load_study(export).table("preference")["measure"]) == {"diagonal", "easy", "hard"}
+    (export / "tables/preference.csv").write_text("edited")
+    assert verify(export).problems
+
+
 def test_the_committed_export_matches_its_records():
     found = verify(EXPORT)
     assert found.problems == [] and found.matching > 50
 
 
-def test_a_newer_format_is_refused_and_never_taken_for_a_missing_record(tmp_path):
-    record = Path(shutil.copy(EXPORT / "tables/claims.csv.prov.json", tmp_path))
+def test_a_newer_format_is_refused_and_never_taken_for_a_missing_record(export):
+    record = export / "tables/preference.csv.prov.json"
     record.write_text(json.dumps(json.loads(record.read_text()) | {"format": 99}))
     with pytest.raises(wcst.InputError, match="Upgrade wcst"):
-        read_record(tmp_path / "claims.csv")
+        read_record(export / "tables/preference.csv")

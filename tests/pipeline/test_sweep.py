@@ -137,8 +137,9 @@ def test_the_manuals_example_runs(swept, tmp_path, monkeypatch, capsys):
     assert b"/MediaBox [ 0 0 237.6 " in pdf and b"/Type3" not in pdf
 
 
-def test_an_export_is_plotted_without_torch_and_has_no_models(swept, tmp_path):
-    export(swept.results, tmp_path / "export")
+@pytest.mark.parametrize("compact", [False, True])
+def test_an_export_is_plotted_without_torch_and_has_no_models(swept, tmp_path, compact):
+    export(swept.results, tmp_path / "export", compact=compact)
     code = (
         "import sys, wcst; wcst.plot(wcst.load_study('export'), 'preference'); print('torch' in sys.modules)"
     )
@@ -184,7 +185,7 @@ def test_compare_takes_files_folders_exports_and_the_released_format(swept, rele
 
     monkeypatch.chdir(released.parents[2])
     shutil.copytree(swept.results, "results/sweep")
-    export(swept.results, released.parents[2] / "export")
+    export(swept.results, released.parents[2] / "export", compact=True)
     same = said("sweep", "export")
     assert "No setting differs." in same and same.count(" 0.000 none 1") == 4 * 3 and "Not paired" not in same
     edited = said(REPOSITORY / "studies/sweep.yaml", released)

@@ -11,7 +11,7 @@ import pandas as pd
 from wcst.config.schema import EXPERIMENTS, FURTHER, PROBES, Config
 from wcst.pipeline.study import portable
 from wcst.provenance.chain import chain
-from wcst.provenance.records import SUFFIX, Record, read_record, result_path, standing
+from wcst.provenance.records import Record, read_record, recorded, standing
 from wcst.tables.points import swept_keys
 
 _OF_EVERY_STUDY = ("seeds", "image_size", "precision", "run", "split", "preference")
@@ -56,7 +56,7 @@ def of_config(study: Config, folder: Path | None = None) -> Settings:
 
 
 def of_records(folder: Path) -> Settings:
-    tables = (result_path(path).relative_to(folder).as_posix() for path in folder.glob(f"tables/*{SUFFIX}"))
+    tables = (path.relative_to(folder).as_posix() for path in recorded(folder, "tables/*"))
     values: dict[str, Any] = {}
     for path, record in chain(folder, sorted(tables)).items():
         if record:

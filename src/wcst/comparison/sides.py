@@ -8,7 +8,7 @@ from wcst.config.load import load_config, read_study, study_files
 from wcst.errors import InputError
 from wcst.files import read_json
 from wcst.home import Home
-from wcst.provenance.records import STUDY, SUFFIX, WORK, changed_inputs, read_record
+from wcst.provenance.records import STUDY, WORK, changed_inputs, read_record, recorded
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def _open(name: str, home: Home) -> Side:
 
 
 def _has_results(folder: Path) -> bool:
-    return any(folder.glob(f"tables/*.csv{SUFFIX}"))
+    return bool(recorded(folder, "tables/*.csv"))
 
 
 def _of_folder(name: str, folder: Path, home: Home) -> Side:

@@ -11,7 +11,7 @@ import pandas as pd
 from wcst.csvfile import read_csv
 from wcst.data.images import StoredImages
 from wcst.errors import InputError
-from wcst.provenance.records import SUFFIX, Record, read_record, result_path
+from wcst.provenance.records import Record, read_record, recorded
 from wcst.splits.split import Split, read_split
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class _Result:
 def load_study(folder: str | Path) -> "Study":
     """Open a study's results, such as `results/demo`, or an export of them."""
     folder = Path(folder).expanduser()
-    if not any(folder.glob(f"tables/*{SUFFIX}")) and not any(folder.glob(f"splits/*/*{SUFFIX}")):
+    if not recorded(folder, "tables/*") and not recorded(folder, "splits/*/*"):
         near = sorted(
             str(path.parent) for place in (folder, Path("results")) for path in place.glob("*/tables")
         )
@@ -103,9 +103,7 @@ class Study:
 
     def _on_disk(self, pattern: str) -> list[_Result]:
         found = []
-        for path in (
-            result_path(file).relative_to(self.folder) for file in self.folder.glob(pattern + SUFFIX)
-        ):
+        for path in (file.relative_to(self.folder) for file in recorded(self.folder, pattern)):
             labels: dict[str, Any] = dict(zip(_LABELS, path.with_suffix("").parts[1:], strict=False))
             seed = {"seed": int(labels["seed"].removeprefix("seed"))} if "seed" in labels else {}
             found.append(_Result(labels | seed, path.as_posix()))
@@ -147,7 +145,7 @@ class Study:
         return (own or paths)[0]
 
     def _names(self, folder: str, suffix: str) -> list[str]:
-        return sorted(result_path(path).stem for path in self.folder.glob(f"{folder}/[!.]*{suffix}{SUFFIX}"))
+        return sorted(path.stem for path in recorded(self.folder, f"{folder}/[!.]*{suffix}"))
 
     def _input(self, path: str, role: str) -> str:
         return next(used["path"] for used in self._record(path)["inputs"] if used["role"] == role)

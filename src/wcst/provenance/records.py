@@ -45,8 +45,14 @@ def written_record(result: Path) -> Any:
 def recorded(root: Path, pattern: str) -> list[Path]:
     """The results in a study's folder that match and have a record, whether they are there or not."""
     beside = map(result_path, root.glob(pattern + SUFFIX))
-    listed = (root / path for path in gathered(root) if fnmatch(path, pattern.replace("**/", "")))
+    listed = (root / path for path in gathered(root) if _matches(path, pattern))
     return sorted({*beside, *listed})
+
+
+def _matches(path: str, pattern: str) -> bool:
+    """As `glob` does, where a single star stays within its folder."""
+    deep_enough = "**" in pattern or path.count("/") == pattern.count("/")
+    return deep_enough and fnmatch(path, pattern.replace("**/", ""))
 
 
 def scatter(root: Path) -> None:
