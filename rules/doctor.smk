@@ -7,6 +7,8 @@ include: "common.smk"
 include: "resources.smk"
 
 
+from wcst.estimate.resources import at_once_in_a_group
+
 TRIAL = Path(os.environ["WCST_TRIAL"])
 AT_ONCE = at_once_in_a_group(study)
 

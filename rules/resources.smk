@@ -1,5 +1,5 @@
 # What a job asks for: time, memory and a GPU.
-from wcst.estimate.resources import at_once_in_a_group, gpu_percent, megabytes, minutes, uses_cpu
+from wcst.estimate.resources import gpu_percent, megabytes, minutes
 
 
 resource_scopes:
@@ -53,7 +53,7 @@ def with_model(
         "runtime": lambda wildcards: minutes(study, count(trained)(wildcards), count(scored)(wildcards)),
         # A group runs as many jobs at once as it has turns, and as fit into its GPU's memory.
         "gpu_turn": 1,
-        "gpu_percent": not uses_cpu(study)
+        "gpu_percent": study.cluster.gpus
         and (lambda wildcards, attempt: gpu_percent(study, attempt, held(of(wildcards)), batch)),
         "gpu_processes": int(study.compute.uses_local_gpu),
     }

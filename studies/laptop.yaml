@@ -1,23 +1,23 @@
-# Every figure on both real data sets, with 3 seeds and repeats, within 2 hours on 2 cores.
+# Every experiment on both real data sets, with 10 seeds and 5 repeats, in about 2 hours on 2 cores.
 #   wcst run laptop
+# A pilot on other seeds and another split sized it by its controls and its time, never by a verdict.
 name: laptop
-seeds: [0, 1, 2]
 image_size: 32
 datasets:
   dsprites: {test_per_cell: 15}
   utkface: {test_per_cell: 150}
-split: {diagonal_size: 600, full_size: 648}
+split: {diagonal_size: 1080, full_size: 648}
 architectures:
-  ffnet: {options: {hidden: [1024, 512, 150, 75, 25]}}
+  ffnet: {options: {hidden: [256, 128, 64, 64, 64]}, learning_rate: 0.0003, preference_epochs: 150}
   resnet20: {options: {width: 8}}
-  vit: {options: {width: 48, depth: 4, mlp: 192}, preference_epochs: 30}
-preference: {epochs: 12, batch_size: 32, curve_pictures: 243}
-solution: {epochs: 35, batch_size: 32}
-surface: {points: 17, pictures: 120, shards: 1}
-curvature: {radii: 10, pairs: 6, hessian_probes: 6, pictures: 160, shards: 1}
-basin: {largest: 100, radii: 6, epochs: 3, batch_size: 32, shards: 1}
-path: {epochs: 12, batch_size: 32, points: 15, plane_points: 7, shards: 1}
+  vit: {options: {width: 48, depth: 2, mlp: 96}, preference_epochs: 50}
+preference: {epochs: 8, batch_size: 64, curve_points: 6, curve_pictures: 162}
+solution: {full_size: 8100, epochs: 7, batch_size: 64, learning_rate: 0.004}
+surface: {points: 11, span: 1.2, pictures: 256, shards: 1}
+curvature: {radii: 9, pairs: 5, hessian_probes: 2, shards: 1}
+basin: {largest: 96, radii: 9, epochs: 8, batch_size: 64, shards: 1}
+path: {epochs: 12, batch_size: 64, points: 15, plane_points: 7, pictures: 512, statistics_pictures: 512, shards: 1}
 complexity: {widths: [1, 2, 4, 8], epochs: 20, batch_size: 32}
 balance: {pictures: 5000}
-counterexamples: {shares: [0, 0.02, 0.1, 0.2, 0.5]}
+counterexamples: {shares: [0, 0.05, 0.2, 0.5]}
 pairing: {most: 4}

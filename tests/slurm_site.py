@@ -8,13 +8,13 @@ allows three jobs at a time.
 import getpass
 import os
 import shutil
+import signal
 import socket
 import subprocess
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
 from projects import wait_for
 
 SITE = {"partition": "gpu", "cpu_partition": "cpu", "gpu_type": "a100-80gb", "constraint": "fast"}
@@ -158,12 +158,18 @@ class Site:
                 ["scontrol", "listpids", job], env=os.environ | {"SLURMD_NODENAME": node}, capture_output=True
             )
             pids += [int(line.split()[0]) for line in listed.stdout.splitlines()[1:]]
-        for pid in pids:
-            with suppress(psutil.NoSuchProcess):
-                psutil.Process(pid).kill()
+        # Frozen first, or the last one alive would report the others' deaths.
+        _send(signal.SIGSTOP, pids)
         ask("scontrol", "update", f"NodeName={node}", "State=DOWN", "Reason=lost")
+        _send(signal.SIGKILL, pids)
         self.start(node, "slurmd", "-D", "-c", "-N", node)
         ask("scontrol", "update", f"NodeName={node}", "State=RESUME")
+
+
+def _send(number, pids):
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, number)
 
 
 def _configure(folder, accounting):

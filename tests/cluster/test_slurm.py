@@ -160,7 +160,7 @@ def test_a_run_killed_in_training_resumes_and_its_group_does_nothing_twice(proje
     assert [site.ended()[job]["JobState"] for job in (first, second)] == ["FAILED", "COMPLETED"]
 
 
-@pytest.mark.parametrize(("gigabytes", "at_once"), [(16, 3), (6, 2)])
+@pytest.mark.parametrize(("gigabytes", "at_once"), [(6, 2), (4, 1)])
 def test_a_groups_jobs_share_one_gpu_as_far_as_its_memory_goes(project, site, gigabytes, at_once):
     """Each is taken to need 2.5 GB."""
     project.configure({"seeds": [0, 1, 2], "cluster": {"gpu_memory_gb": gigabytes}})

@@ -82,7 +82,11 @@ def test_both_commands_give_the_message_without_a_traceback(tmp_path):
 def test_the_paper_study_has_120_preference_runs_and_needs_at_most_100_submissions(tmp_path):
     listed = wcst(tmp_path, "run", "paper", "--dry-run", "--profile", "slurm")
     assert re.search(r"^train +120$", listed, re.MULTILINE)
-    groups, singles = listed.count("Group job "), re.findall(r"^rule (?!all:)\w+", listed, re.MULTILINE)
+    # A job outside a group is indented less, and has a time limit only if it is submitted.
+    groups, singles = (
+        listed.count("Group job "),
+        re.findall(r"^ {4}resources:.*runtime=", listed, re.MULTILINE),
+    )
     assert groups > 20 and singles and groups + len(singles) <= 100
 
 

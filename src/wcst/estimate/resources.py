@@ -42,7 +42,7 @@ def gpu_percent(study: Config, attempt: int, pictures: int, batch: int) -> int:
 
 
 def at_once_in_a_group(study: Config) -> int:
-    return 1 if uses_cpu(study) else study.cluster.jobs_per_gpu
+    return study.cluster.jobs_per_gpu if study.cluster.gpus else 1
 
 
 def group_size(study: Config, longest_minutes: int) -> int:

@@ -100,20 +100,27 @@ def _update_groups(usual: Any, dag: Any) -> None:
             minutes[job.group].append(job.resources.runtime)
         sizes = {group: group_size(hook.run.studies[0], max(each)) for group, each in minutes.items()}
         workflow.group_settings.group_components = sizes | dict(workflow.group_settings.group_components)
-        in_a_group = {"gpu_turn": at_once_in_a_group(hook.run.studies[0]), "gpu_percent": 100}
-        limits = in_a_group if workflow.non_local_exec else {"gpu_processes": GPU_PROCESSES}
-        for name, most in limits.items():
-            if name not in workflow.global_resources:
-                workflow.register_resource(name, most)
+        _limit_sharing(workflow, in_a_group=workflow.non_local_exec)
     elif workflow.execution_settings:
         # Snakemake does not pass --keep-going into a group, where one failure would then stop the rest.
         workflow.execution_settings.keep_going = True
+        # Nor the group's size, so its members would each be a job step, one after another.
+        groups = [job.group for job in dag.needrun_jobs() if job.group]
+        workflow.group_settings.group_components = dict.fromkeys(groups, len(groups))
+        _limit_sharing(workflow, in_a_group=True)
     rate = workflow.scheduling_settings and workflow.scheduling_settings.max_jobs_per_timespan
     if rate and (rate.max_jobs, rate.timespan) == _DEFAULT_RATE:
         # No study reaches this limit. Yet under it, each finished job leaves a timer that wakes the
         # scheduler every second for good, and 150 of them take a third of a core.
         workflow.scheduling_settings.max_jobs_per_timespan = None
     usual(dag)
+
+
+def _limit_sharing(workflow: Any, in_a_group: bool) -> None:
+    turns = {"gpu_turn": at_once_in_a_group(workflow.wcst.run.studies[0]), "gpu_percent": 100}
+    for name, most in (turns if in_a_group else {"gpu_processes": GPU_PROCESSES}).items():
+        if name not in workflow.global_resources:
+            workflow.register_resource(name, most)
 
 
 async def _never(usual: Any, dag: Any, *arguments: Any) -> None:
