@@ -107,6 +107,9 @@ def _refused(usual: Any, executor: Any, info: Any, msg: str) -> None:
 
 async def _check_active_jobs(usual: Any, executor: Any, active: list[Any]) -> AsyncIterator[Any]:
     first = executor.workflow.executor_settings.init_seconds_before_status_checks
+    if not active:  # The first look can come while the executor is still being built, and must not raise.
+        executor.next_seconds_between_status_checks = first
+        return
     pause = min(1.5 * (executor.next_seconds_between_status_checks or first), _SLOWEST_POLLING * first)
     submitted = [info for info in active if info.external_jobid]
     ids, clusters = [info.external_jobid for info in submitted], executor._submitted_job_clusters
@@ -134,7 +137,7 @@ async def _check_active_jobs(usual: Any, executor: Any, active: list[Any]) -> As
             break
     for info in held:
         yield info
-    executor.next_seconds_between_status_checks = pause if active else first
+    executor.next_seconds_between_status_checks = pause
 
 
 def _handle_error(usual: Any, scheduler: Any, job: Any, *arguments: Any, **named: Any) -> None:
