@@ -80,6 +80,24 @@ rule collect_preference:
         "../workflow/scripts/collect.py"
 
 
+rule collect_counts:
+    """The report checks the cells before its answer reassures."""
+    input:
+        parts=[run.folder / "counts.csv" for run in RUNS],
+    output:
+        table=TABLES / "counts.csv",
+    log:
+        LOGS / "collect/counts.log",
+    priority: 3
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        labels=[run.labels for run in RUNS],
+    script:
+        "../workflow/scripts/collect_counts.py"
+
+
 rule summarize_preference:
     input:
         table=rules.collect_preference.output.table,

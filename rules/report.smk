@@ -5,7 +5,7 @@ JUDGED = {
     for table in ("preference", "basin", *(f"{name}_summary" for name in PROBES))
     if study.runs(table.removesuffix("_summary"))
 }
-READ = RUNS if study.runs("preference") else []  # Their cells are checked before the answer reassures.
+READ = RUNS if study.runs("preference") else []
 SAMPLES = expand([*rules.sample.output, *rules.draw_samples.output], dataset=study.run.datasets)
 
 
@@ -37,7 +37,6 @@ if PAPERS_DATA:
 rule write_report:
     input:
         results=[*finals(), *SAMPLES],
-        counts=[run.folder / "counts.csv" for run in READ],
     output:
         page=RESULTS / "report.html",
     log:

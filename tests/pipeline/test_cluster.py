@@ -1,9 +1,13 @@
 """The verdict on each state that SLURM reports. tests/cluster brings most about on real daemons."""
 
+import asyncio
+from types import SimpleNamespace
+
 import pytest
 
 from wcst.pipeline import cluster
 from wcst.pipeline.cluster import Progress, State, Verdict, Watch
+from wcst.pipeline.internals import slurm
 
 
 @pytest.fixture(autouse=True)
@@ -71,3 +75,14 @@ def test_neither_a_silent_controller_nor_a_limit_of_no_jobs_is_waited_for_for_ev
 def test_a_partitions_time_limit_is_read(asked, text, minutes):
     asked["sinfo"] = text
     assert cluster.time_limit.__wrapped__("gpu") == minutes
+
+
+def test_the_first_look_at_the_queue_needs_nothing_of_an_executor_that_is_still_being_built():
+    """The plugin starts its thread first. An error there would end it in silence, and the run would hang."""
+    settings = SimpleNamespace(init_seconds_before_status_checks=1)
+    executor = SimpleNamespace(workflow=SimpleNamespace(executor_settings=settings))
+
+    async def look():
+        return [job async for job in slurm._check_active_jobs(None, executor, [])]
+
+    assert asyncio.run(look()) == [] and executor.next_seconds_between_status_checks == 1

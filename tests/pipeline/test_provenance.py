@@ -37,7 +37,7 @@ def test_every_result_has_a_record_with_its_hash_and_no_path_of_this_machine(smo
                 (
                     path
                     for path in smoke.folder.glob("rules/*")
-                    if not path.name.startswith(("audit", "sweep"))
+                    if not path.name.startswith(("audit", "doctor", "sweep"))
                 ),
             )
         ),

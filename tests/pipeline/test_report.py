@@ -33,7 +33,7 @@ def test_faces_are_shown_only_when_asked_for(mini):
 def test_snakemakes_own_report_has_the_captions_and_no_faces(mini):
     mini.snakemake("--report", "snakemake.zip")
     shutil.unpack_archive(mini.folder / "snakemake.zip", mini.folder / "unpacked")
-    assert "the tallest coloured bar" in next(mini.folder.glob("unpacked/*/report.html")).read_text()
+    assert "the longest coloured bar" in next(mini.folder.glob("unpacked/*/report.html")).read_text()
     names = {path.name for path in mini.folder.glob("unpacked/**/*.png")}
     assert "preference.png" in names and "samples_utkface.png" not in names
 

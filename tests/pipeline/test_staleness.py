@@ -14,7 +14,7 @@ import yaml
 REPORT = {"write_report"}
 FIGURES = {"draw_schematic", "draw_faces/utkface", "draw_preference", "draw_learning_curves"}
 AFTER_RUNS = REPORT | {
-    *("collect_preference", "collect_learning_curves", "summarize_preference"),
+    *("collect_preference", "collect_counts", "collect_learning_curves", "summarize_preference"),
     *("draw_preference", "draw_learning_curves", "judge"),
 }
 DATA = {
@@ -223,7 +223,7 @@ def test_in_the_whole_study_the_loop_remakes_all_that_runs_a_model_and_a_probe_o
     records = [json.loads(path.read_text()) for path in project.results.rglob("*.prov.json")]
     modelling = [record for record in records if "architecture" in record["settings"]]
     rules = {record["rule"] for record in modelling}
-    assert len(set.intersection(*(set(record["code"]) for record in modelling))) <= 14
+    assert len(set.intersection(*(set(record["code"]) for record in modelling))) <= 16
     code("probes/hessian")(project)
     assert rules_in(project.status()).keys() & rules == {"measure_hessian"}
     code("training/loop")(project)

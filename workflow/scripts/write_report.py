@@ -7,6 +7,7 @@ from wcst.files import atomic
 from wcst.jobs.task import Task, start
 from wcst.report.cells import Run
 from wcst.report.page import render_report
+from wcst.tables.counts import by_run
 
 
 def run(
@@ -18,11 +19,10 @@ def run(
     captions: dict[str, list[str]],
     runs: list[dict[str, Any]],
 ) -> None:
-    counted = [
-        Run(**run, counts=read_csv(path))
-        for run, path in zip(runs, task.inputs.get("counts", []), strict=True)
-    ]
-    page = render_report(task.inputs["results"], name, report, datasets, differences, captions, counted)
+    results = task.inputs["results"]
+    counts = [each for path in results if path.name == "counts.csv" for each in by_run(read_csv(path))]
+    counted = [Run(**run, counts=each) for run, each in zip(runs, counts, strict=True)]
+    page = render_report(results, name, report, datasets, differences, captions, counted)
     with atomic(task.outputs["page"]) as temporary:
         temporary.write_text(page, encoding="utf-8")
 
