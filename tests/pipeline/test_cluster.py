@@ -4,6 +4,7 @@ import asyncio
 from types import SimpleNamespace
 
 import pytest
+import snakemake.api  # noqa: F401  Its other modules import only after this one.
 
 from wcst.pipeline import cluster
 from wcst.pipeline.cluster import Progress, State, Verdict, Watch
