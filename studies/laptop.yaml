@@ -12,7 +12,7 @@ architectures:
   resnet20: {options: {width: 8}}
   vit: {options: {width: 48, depth: 2, mlp: 96}, preference_epochs: 50}
 preference: {epochs: 8, batch_size: 64, curve_points: 6, curve_pictures: 162}
-solution: {full_size: 8100, epochs: 7, batch_size: 64, learning_rate: 0.004}
+solution: {full_size: 5400, epochs: 10, batch_size: 64, learning_rate: 0.002}
 surface: {points: 11, span: 1.2, pictures: 256, shards: 1}
 curvature: {radii: 9, pairs: 5, hessian_probes: 2, shards: 1}
 basin: {largest: 96, radii: 9, epochs: 8, batch_size: 64, shards: 1}

@@ -22,6 +22,8 @@ class CueRule:
 
 @dataclass(frozen=True)
 class SplitSettings:
+    """The pools and the parts' sizes. A size is an upper bound: the cells of a part are kept equal."""
+
     seed: int = 0
     train_share: float = 0.7
     diagonal_size: int = 3500

@@ -13,6 +13,8 @@ RateSchedule = Literal["constant", "linear", "cosine", "step"]
 
 @dataclass(frozen=True)
 class TrainSettings:
+    """The optimiser, its rate over time, and when to stop. The defaults are a preference run's."""
+
     epochs: int = 120
     batch_size: int = 500
     optimizer: Optimizer = "adam"
