@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import sys
 import sysconfig
 import venv
@@ -27,7 +28,12 @@ def test_the_wheel_runs_the_smoke_study_elsewhere_to_the_same_bytes(smoke, tmp_p
     (next(place.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     folder.mkdir()
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    output = run([place / "bin/wcst", "run", "smoke", smoke.folder / "my.yaml"], folder, env=environment)
+    # The checkout's store spares it the probes, if its code is the same. It trains and draws by itself.
+    shutil.copytree(smoke.folder / "results/_store", folder / "results/_store")
+    forced = "--forcerun", "render_dsprites", "train", "draw_preference"
+    output = run(
+        [place / "bin/wcst", "run", "smoke", smoke.folder / "my.yaml", *forced], folder, env=environment
+    )
     assert "wcst/bundle/Snakefile" in output
     assert output.splitlines()[-1] == "The report is results/smoke/report.html"
     ours, theirs = smoke.files("tables", "figures"), Project(folder).files("tables", "figures")
