@@ -1,7 +1,14 @@
 """Starts a script with the wcst that this file belongs to, whatever the environment has installed."""
 
+import atexit
+import contextlib
+import gc
 import importlib.util
+import json
+import os
+import signal
 import sys
+import warnings
 from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -9,6 +16,7 @@ from types import CodeType
 
 HOME = Path(__file__).resolve().parents[1]
 PACKAGE = HOME.parent if HOME.name == "bundle" and not (HOME / "src").is_dir() else HOME / "src/wcst"
+_STOPS = (signal.SIGINT, signal.SIGTERM)
 Watcher = Callable[[str, Path, bytes], None]
 
 
@@ -50,9 +58,47 @@ class Imports:
             watcher(*seen)
 
 
+def serve(requests: int, replies: int, modules: list[str]) -> list[str]:
+    """Fork for each line of `requests`, and reply with the status. Only a child returns, with the line."""
+    gc.disable()
+    for name in modules:
+        importlib.import_module(name)
+    gc.freeze()
+    gc.enable()
+    with (
+        contextlib.suppress(BrokenPipeError),
+        os.fdopen(requests) as lines,
+        os.fdopen(replies, "w", 1) as statuses,
+    ):
+        for line in lines:
+            # Python 3.12 warns of BLAS's idle threads, which BLAS starts anew in a child.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                if not (child := os.fork()):
+                    return json.loads(line)
+            # A job that is told to stop saves its state first, and its end is still to be reported.
+            usual = {number: signal.signal(number, signal.SIG_IGN) for number in _STOPS}
+            print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), file=statuses)
+            for number, handler in usual.items():
+                signal.signal(number, handler)
+    os._exit(0)
+
+
+def leave(statuses: list[int]) -> None:
+    """Taking torch apart takes a second, and after the other exit handlers nothing needs it."""
+    if statuses:
+        sys.stdout.flush()
+        os._exit(statuses[0])
+
+
 if __name__ == "__main__":
-    imports = Imports()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Until the job has begun there is nothing to save or say.
+    imports, arguments, ended = Imports(), sys.argv[1:], list[int]()
+    if arguments[0] == "--serve":
+        atexit.register(leave, ended)
+        arguments = serve(int(arguments[1]), int(arguments[2]), arguments[3:])
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     load_package()
     from wcst.jobs.runner import main
 
-    sys.exit(main(sys.argv[1], sys.argv[2], imports.watch))
+    ended.append(main(arguments[0], arguments[1], imports.watch))
+    sys.exit(ended[0])

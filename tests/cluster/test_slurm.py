@@ -115,7 +115,6 @@ def test_the_smoke_study_runs_and_just_the_jobs_with_a_model_ask_for_one_gpu(sit
     assert len(groups) == 1
     asked = {(job["partition"], job["gres"], job["constraint"]) for job in site.submitted()}
     assert asked == {("gpu", "gres:gpu:a100-80gb:1", "fast"), ("cpu", "", "")}
-    assert max(int(job["minutes"]) for job in site.submitted()) == 30, "the partition's limit, found unasked"
     project.wcst("verify", "results/smoke")
     assert project.planned(profile="slurm") == set()
 
@@ -186,11 +185,13 @@ def test_the_doctor_tries_a_compute_node_in_one_job(project, site):
 
 
 def test_after_scancel_the_same_command_finishes_the_run_also_from_inside_an_allocation(project, site):
+    project.configure({"cluster": {"images_per_second": 1}})
     with training(project, status=1):
         job, _ = at_work(project, site)
         ask("scancel", job)
         wait_for(lambda: job in site.ended())
     assert not weights(project).exists()
+    assert site.submitted()[0]["minutes"] == "30", "the partition's limit, found unasked"
     project.configure({"cluster": {"gres": "gpu:a100-80gb:1"}})
     command = shlex.join(project.command(*BRISK, "--until", "train", profile="slurm"))
     sbatch = ["sbatch", "--wait", "--partition=cpu", "--time=20", "--mem=2G", f"--wrap={command}"]

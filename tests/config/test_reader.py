@@ -69,10 +69,10 @@ def test_a_no_break_space_is_a_space_except_inside_a_value(load, encoding):
     [
         ("architectures.vit.options.depth", 100_000),
         ("architectures.resnet20.options.width", 10**6),
-        ("architectures.vit.preference_epochs", 10**6),
+        ("architectures.vit.preference_epochs", 10**7),
         ("split.full_size", 10**12),
         ("probes.repeats", 100_000),
-        ("preference.epochs", 10**6),
+        ("preference.epochs", 10**7),
         pytest.param("seeds", list(range(10_001)), id="seeds"),
     ],
 )

@@ -23,8 +23,8 @@ from wcst.staleness.job import Job
 from wcst.staleness.sources import hash_source, is_here
 
 _HASHED_UP_TO = 64 << 20  # Hundreds of jobs read one data set, so they check only its size.
-Work = Callable[[Path], None]
-"""Runs the rule's command, given the file of the ticket for a Python script."""
+Work = Callable[[Path, set[str]], None]
+"""Runs the rule's command, given for a Python script the file of its ticket and what its code imports."""
 
 
 class ScriptError(Exception):
@@ -76,7 +76,7 @@ def compute(job: Job, plan: Record, fingerprints: Fingerprints, work: Work, **ho
     )
     with _ticket(job, task, fingerprints) as ticket:
         try:
-            work(ticket)
+            work(ticket, fingerprints.imports(job.modules))
         except Exception:
             if message := _report(ticket).get("error"):
                 raise ScriptError(message) from None

@@ -14,6 +14,7 @@ from wcst.files import read_json, sha256, write_json
 from wcst.home import Home
 from wcst.pipeline import execute
 from wcst.pipeline.failures import cause
+from wcst.pipeline.warm import THREADS
 from wcst.provenance.chain import chain
 from wcst.provenance.distance import distance
 from wcst.provenance.records import (
@@ -30,8 +31,6 @@ from wcst.staleness.fingerprint import SCRIPT, Fingerprints
 from wcst.staleness.job import Job
 from wcst.staleness.params import Source
 from wcst.staleness.sources import is_here
-
-_THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 def reproduce(root: Path, record: Record, sources: dict[str, str]) -> list[str]:
@@ -138,11 +137,11 @@ def _link_the_rest(root: Path, scratch: Path, running: list[Record]) -> None:
 
 
 def _run(job: Job, record: Record, fingerprints: Fingerprints) -> Record:
-    def work(ticket: Path) -> None:
+    def work(ticket: Path, _: set[str]) -> None:
         home = Home.installed()
         command = [sys.executable, home.launcher, ticket, home.script(job.modules[0].removeprefix(SCRIPT))]
         # As Snakemake sets them, since sums depend on how they are cut into threads.
-        limits = dict.fromkeys(_THREADS, str(record["threads"]))
+        limits = dict.fromkeys(THREADS, str(record["threads"]))
         subprocess.run(list(map(str, command)), env=os.environ | limits, check=True)
 
     device = "cpu" if record["device"] == "cpu" else "auto"

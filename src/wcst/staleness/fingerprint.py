@@ -15,6 +15,7 @@ from wcst.staleness.syntax import Parsed, parse
 SCRIPT = "scripts."
 # They report and pass things on, and no result depends on how.
 _PLUMBING = ("wcst", "wcst.errors", "wcst.progress", "wcst.jobs.task")
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 Loaded = dict[str, dict[str, str | None]]
 """Each module that a job loaded unforeseen: its `fingerprint`, and its `file` unless its name finds it."""
 
@@ -67,6 +68,11 @@ class Fingerprints:
             add(name, Path(name).parent if name.startswith("./") else None, name)
         return found
 
+    def imports(self, names: Iterable[str]) -> set[str]:
+        """Every module and package that their code names, installed ones too."""
+        code = (self.parsed(name, path) for name, path in self.files(names).items() if path.suffix == ".py")
+        return {part for parsed in code for name in parsed.imports for part in (*_parents(name), name)}
+
     def note(self, name: str, path: Path, source: bytes) -> dict[str, str | None]:
         """An entry of `Loaded`. The file is told from here or from the home folder, to name no user."""
         by_name = self._locate(name, None)
@@ -118,7 +124,7 @@ class Fingerprints:
 
 
 def is_installed(path: Path) -> bool:
-    return "-packages/" in str(path) or str(path).startswith(sysconfig.get_path("stdlib"))
+    return "-packages/" in str(path) or str(path).startswith(_STANDARD_LIBRARY)
 
 
 def _top(name: str) -> str:

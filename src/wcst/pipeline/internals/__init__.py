@@ -5,6 +5,7 @@ Snakemake's own triggers go by file times and by `.snakemake/`, so a few of its 
 
 import atexit
 import functools
+import gc
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -69,5 +70,6 @@ def stage_and_work(job: Job) -> tuple[str, dict[str, int]]:
 
 @functools.cache
 def _wrap_snakemake() -> None:
+    gc.freeze()  # Planning makes many objects, and every collection would walk all that is imported.
     for part in (planning, running, slurm):
         part.install()

@@ -11,17 +11,19 @@ from snakemake.jobs import GroupJob, Job
 from snakemake.logging import logger
 from snakemake.scheduling.job_scheduler import JobScheduler
 from snakemake.script import PythonScript
+from snakemake.shell import shell
 
 from wcst.errors import InputError
 from wcst.home import Home
 from wcst.jobs.runner import edited_meanwhile, explain
+from wcst.pipeline import warm
 from wcst.pipeline.failures import cause
 from wcst.pipeline.internals.calls import call_of
 from wcst.pipeline.internals.hook import wrap
 from wcst.staleness.syntax import parse
 
 _running = threading.local()
-"""The `ticket` and `call` of the job that a thread runs."""
+"""The `ticket`, `call` and `imports` of the job that a thread runs."""
 
 
 def install() -> None:
@@ -66,8 +68,8 @@ def _cached_or_run(usual: Any, executor: Any, job: Job, *arguments: Any) -> None
     if workflow.subprocess_exec or not job.output or not workflow.wcst.run.frozen:
         return usual(executor, job, *arguments)
 
-    def work(ticket: Path) -> None:
-        _running.ticket, _running.call = ticket, call
+    def work(ticket: Path, imports: set[str]) -> None:
+        _running.ticket, _running.call, _running.imports = ticket, call, imports
         try:
             usual(executor, job, *arguments)
         except RuleException as error:
@@ -96,7 +98,13 @@ def _execute_cmd(usual: Any, script: Any, command: str, **values: Any) -> Any:
     home, path = Home.installed(), _running.call.script
     if path and parse(script.source.encode()).fingerprint != parse(path.read_bytes()).fingerprint:
         raise edited_meanwhile([path.name])
-    if path and (path == home.script(path.stem) or not (script.conda_env or script.container_img)):
+    is_ours, elsewhere = path and path == home.script(path.stem), script.conda_env or script.container_img
+    needs_shell = elsewhere or script.env_modules or script.shadow_dir or script.bench_record
+    if is_ours and not (needs_shell or shell._process_prefix) and warm.serves(_running.imports):
+        return warm.run(
+            ticket, values["fname"], _running.imports, script.threads, script.resources.get("tmpdir")
+        )
+    if is_ours or (path and not elsewhere):
         # `exec`, so that a signal to the job reaches Python and not just its shell.
         command = "exec {py_exec:q} {launcher:q} {ticket:q} {fname:q}"
     return usual(script, command, launcher=str(home.launcher), ticket=str(ticket), **values)
