@@ -10,7 +10,7 @@ install:
 	@if [ "$$($(STAMP))" != "$$(cat "$(VENV)/installed" 2>/dev/null)" ]; then \
 		set -ex; \
 		[ -x $(BIN)/python ] || $(PYTHON) -m venv "$(VENV)"; \
-		$(BIN)/python -m pip install --quiet --requirement envs/requirements.txt --editable '.[dev]'; \
+		$(BIN)/python -m pip install --quiet $(PIP_FLAGS) --requirement envs/requirements.txt --editable '.[dev]'; \
 		$(STAMP) > "$(VENV)/installed"; \
 	fi
 
@@ -18,7 +18,7 @@ demo: install
 	$(BIN)/python -m wcst run demo
 
 test: install
-	$(BIN)/python -m pytest --numprocesses 2
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 test-slurm: install
 	$(BIN)/python -m pytest --slurm tests/cluster $(ONLY)

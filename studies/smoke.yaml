@@ -14,7 +14,7 @@ architectures:
   vit: {options: {width: 12, depth: 1, mlp: 24}}
 preference: {epochs: 3, batch_size: 32, curve_points: 3}
 probes: {repeats: 1}
-solution: {full_size: 162, epochs: 4, batch_size: 32, learning_rate: 0.01}
+solution: {full_size: 162, epochs: 8, batch_size: 32, learning_rate: 0.01}
 surface: {points: 3, directions: 2, shards: 1}
 curvature: {radii: 2, pairs: 2, hessian_probes: 2, sample: 64, shards: 1}
 basin: {radii: 2, epochs: 1, batch_size: 32, shards: 1}

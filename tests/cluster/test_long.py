@@ -1,4 +1,4 @@
-"""What CI leaves out: a site with accounting, and the jobs' conda environment."""
+"""What needs more programs: a site with accounting, and the jobs' conda environment."""
 
 import shutil
 import subprocess

@@ -99,6 +99,7 @@ def log(project, seed=0):
     return (project.results / f"logs/train/dots/all/net/seed{seed}.log").read_text()
 
 
+@pytest.mark.long
 def test_the_smoke_study_runs_and_just_the_jobs_with_a_model_ask_for_one_gpu(site, tmp_path):
     project = Project.new(tmp_path, {"cluster": SITE})
     assert project.snakemake(*BRISK, profile="slurm").splitlines()[-1].endswith("report.html")
@@ -135,6 +136,7 @@ def test_a_run_goes_on_through_a_time_out_a_preemption_and_a_lost_node_with_no_r
     assert project.wcst("reproduce", weights(project)).startswith("identical")
 
 
+@pytest.mark.long
 def test_jobs_that_leave_the_queue_unseen_are_judged_by_what_they_left(project, site):
     """Two groups end while Snakemake is not looking: one finished, and one cancelled."""
     project.configure({"seeds": [0, 1], "cluster": {"max_minutes": 5}})
@@ -159,7 +161,7 @@ def test_a_run_killed_in_training_resumes_and_its_group_does_nothing_twice(proje
     assert [site.ended()[job]["JobState"] for job in (first, second)] == ["FAILED", "COMPLETED"]
 
 
-@pytest.mark.parametrize(("gigabytes", "at_once"), [(6, 2), (4, 1)])
+@pytest.mark.parametrize(("gigabytes", "at_once"), [(6, 2), pytest.param(4, 1, marks=pytest.mark.long)])
 def test_a_groups_jobs_share_one_gpu_as_far_as_its_memory_goes(project, site, gigabytes, at_once):
     """Each is taken to need 2.5 GB."""
     project.configure({"seeds": [0, 1, 2], "cluster": {"gpu_memory_gb": gigabytes}})
@@ -170,6 +172,7 @@ def test_a_groups_jobs_share_one_gpu_as_far_as_its_memory_goes(project, site, gi
     assert [(job["gres"], job["minutes"]) for job in site.submitted()] == [("gres:gpu:a100-80gb:1", "12")]
 
 
+@pytest.mark.long
 def test_the_doctor_tries_a_compute_node_in_one_job(project, site):
     profile = yaml.safe_load((project.folder / "profiles/slurm/config.yaml").read_text())
     brisk = {flag.lstrip("-"): value for flag, value in zip(BRISK[::2], BRISK[1::2], strict=True)}
@@ -184,6 +187,7 @@ def test_the_doctor_tries_a_compute_node_in_one_job(project, site):
     assert "takes only jobs with a GPU" in " ".join(project.wcst(*doctor, status=1).split())
 
 
+@pytest.mark.long
 def test_after_scancel_the_same_command_finishes_the_run_also_from_inside_an_allocation(project, site):
     project.configure({"cluster": {"images_per_second": 1}})
     with training(project, status=1):

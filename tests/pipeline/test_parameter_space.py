@@ -37,7 +37,7 @@ def test_the_solutions_have_a_full_of_their_own_beside_the_same_diagonal_and_tes
 
 
 def test_the_ends_of_a_path_and_of_its_control_began_apart(smoke):
-    """Smoke's solutions barely move, so two that began alike would still be nearly alike."""
+    """Smoke's solutions take a few steps, so two that began alike would stay near each other."""
     for name in ("repeat0", "control"):
         curve = load_file(smoke.results / f"curves/{SUBJECT}/{name}.safetensors")
         assert (curve["start"] - curve["end"]).norm() > 0.3 * curve["start"].norm()
