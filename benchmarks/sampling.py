@@ -16,14 +16,14 @@ CUES = "color", "shape"
 
 def surfaces(name: str, model: nn.Module, diagonal: wcst.Part) -> None:
     def measured(pictures: wcst.Part, **how: Any) -> pd.Series:
-        return wcst.loss_surface(model, pictures, points=7, span=1.5, statistics="batch", **how)["loss"]
+        return wcst.loss_surface(model, pictures, points=5, span=1.5, statistics="batch", **how)["loss"]
 
     exact, sample = measured(diagonal), diagonal.thinned(SAMPLE)
     _beside(f"{name}, surface on {SAMPLE}", measured(sample), exact)
     _beside(f"{name}, surface on {SAMPLE} in bfloat16", measured(sample, precision="bfloat16"), exact)
     _beside(f"{name}, for scale: other directions", measured(sample, seed=1), exact)
     for pictures in (diagonal, sample):
-        flat = wcst.flat_radius(model, pictures, directions=8, statistics="batch")
+        flat = wcst.flat_radius(model, pictures, directions=6, statistics="batch")
         print(
             f"{name}, flat radius on {len(pictures)}: {flat.radius:.3f} ({flat.low:.3f} to {flat.high:.3f})"
         )
@@ -31,7 +31,7 @@ def surfaces(name: str, model: nn.Module, diagonal: wcst.Part) -> None:
 
 def curvatures(name: str, model: nn.Module, data: wcst.Part) -> None:
     sampled, exact = (
-        wcst.mean_curvature(model, data, [2, 16, 64], pairs=10, sample=sample, statistics="batch")
+        wcst.mean_curvature(model, data, [2, 16, 64], pairs=6, sample=sample, statistics="batch")
         for sample in (256, None)
     )
     for ours, theirs in zip(sampled.itertuples(), exact.itertuples(), strict=True):
@@ -45,7 +45,7 @@ def planes(models: list[nn.Module], diagonal: wcst.Part) -> None:
     full = sprites(DIAGONAL, SMALL_SIDE, diagonal=False)
 
     def measured(**how: Any) -> np.ndarray:
-        found = wcst.loss_planes(models[0], curve, diagonal, full, CUES, points=5, **how)
+        found = wcst.loss_planes(models[0], curve, diagonal, full, CUES, points=3, **how)
         return found[["diagonal_loss", "preferred_loss", "averted_loss"]].to_numpy().ravel()
 
     exact, sample = measured(), (diagonal + full).thinned(SAMPLE)
@@ -61,11 +61,10 @@ def _beside(what: str, found: Any, exact: Any) -> None:
 
 def main() -> None:
     keep_freed_memory()
-    diagonal, models = sprites(DIAGONAL, SMALL_SIDE), []
-    for seed, cue in enumerate(CUES):
-        models.append(small_solution(data := small_training_set(2 * DIAGONAL, cue), seed))
-        surfaces(cue, models[-1], diagonal)
-        curvatures(cue, models[-1], data)
+    diagonal, sets = sprites(DIAGONAL, SMALL_SIDE), [small_training_set(DIAGONAL, cue) for cue in CUES]
+    models = [small_solution(data, seed) for seed, data in enumerate(sets)]
+    surfaces(CUES[1], models[1], diagonal)
+    curvatures(CUES[1], models[1], sets[1])
     planes(models, diagonal)
 
 

@@ -1,5 +1,5 @@
 # When does a more reliable cue overtake an easier one? Two learning rates and three predictivities of color,
-# against shape at 1, on rendered dSprites. A few minutes on 2 cores.
+# against shape at 1, on rendered dSprites.
 #   wcst run sweep
 name: sweep
 seeds: [0, 1, 2]
