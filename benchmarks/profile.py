@@ -11,6 +11,7 @@ from torch.profiler import profile
 from benchmarks.compare import TRAINING
 from benchmarks.workload import paper_model, sprites
 from wcst.jobs.workbench import keep_freed_memory
+from wcst.probes.hessian import hessian_trace
 from wcst.probes.surface import loss_surface
 from wcst.training.loop import train
 
@@ -48,3 +49,4 @@ if __name__ == "__main__":
             partial(train, paper_model(name), pictures, replace(settings, epochs=2), device="cpu"),
         )
     report("surface", partial(loss_surface, paper_model("resnet20"), pictures[:256], points=3, device="cpu"))
+    report("trace", partial(hessian_trace, paper_model("resnet20"), pictures[:64], probes=2, device="cpu"))

@@ -1,4 +1,4 @@
-# Every dSprites figure from rendered images, with no network, within 15 minutes on 2 cores.
+# Every experiment but `pairing` and `leak`, on rendered dSprites, for a CPU with no network.
 #   wcst run demo
 # A pilot on other seeds sized it by its controls alone: every model learns, and every solution converges.
 name: demo

@@ -1,6 +1,7 @@
-# Every experiment on both real data sets, with 10 seeds and 5 repeats, in about 2 hours on 2 cores.
+# Every experiment on both real data sets, with 10 seeds and 5 repeats, for a CPU. It takes hours.
 #   wcst run laptop
-# A pilot on other seeds and another split sized it by its controls and its time, never by a verdict.
+# A pilot on other seeds and another split sized it, never by a verdict. There its FFnet still failed the
+# control on dSprites without color, so those runs may decide nothing.
 name: laptop
 image_size: 32
 datasets:

@@ -1,4 +1,4 @@
-# Every rule that dSprites has, at a size for tests. Its numbers mean nothing.
+# Every experiment on rendered dSprites, at a size for tests. Its numbers mean nothing.
 #   wcst run smoke
 name: smoke
 seeds: [0]

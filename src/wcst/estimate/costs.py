@@ -13,13 +13,13 @@ from wcst.files import digest
 from wcst.staleness.job import Job
 
 _IN_JOB_STARTS = {
-    "draw": 0.7,
-    "audit_dataset": 2.0,
-    "audit_split": 1.0,
-    "write_report": 0.5,
+    "draw": 0.3,
+    "audit_dataset": 1.0,
+    "audit_split": 0.3,
+    "write_report": 0.3,
 }
-"""The scripts that run no model, in units of the time that it takes to start one that does."""
-_OTHER_JOBS, _PREPARING = 0.2, 2.0
+"""The scripts that run no model, in units of the time that it takes to start torch afresh."""
+_OTHER_JOBS, _PREPARING, _FORKED = 0.07, 2.0, 0.15
 _UTKFACE_PICTURES, _SPRITES_A_PLACE, _BYTES_A_SPRITE = 23_708, 720, 580
 Work = Mapping[str, int]
 """The pictures that a job has `trained` on at most, its `trained_expected`, and those `scored`."""
@@ -50,8 +50,9 @@ def time_here(config: Config, jobs: Iterable[Job]) -> Machine:
 def costs(config: Config, jobs: Mapping[Job, Work], machine: Machine) -> dict[Job, Cost]:
     """`machine` has the speeds of `models_of` these jobs."""
     speeds = dict(zip(map(digest, models_of(config, jobs)), machine.speeds, strict=True))
+    start = machine.start * (_FORKED if machine.device == "cpu" else 1)
     return {
-        job: _modelling(job, work, [speeds[digest(model)] for model in timed], machine.start)
+        job: _modelling(job, work, [speeds[digest(model)] for model in timed], start)
         if (timed := _models(job, config))
         else _light(job, config, machine.start)
         for job, work in jobs.items()
