@@ -22,7 +22,7 @@ _AHEAD = {
     "torch": "torch._dynamo",
 }
 _PREAMBLE = ("snakemake.iocontainers", "snakemake.logging")
-THREADS = ("OMP_NUMTHREADS", "OPENBLAS_NUMTHREADS", "MKL_NUMTHREADS")
+THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 class _Parent:
