@@ -26,3 +26,19 @@ def test_with_a_card_no_job_that_imports_torch_is_forked(card, monkeypatch):
     assert warm.serves({"pandas", "seaborn"}) and not warm.serves({"pandas", "torch"})
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     assert warm.serves({"pandas", "torch"})
+
+
+POOLS = """
+import threadpoolctl
+
+with open("pools", "a") as file:
+    print(*(pool["num_threads"] for pool in threadpoolctl.threadpool_info()), file=file)
+"""
+
+
+def test_a_forked_job_s_libraries_get_its_one_thread(own, monkeypatch):
+    for library in ("OMP", "OPENBLAS", "MKL"):
+        monkeypatch.setenv(f"{library}_NUM_THREADS", "2")
+    own.edit("nets.py", new=POOLS)
+    own.snakemake("--cores", "2", "--until", "train")
+    assert set((own.folder / "pools").read_text().split()) == {"1"}
