@@ -1,7 +1,7 @@
-# Every experiment on both real data sets, with 10 seeds and 5 repeats, for a CPU. It takes hours.
+# Every experiment on both real data sets, with 10 seeds and 5 repeats: about 2 hours on 2 cores with bfloat16.
 #   wcst run laptop
-# A pilot on other seeds and another split sized it, never by a verdict. There its FFnet still failed the
-# control on dSprites without color, so those runs may decide nothing.
+# A pilot on other seeds and another split sized it by the controls, never by a verdict. One control failed there
+# at every size that was tried: FFnet stayed near 2/3 on the diagonal of dSprites without color.
 name: laptop
 image_size: 32
 datasets:
@@ -9,16 +9,26 @@ datasets:
   utkface: {test_per_cell: 150}
 split: {diagonal_size: 1080, full_size: 648}
 architectures:
-  ffnet: {options: {hidden: [256, 128, 64, 64, 64]}, learning_rate: 0.0003, preference_epochs: 150}
+  ffnet:
+    options: {hidden: [64, 128, 128, 64, 64]}
+    learning_rate: 0.0003
+    schedule: cosine
+    warmup_epochs: 3
+    preference_epochs: 200
   resnet20: {options: {width: 8}}
-  vit: {options: {width: 48, depth: 2, mlp: 96}, preference_epochs: 50}
+  vit:
+    options: {width: 48, depth: 2, heads: 1, mlp: 96}
+    learning_rate: 0.01
+    schedule: cosine
+    warmup_epochs: 3
+    preference_epochs: 50
 preference: {epochs: 8, batch_size: 64, curve_points: 6, curve_pictures: 162}
 solution: {full_size: 5400, epochs: 10, batch_size: 64, learning_rate: 0.002}
 surface: {points: 11, span: 1.2, pictures: 256, shards: 1}
-curvature: {radii: 9, pairs: 5, hessian_probes: 2, shards: 1}
-basin: {largest: 96, radii: 9, epochs: 8, batch_size: 64, shards: 1}
-path: {epochs: 12, batch_size: 64, points: 15, plane_points: 7, pictures: 512, statistics_pictures: 512, shards: 1}
-complexity: {widths: [1, 2, 4, 8], epochs: 20, batch_size: 32}
+curvature: {radii: 9, pairs: 8, hessian_probes: 2, shards: 1}
+basin: {largest: 64, radii: 13, epochs: 10, batch_size: 64, shards: 1}
+path: {epochs: 24, batch_size: 64, points: 17, plane_points: 7, pictures: 512, statistics_pictures: 512, shards: 1}
+complexity: {widths: [1, 2, 4, 8], epochs: 30, batch_size: 32}
 balance: {pictures: 5000}
 counterexamples: {shares: [0, 0.05, 0.2, 0.5]}
 pairing: {most: 4}
