@@ -14,22 +14,20 @@ DIAGONAL, SAMPLE = 3500, 1024
 CUES = "color", "shape"
 
 
-def surfaces(name: str, model: nn.Module, diagonal: wcst.Part) -> None:
+def surfaces(model: nn.Module, diagonal: wcst.Part) -> None:
     def measured(pictures: wcst.Part, **how: Any) -> pd.Series:
         return wcst.loss_surface(model, pictures, points=5, span=1.5, statistics="batch", **how)["loss"]
 
     exact, sample = measured(diagonal), diagonal.thinned(SAMPLE)
-    _beside(f"{name}, surface on {SAMPLE}", measured(sample), exact)
-    _beside(f"{name}, surface on {SAMPLE} in bfloat16", measured(sample, precision="bfloat16"), exact)
-    _beside(f"{name}, for scale: other directions", measured(sample, seed=1), exact)
+    _beside(f"surface on {SAMPLE}", measured(sample), exact)
+    _beside(f"surface on {SAMPLE} in bfloat16", measured(sample, precision="bfloat16"), exact)
+    _beside("for scale: other directions", measured(sample, seed=1), exact)
     for pictures in (diagonal, sample):
         flat = wcst.flat_radius(model, pictures, directions=6, statistics="batch")
-        print(
-            f"{name}, flat radius on {len(pictures)}: {flat.radius:.3f} ({flat.low:.3f} to {flat.high:.3f})"
-        )
+        print(f"flat radius on {len(pictures)}: {flat.radius:.3f} ({flat.low:.3f} to {flat.high:.3f})")
 
 
-def curvatures(name: str, model: nn.Module, data: wcst.Part) -> None:
+def curvatures(model: nn.Module, data: wcst.Part) -> None:
     sampled, exact = (
         wcst.mean_curvature(model, data, [2, 16, 64], pairs=6, sample=sample, statistics="batch")
         for sample in (256, None)
@@ -37,7 +35,7 @@ def curvatures(name: str, model: nn.Module, data: wcst.Part) -> None:
     for ours, theirs in zip(sampled.itertuples(), exact.itertuples(), strict=True):
         values = (f"{row.curvature:.2e} ± {row.standard_error:.0e}" for row in (ours, theirs))
         apart = abs(ours.curvature - theirs.curvature) / ours.standard_error
-        print(f"{name}, curvature at {ours.radius}: {' against '.join(values)}, {apart:.1f} errors apart")
+        print(f"curvature at {ours.radius}: {' against '.join(values)}, {apart:.1f} errors apart")
 
 
 def planes(models: list[nn.Module], diagonal: wcst.Part) -> None:
@@ -63,8 +61,8 @@ def main() -> None:
     keep_freed_memory()
     diagonal, sets = sprites(DIAGONAL, SMALL_SIDE), [small_training_set(DIAGONAL, cue) for cue in CUES]
     models = [small_solution(data, seed) for seed, data in enumerate(sets)]
-    surfaces(CUES[1], models[1], diagonal)
-    curvatures(CUES[1], models[1], sets[1])
+    surfaces(models[1], diagonal)
+    curvatures(models[1], sets[1])
     planes(models, diagonal)
 
 

@@ -40,6 +40,9 @@ class Call:
     config: Mapping[str, Any]
     runs_model: bool
 
+    def is_built_in(self, home: Home) -> bool:
+        return bool(self.script and self.script == home.script(self.script.stem))
+
 
 class Describer:
     """It reads each source and each file of code once."""
@@ -52,7 +55,7 @@ class Describer:
     def job(self, call: Call, keys: Mapping[Path, str]) -> Job:
         """`keys` has the key of each file that a rule makes. Any other input is a source."""
         root = self._root(list(call.outputs.values()))
-        built_in = bool(call.script and call.script == self._home.script(call.script.stem))
+        built_in = call.is_built_in(self._home)
         parts: dict[str, Any] = {"settings": {}, "remarks": {}, "origins": {}, "locations": {}, "modules": []}
         for name, value in call.params.items():
             _sort_param(name, value, parts)

@@ -98,13 +98,13 @@ def _execute_cmd(usual: Any, script: Any, command: str, **values: Any) -> Any:
     home, path = Home.installed(), _running.call.script
     if path and parse(script.source.encode()).fingerprint != parse(path.read_bytes()).fingerprint:
         raise edited_meanwhile([path.name])
-    is_ours, elsewhere = path and path == home.script(path.stem), script.conda_env or script.container_img
+    built_in, elsewhere = _running.call.is_built_in(home), script.conda_env or script.container_img
     needs_shell = elsewhere or script.env_modules or script.shadow_dir or script.bench_record
-    if is_ours and not (needs_shell or shell._process_prefix) and warm.serves(_running.imports):
+    if built_in and not (needs_shell or shell._process_prefix) and warm.serves(_running.imports):
         return warm.run(
             ticket, values["fname"], _running.imports, script.threads, script.resources.get("tmpdir")
         )
-    if is_ours or (path and not elsewhere):
+    if built_in or (path and not elsewhere):
         # `exec`, so that a signal to the job reaches Python and not just its shell.
         command = "exec {py_exec:q} {launcher:q} {ticket:q} {fname:q}"
     return usual(script, command, launcher=str(home.launcher), ticket=str(ticket), **values)
