@@ -139,6 +139,7 @@ basin:                        # Figure 6
   epochs: 50                  # at most
   batch_size: 256
   on_entry: true              # read each run when it first solves `diagonal`; false reads only its end
+  also_at_end: true           # with on_entry, the first repeat's runs are read at their end too, for the figure
   error: 0.01                 # solved is an error under this
   check_every: 5              # steps
   shards: 3

@@ -4,10 +4,11 @@ from types import SimpleNamespace
 BASIN_SHARDS = min(study.basin.shards, study.basin.radii)
 # A run that stops on entry usually takes under this many steps, and looks at all its pictures so often.
 STEPS_TO_ENTRY, GLANCE, LOOKS = 125, 128, 3
+read_at_end = lambda repeat: (study.basin.also_at_end and repeat == "0") or not study.basin.on_entry
 a_basin = lambda wildcards: SimpleNamespace(
     sizes=subject(wildcards).sizes,
     entries=study.basin.radii / BASIN_SHARDS * study.basin.on_entry,
-    ends=study.basin.radii / BASIN_SHARDS * (wildcards.repeat == "0" or not study.basin.on_entry),
+    ends=study.basin.radii / BASIN_SHARDS * read_at_end(wildcards.repeat),
 )
 to_the_end = lambda b: study.basin.epochs * b.sizes.diagonal
 to_entry = lambda b: min(STEPS_TO_ENTRY * study.basin.batch_size, to_the_end(b))
@@ -46,6 +47,7 @@ rule measure_basin:
             "epochs",
             "batch_size",
             "on_entry",
+            "also_at_end",
             "error",
             "check_every",
         ),

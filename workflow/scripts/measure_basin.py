@@ -16,6 +16,7 @@ class Basin(Schedule):
     radii: int
     crowding: float
     on_entry: bool
+    also_at_end: bool
     error: float
     check_every: int
 
@@ -24,7 +25,7 @@ def run(task: Task, basin: Basin) -> None:
     bench = Workbench(task)
     model, _, standing = bench.solution()
     radii = (basin.largest * np.linspace(0, 1, basin.radii) ** basin.crowding)[bench.shard].tolist()
-    wanted = {"entry": basin.on_entry, "end": bench.seed == 0 or not basin.on_entry}
+    wanted = {"entry": basin.on_entry, "end": (basin.also_at_end and bench.seed == 0) or not basin.on_entry}
     options: dict[str, Any] = {
         "readings": [reading for reading in wanted if wanted[reading]],
         "error": basin.error,

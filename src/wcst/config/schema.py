@@ -119,6 +119,7 @@ class Basin(Solving):
     shards: Few
     crowding: Annotated[Real, Field(ge=1, le=4)]
     on_entry: bool
+    also_at_end: bool
     check_every: Count
 
 
