@@ -1,4 +1,4 @@
-# Every experiment on both real data sets, with 10 seeds and 5 repeats: about 2 hours on 2 cores with bfloat16.
+# Every experiment on both real data sets, with 10 seeds and 5 repeats: about 2 hours on 2 cores.
 #   wcst run laptop
 # A pilot on other seeds and another split sized it by the controls, never by a verdict. One control failed there
 # at every size that was tried: FFnet stayed near 2/3 on the diagonal of dSprites without color.
@@ -23,12 +23,13 @@ architectures:
     warmup_epochs: 3
     preference_epochs: 50
 preference: {epochs: 8, batch_size: 64, curve_points: 6, curve_pictures: 162}
-solution: {full_size: 5400, epochs: 10, batch_size: 64, learning_rate: 0.002}
-surface: {points: 11, span: 1.2, pictures: 256, shards: 1}
-curvature: {radii: 9, pairs: 8, hessian_probes: 2, shards: 1}
-basin: {largest: 64, radii: 13, epochs: 10, batch_size: 64, shards: 1}
-path: {epochs: 24, batch_size: 64, points: 17, plane_points: 7, pictures: 512, statistics_pictures: 512, shards: 1}
-complexity: {widths: [1, 2, 4, 8], epochs: 30, batch_size: 32}
+solution: {full_size: 4320, epochs: 8, batch_size: 64, learning_rate: 0.002}
+surface: {points: 9, span: 1.2, pictures: 256, directions: 8, shards: 1}
+curvature: {radii: 9, pairs: 5, hessian_probes: 2, sample: 128, shards: 1}
+basin: {largest: 64, radii: 7, epochs: 9, batch_size: 64, also_at_end: false, check_every: 8, shards: 1}
+path: {epochs: 16, batch_size: 64, points: 13, plane_points: 7, pictures: 512, statistics_pictures: 256, shards: 1}
+complexity: {widths: [1, 2, 4, 8], epochs: 20, batch_size: 32}
 balance: {pictures: 5000}
-counterexamples: {shares: [0, 0.05, 0.2, 0.5]}
-pairing: {most: 4}
+further: {seeds: [0, 1]}
+counterexamples: {shares: [0, 0.2, 0.5]}
+pairing: {most: 2}
