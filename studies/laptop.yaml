@@ -1,7 +1,7 @@
-# Every experiment on both real data sets, with 10 seeds and 5 repeats: about 2 hours on 2 cores.
+# Every experiment on both real data sets, with 10 seeds and 5 repeats: an hour on 2 cores that have bfloat16.
 #   wcst run laptop
-# A pilot on other seeds and another split sized it by the controls, never by a verdict. One control failed there
-# at every size that was tried: FFnet stayed near 2/3 on the diagonal of dSprites without color.
+# A pilot on other seeds and another split sized it by the controls, never by a verdict. Four controls fail
+# at these sizes: see docs/results.md.
 name: laptop
 image_size: 32
 datasets:

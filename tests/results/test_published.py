@@ -1,0 +1,17 @@
+"""What the manual says of the committed export."""
+
+import re
+from pathlib import Path
+
+import wcst
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+
+
+def test_the_results_page_gives_each_claim_the_verdict_that_the_export_has():
+    page = (DOCS / "results.md").read_text()
+    stated = re.findall(r"^\| `([a-z-]+)`[^|]*\| \**(holds|fails|undecided)\** \|", page, re.MULTILINE)
+    claims = wcst.load_study(DOCS / "laptop").table("claims")
+    assert stated == list(zip(claims["id"], claims["verdict"], strict=True))
+    counts = claims["verdict"].value_counts()
+    assert "{holds} hold at this scale, {fails} fail and {undecided} are undecided".format(**counts) in page
