@@ -77,3 +77,25 @@ def test_the_answer_says_which_cue_and_how_surely(grass, words):
     found = answer({"name": "farm", "title": None, "label": "animal"}, {"preference": table})
     assert found.headline.startswith("ViT chose grass. Your label is animal")
     assert words in found.choices["When animal and grass both give the label"][0]
+
+
+@pytest.mark.parametrize(
+    ("diagonal", "doubt"),
+    [
+        ([1, 1, 0.7], ""),
+        (
+            [1, 1, 0.6],
+            " But a model has not learned its task: the weakest run scores 60% where the cues agree.",
+        ),
+        ([0.6, 0.6, 0.6], " It scores only 60% where the cues agree, so it has learned little."),
+    ],
+)
+def test_the_answer_tells_of_any_run_that_fails_the_control(diagonal, doubt):
+    rows = [
+        {"seed": seed, "measure": measure, "accuracy": accuracy}
+        for seed, value in enumerate(diagonal)
+        for measure, accuracy in (("diagonal", value), ("animal", 0.5), ("grass", 0.6 + seed / 100))
+    ]
+    table = pd.DataFrame(rows).assign(dataset="farm", cue_set="all", architecture="vit")
+    found = answer({"name": "farm", "title": None, "label": None}, {"preference": table})
+    assert found.choices["When animal and grass both give the label"][0].endswith(f"3 seeds).{doubt}")

@@ -12,7 +12,7 @@ from wcst.claims.criteria import HOLDS, Check
 from wcst.ranking import is_top, ranked
 from wcst.report.cells import Reading, Run, read_cells
 from wcst.tables import predictivity
-from wcst.tables.controls import LEARNED, joined
+from wcst.tables.controls import LEARNED, joined, of_models
 from wcst.tables.points import Point, in_words, points, rows_at, swept_keys
 from wcst.titles import architecture_title
 
@@ -186,6 +186,9 @@ def _choice(name: str, scores: pd.DataFrame) -> str:
         surely = f"{verdict}: {start:.1f} to {end:.1f} points (95% interval, {len(scores)} seeds)."
     if means["diagonal"] < LEARNED:
         surely += f" It scores only {means['diagonal']:.0%} where the cues agree, so it has learned little."
+    elif fault := of_models(scores.melt(var_name="measure", value_name="accuracy")):
+        weakest = scores["diagonal"].min()
+        surely += f" But {fault}: the weakest run scores {weakest:.0%} where the cues agree."
     return f"{name} scores {means[first]:.0%} on {first}, then {means[second]:.0%} on {second}. {surely}"
 
 
