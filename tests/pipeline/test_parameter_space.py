@@ -53,3 +53,13 @@ def test_the_parameter_space_has_every_measurement_of_every_solution(smoke):
     assert table.loc[~table["converged"], "failed_control"].str.contains("not converged").tolist()[:1] == [
         True
     ]
+
+
+def test_leaving_out_the_reading_at_the_end_changes_no_reading_on_entry(smoke, tmp_path):
+    short = smoke.copy(tmp_path / "short")
+    short.configure({"basin": {"also_at_end": False}})
+    part = f"measurements/measure_basin/{SUBJECT}/shape/repeat0-0.csv"
+    short.snakemake(f"results/smoke/{part}")
+    both = dict(iter(read_csv(smoke.results / part).groupby("reading")))
+    assert set(both) == {"entry", "end"}
+    pd.testing.assert_frame_equal(read_csv(short.results / part), both["entry"].reset_index(drop=True))
