@@ -59,6 +59,14 @@ def test_an_unconverged_solution_is_marked_in_each_table_built_on_it(smoke, name
         assert table["converged"].tolist() == ends.map(converged.get).all(axis=1).tolist()
 
 
+def farm_answer(diagonal, grass, label=None):
+    """The answer for one ViT, given its accuracies by seed."""
+    scores = pd.DataFrame({"seed": range(len(grass)), "diagonal": diagonal, "animal": 0.5, "grass": grass})
+    table = scores.melt("seed", var_name="measure", value_name="accuracy")
+    table = table.assign(dataset="farm", cue_set="all", architecture="vit")
+    return answer({"name": "farm", "title": None, "label": label}, {"preference": table})
+
+
 @pytest.mark.parametrize(
     ("grass", "words"),
     [
@@ -68,13 +76,7 @@ def test_an_unconverged_solution_is_marked_in_each_table_built_on_it(smoke, name
     ],
 )
 def test_the_answer_says_which_cue_and_how_surely(grass, words):
-    rows = [
-        {"seed": seed, "measure": measure, "accuracy": accuracy}
-        for seed, value in enumerate(grass)
-        for measure, accuracy in (("diagonal", 1), ("animal", 0.5), ("grass", value))
-    ]
-    table = pd.DataFrame(rows).assign(dataset="farm", cue_set="all", architecture="vit")
-    found = answer({"name": "farm", "title": None, "label": "animal"}, {"preference": table})
+    found = farm_answer([1] * len(grass), grass, label="animal")
     assert found.headline.startswith("ViT chose grass. Your label is animal")
     assert words in found.choices["When animal and grass both give the label"][0]
 
@@ -91,11 +93,5 @@ def test_the_answer_says_which_cue_and_how_surely(grass, words):
     ],
 )
 def test_the_answer_tells_of_any_run_that_fails_the_control(diagonal, doubt):
-    rows = [
-        {"seed": seed, "measure": measure, "accuracy": accuracy}
-        for seed, value in enumerate(diagonal)
-        for measure, accuracy in (("diagonal", value), ("animal", 0.5), ("grass", 0.6 + seed / 100))
-    ]
-    table = pd.DataFrame(rows).assign(dataset="farm", cue_set="all", architecture="vit")
-    found = answer({"name": "farm", "title": None, "label": None}, {"preference": table})
+    found = farm_answer(diagonal, [0.6, 0.61, 0.62])
     assert found.choices["When animal and grass both give the label"][0].endswith(f"3 seeds).{doubt}")
