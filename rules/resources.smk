@@ -55,6 +55,6 @@ def with_model(
         "gpu_turn": 1,
         "gpu_percent": study.cluster.gpus
         and (lambda wildcards, attempt: gpu_percent(study, attempt, held(of(wildcards)), batch)),
-        "gpu_processes": int(study.compute.uses_local_gpu),
+        "gpu_processes": int(study.compute.device != "cpu"),
     }
     return given(where_models_run() | asked)

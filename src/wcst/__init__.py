@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from wcst.splits.settings import CueRule, SplitSettings
     from wcst.splits.split import Split
     from wcst.training.accuracy import unbiased_accuracy
+    from wcst.training.graphs import use_graphs
     from wcst.training.loop import train
     from wcst.training.settings import TrainSettings
 
@@ -58,6 +59,7 @@ _MODULES = {
     "train_curve": "probes.bezier",
     "train_solution": "probes.solution",
     "unbiased_accuracy": "training.accuracy",
+    "use_graphs": "training.graphs",
     "walk_curve": "probes.path",
 }
 __all__ = [
@@ -87,6 +89,7 @@ __all__ = [
     "train_curve",
     "train_solution",
     "unbiased_accuracy",
+    "use_graphs",
     "walk_curve",
 ]
 

@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+from wcst.doctor import speedups
 from wcst.doctor.agreement import Examined
 from wcst.doctor.hardware import usable_device
 
@@ -50,6 +51,21 @@ def test_each_probe_of_a_sound_model_passes(device):
     experiments = ["surface", "curvature", "basin", "path", "leak"]
     findings = list(examined("resnet20", {"width": 2}, device=device).probes(experiments, "batch"))
     assert len(findings) >= 5 and {finding.grade for finding in findings} == {"ok"}
+
+
+@pytest.mark.gpu
+def test_graphs_and_forking_agree_with_the_plain_way():
+    model = {"model": "resnet20", "options": {"width": 2}, "image_size": 8, "classes": 2, "batch": 16}
+    findings = [speedups.graphs("net", model | {"precision": "auto"}), *speedups.forking()]
+    assert [finding.grade for finding in findings] == ["ok", "ok"]
+
+
+@pytest.mark.gpu
+def test_graphs_that_do_not_replay_fail_the_doctor(monkeypatch):
+    monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda _: None)
+    model = {"model": "ffnet", "options": {"hidden": [8]}, "image_size": 8, "classes": 2, "batch": 16}
+    finding = speedups.graphs("net", model | {"precision": "auto"})
+    assert finding.grade == "FAILS" and "graphs: false" in finding.text
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="this machine's GPU works")

@@ -1,5 +1,8 @@
 """Jobs that are forked from a launcher."""
 
+import subprocess
+import sys
+
 from wcst.pipeline import warm
 
 SPY = """
@@ -22,10 +25,27 @@ def test_jobs_share_a_parent_and_no_state_and_give_a_fresh_process_s_bytes(own):
     )
 
 
-def test_with_a_card_no_job_that_imports_torch_is_forked(card, monkeypatch):
-    assert warm.serves({"pandas", "seaborn"}) and not warm.serves({"pandas", "torch"})
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    assert warm.serves({"pandas", "torch"})
+def test_without_compute_fork_a_job_that_runs_a_model_starts_afresh(own):
+    own.edit("nets.py", new='import sys\nopen("seen", "w").write(" ".join(sys.orig_argv))\n')
+    own.configure({"compute": {"fork": False}})
+    own.snakemake("--cores", "1", "--until", "train")
+    assert "--serve" not in (own.folder / "seen").read_text()
+
+
+DRIVER_SPY = """
+import importlib, sys, torch
+
+def asked(*_):
+    sys.exit("The driver was asked.")
+
+torch._C._cuda_getDeviceCount = torch._C._cuda_init = asked
+for name in sys.argv[1:]:
+    importlib.import_module(name)
+"""
+
+
+def test_what_a_launcher_imports_ahead_does_not_start_cuda():
+    subprocess.run([sys.executable, "-c", DRIVER_SPY, *warm._AHEAD.values()], check=True)
 
 
 POOLS = """

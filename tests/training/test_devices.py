@@ -7,9 +7,10 @@ from made_up import planted_split, same_state
 from torch._subclasses.fake_tensor import FakeTensorMode
 
 import wcst
+from wcst import cards
 from wcst.probes.surface import filter_direction
 from wcst.probes.vectors import load_vector, unit_direction, vector_of
-from wcst.training import loop
+from wcst.training import inference, loop
 from wcst.training.arithmetic import arithmetic
 from wcst.training.checkpoint import Checkpoint
 from wcst.training.device import choose_device
@@ -22,6 +23,16 @@ SMALL = {
     "vit": {"patch": 4, "width": 12, "depth": 1, "mlp": 8},
 }
 STRICT = wcst.TrainSettings(2, 100, precision="float32")
+THREE_CARDS = """
+from unittest.mock import Mock
+
+cuda = Mock(device_count=lambda: 3)
+
+def ones(_, device):
+    if device == "cuda:1":
+        raise RuntimeError("no kernel image is available")
+    return Mock()
+"""
 
 
 def small(name, seed=0):
@@ -47,7 +58,58 @@ def test_a_card_without_a_usable_driver_is_not_passed_over_in_silence(
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", hidden)
     assert choose_device("cpu").type == "cpu" and not caplog.text
     assert choose_device().type == "cpu"
-    assert ("the machine has an NVIDIA card" in caplog.text and "CUDA 12.6" in caplog.text) == warns
+    assert ("the machine has a GPU" in caplog.text and "CUDA 12.6" in caplog.text) == warns
+
+
+@pytest.mark.parametrize(
+    ("said", "falls_back"),
+    [
+        ("CUDA error: no kernel image is available for execution on the device", True),  # A V100's.
+        ("CUDA error: CUDA-capable device(s) is/are busy or unavailable", False),
+        ("Cannot re-initialize CUDA in forked subprocess.", False),
+    ],
+)
+def test_auto_leaves_a_card_for_the_cpu_only_if_this_torch_can_never_use_it(
+    card, monkeypatch, caplog, said, falls_back
+):
+    def fail(*_, **__):
+        raise RuntimeError(said)
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", fail)
+    if falls_back:
+        assert choose_device().type == "cpu" and "CUDA 12.6" in caplog.text
+    else:
+        with pytest.raises(wcst.InputError, match=r"jobs_per_gpu|compute.fork"):
+            choose_device()
+
+
+def test_jobs_that_run_at_once_are_spread_over_the_cards(monkeypatch):
+    monkeypatch.setattr(cards, "usable_cards", lambda: ("cuda:0", "cuda:2"))
+    sharing = cards.CardSharing()
+    with sharing.least_busy() as first:
+        with sharing.least_busy() as second, sharing.least_busy() as third:
+            assert (first, second, third) == ("cuda:0", "cuda:2", "cuda:0")
+        with sharing.least_busy() as later:
+            assert later == "cuda:2"
+
+
+def test_the_usable_cards_are_torch_s_whichever_driver_shows_them(monkeypatch, tmp_path):
+    (tmp_path / "torch.py").write_text(THREE_CARDS)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(cards, "_NVIDIA_CONTROL", tmp_path / "nvidiactl")
+    monkeypatch.setattr(cards, "_OTHER_CONTROLS", [tmp_path / "dxg"])
+    assert cards.usable_cards.__wrapped__() == ()
+    (tmp_path / "dxg").touch()
+    assert cards.usable_cards.__wrapped__() == ("cuda:0", "cuda:2")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    assert cards.usable_cards.__wrapped__() == ()
+
+
+@pytest.mark.gpu
+def test_a_real_card_is_found():
+    assert cards.usable_cards()[0] == "cuda:0"
 
 
 @pytest.mark.parametrize(
@@ -107,6 +169,7 @@ def test_with_fake_cuda_tensors_nothing_is_left_on_the_cpu(name, monkeypatch):
             parameter.grad = torch.zeros_like(parameter)
 
     monkeypatch.setattr(torch.Tensor, "backward", backward)
+    monkeypatch.setattr(inference, "_permutation", inference._permutation.__wrapped__)  # Cache no fake.
     with FakeTensorMode(allow_non_fake_inputs=True):
         state = {
             key: torch.empty(v.shape, dtype=v.dtype, device=cuda) for key, v in model.state_dict().items()
@@ -114,7 +177,7 @@ def test_with_fake_cuda_tensors_nothing_is_left_on_the_cpu(name, monkeypatch):
         model.load_state_dict(state, assign=True)
         pictures = on_device(data, cuda)
         run = loop._Run(model, pictures, STRICT, 0, Checkpoint())
-        run.learn(run.batches(0)[0])
+        run.learn(run.gradients(run.batches(0)[0]))
         recompute_statistics(model, pictures)
         moved = vector_of(model) + filter_direction(model, 0) + unit_direction(vector_of(model), 0)
         load_vector(list(model.parameters()), moved)

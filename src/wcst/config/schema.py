@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_serializer, model_validator
 
+from wcst.cards import usable_cards
 from wcst.config.architectures import FUNCTION, Architecture, torchvision_names
 from wcst.config.audit import AuditSection
 from wcst.config.base import (
@@ -168,14 +169,15 @@ class Report(Section):
 class Compute(Section):
     device: Literal["auto", "cpu", "cuda"]
     threads: Few
+    graphs: bool
+    fork: bool
     checkpoint_seconds: NotNegative
     downloads: Annotated[str, AfterValidator(os.path.expanduser)]
     store: Annotated[str, AfterValidator(os.path.expanduser)]
 
     @property
     def uses_local_gpu(self) -> bool:
-        """Told without importing torch."""
-        return self.device != "cpu" and Path("/dev/nvidiactl").exists()
+        return self.device != "cpu" and bool(usable_cards())
 
 
 class Cluster(Section):

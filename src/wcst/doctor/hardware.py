@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from wcst.cards import driver_version, has_card
+from wcst.cards import driver_version, has_nvidia_card
 from wcst.doctor.finding import Finding
 from wcst.models.build import build_model
 from wcst.training.arithmetic import resolve_precision
@@ -17,13 +17,13 @@ def usable_device(wanted: str) -> tuple[torch.device | None, Finding]:
     """The device that the study's jobs would run on, or None if they would fail."""
     software = f"torch {torch.__version__}" + (f", driver {driver}" if (driver := driver_version()) else "")
     cpu = torch.device("cpu")
-    if wanted == "cpu" or (wanted == "auto" and not has_card() and not torch.cuda.is_available()):
-        why = "as compute.device says" if wanted == "cpu" else "since there is no NVIDIA card"
+    if wanted == "cpu" or (wanted == "auto" and not has_nvidia_card() and not torch.cuda.is_available()):
+        why = "as compute.device says" if wanted == "cpu" else "since there is no GPU"
         return cpu, Finding("ok", "device", f"the CPU, {why}; {_bfloat16(cpu)}. {software}.")
-    if cause := why_unusable():
-        falls_back = wanted == "auto" and not torch.cuda.is_available()
+    if problem := why_unusable():
+        falls_back = wanted == "auto" and problem.is_lasting
         then = "run on the CPU" if falls_back else "fail"
-        text = f"the GPU cannot be used, so jobs would {then} ({software}): {cause}"
+        text = f"the GPU cannot be used, so jobs would {then} ({software}): {problem.text}"
         return cpu if falls_back else None, Finding("FAILS", "device", text)
     cuda = torch.device("cuda")
     about = f"{torch.cuda.get_device_name()} with {gigabytes():.0f} GB; {_bfloat16(cuda)}. {software}."

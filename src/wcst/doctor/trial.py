@@ -7,6 +7,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+from wcst.doctor import speedups
 from wcst.doctor.finding import Finding
 from wcst.estimate.speed import MOST_TIMED, Machine, Speed, measure
 
@@ -50,6 +51,8 @@ def try_machine(plan: Plan, device: str, start: str = "spawn") -> Trial:
     try:
         with ProcessPoolExecutor(1, get_context(start)) as pool:
             trial, found = pool.submit(_examine, plan, device).result()
+        if found == "cuda":
+            trial.findings.extend(speedups.forking())
         if found:
             workers = min(trial.at_once, MOST_TIMED)
             return replace(trial, machine=measure(plan.timed, found, plan.threads, workers, start))
@@ -87,4 +90,5 @@ def _examine(plan: Plan, wanted: str) -> tuple[Trial, str | None]:
         return Trial([*findings, Finding("FAILS", "memory", text)], 1, total), None
     fit = max(1, int(total / (_SPARE * step + _CONTEXT_GB)))
     findings.append(Finding("ok", "memory", f"the largest training step takes {step:.1f} GB of the GPU."))
+    findings += [speedups.graphs(name, model) for name, model in plan.models.items()]
     return Trial(findings, min(plan.at_once, fit), total), "cuda"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wcst.config.schema import Config
-from wcst.estimate.resources import GPU_PROCESSES
+from wcst.estimate.resources import at_once_on_local_cards
 from wcst.estimate.speed import MOST_TIMED, Machine, Speed, measure
 from wcst.files import digest
 from wcst.staleness.job import Job
@@ -34,7 +34,7 @@ class Cost:
 def workers(config: Config) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     count = max(1, cores // config.compute.threads)
-    return min(count, GPU_PROCESSES) if config.compute.uses_local_gpu else count
+    return min(count, at_once_on_local_cards(config) or count)
 
 
 def models_of(config: Config, jobs: Iterable[Job]) -> list[dict[str, Any]]:

@@ -2,10 +2,11 @@
 
 import math
 
+from wcst.cards import usable_cards
 from wcst.config.schema import Config
 
 GPU_PROCESSES = 4
-"""At most this many jobs share this machine's GPU, unless --resources gpu_processes=N says otherwise."""
+"""So many jobs share each of this machine's GPUs, unless --resources gpu_processes=N gives the total."""
 # Cautious guesses at 64×64, not measurements: a job that runs out resumes with twice the time.
 _GPU_IMAGES_A_SECOND, _CPU_IMAGES_A_SECOND = 4000, 20
 _START_MINUTES, _DATA_MINUTES = 3, 15
@@ -39,6 +40,11 @@ def gpu_percent(study: Config, attempt: int, pictures: int, batch: int) -> int:
     """Of a GPU's memory. A job that has failed once gets all of it."""
     needed = CUDA_ON_THE_GPU + _picture(study) * pictures + max(_activations(study, batch), _SCORING)
     return 100 if attempt > 1 else min(math.ceil(needed / (10 * study.cluster.gpu_memory_gb)), 100)
+
+
+def at_once_on_local_cards(study: Config) -> int | None:
+    """None if the jobs run on the CPU."""
+    return GPU_PROCESSES * len(usable_cards()) if study.compute.uses_local_gpu else None
 
 
 def at_once_in_a_group(study: Config) -> int:

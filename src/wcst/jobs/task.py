@@ -25,6 +25,7 @@ class Task:
     sources: dict[str, Path]
     device: str = "cpu"
     threads: int = 1
+    graphs: bool = True
     log: Path | None = None
     state: Path | None = None
     state_key: str = ""

@@ -20,6 +20,7 @@ from wcst.splits.split import Split, read_split
 from wcst.training.arithmetic import resolve_precision
 from wcst.training.checkpoint import Checkpoint
 from wcst.training.device import choose_device
+from wcst.training.graphs import use_graphs
 from wcst.training.settings import Precision, TrainSettings
 from wcst.training.weights import read_weights
 
@@ -44,6 +45,9 @@ class Workbench:
         self.task, self.seed = task, task.setting("seed", int)
         self.device = choose_device(task.device)
         torch.set_num_threads(task.threads)
+        use_graphs(task.graphs)
+        if self.device.type == "cuda" and self.device.index is not None:
+            torch.cuda.set_device(self.device)  # So that a model's own `.cuda()` means this card too.
         name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "cpu"
         task.used.update(device=name, precision="float32")
 

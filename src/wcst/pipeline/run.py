@@ -4,10 +4,11 @@ import contextlib
 import os
 import shutil
 import uuid
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from wcst.cards import CardSharing
 from wcst.config.schema import Config
 from wcst.files import digest, read_json, write_json
 from wcst.home import Home
@@ -38,6 +39,7 @@ class Run:
         self.jobs: dict[Call, Job] = {}
         self.stale: Causes = {}
         self.last_words = ""
+        self._cards = CardSharing()
         self._forced: list[Call] = []
         self._outcomes: dict[str, str] = {}
         self._folder = None if is_main or _FOLDER not in os.environ else Path(os.environ[_FOLDER])
@@ -109,15 +111,26 @@ class Run:
             if how["log"] and job.built_in:
                 how["log"].write_text("reused from the store\n")
         else:
-            # A job that was given a GPU must use it or fail.
-            has_gpu = self.frozen["on_cluster"] and self._study(job).cluster.gpus
-            how["device"] = "cuda" if has_gpu and compute.device == "auto" else compute.device
-            how["checkpoint_seconds"] = compute.checkpoint_seconds
-            shared = execute.compute(job, plan, describer.fingerprints, work, **how)
+            how |= {"checkpoint_seconds": compute.checkpoint_seconds, "graphs": compute.graphs}
+            with self._device(job) as device:
+                shared = execute.compute(job, plan, describer.fingerprints, work, device=device, **how)
             if job.handling.recorded and all(place.exists() for place in places.values()):
                 execute.record(job, shared, store, places)
         unfinished_mark(job).unlink(missing_ok=True)
         self.tell(call, "")
+
+    @contextlib.contextmanager
+    def _device(self, job: Job) -> Iterator[str]:
+        study = self._study(job)
+        wanted = study.compute.device
+        if wanted == "cpu" or not job.runs_model:
+            yield wanted
+        elif self.frozen["on_cluster"]:
+            # A job that was given a GPU must use it or fail.
+            yield "cuda" if study.cluster.gpus else wanted
+        else:
+            with self._cards.least_busy() as card:
+                yield card or wanted
 
     def tell(self, call: Call, outcome: str) -> None:
         """Leave word of why a job failed, or an empty one if it finished. The disk may be full."""

@@ -10,10 +10,10 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
-from wcst.cards import has_card
 from wcst.home import Home
 
 # What a job's code imports, and what is loaded ahead for it. torch's optimisers import its compiler.
+# None of these may start CUDA, which does not survive a fork.
 _AHEAD = {
     "pandas": "pandas",
     "scipy.stats": "scipy.stats",
@@ -55,11 +55,6 @@ class _Parent:
 
 
 _idle: dict[object, list[_Parent]] = defaultdict(list)
-
-
-def serves(imports: Collection[str]) -> bool:
-    """CUDA does not survive a fork, and an import may have started it."""
-    return "torch" not in imports or not has_card()
 
 
 def run(ticket: Path, script: str, imports: Collection[str], threads: int, scratch: str | None) -> None:

@@ -23,7 +23,7 @@ class Curve:
     bend: Tensor
     end: Tensor
 
-    def at(self, t: float) -> Tensor:
+    def at(self, t: float | Tensor) -> Tensor:
         return (1 - t) ** 2 * self.start + 2 * t * (1 - t) * self.bend + t**2 * self.end
 
     def to(self, device: torch.device) -> "Curve":
@@ -45,7 +45,7 @@ class _AtRandomPlace(nn.Module):
         self.model = first  # Its own parameters get no gradient, and so stay put.
 
     def forward(self, x: Tensor) -> Tensor:
-        vector = Curve(self.start, self.bend, self.end).at(torch.rand(()).item())
+        vector = Curve(self.start, self.bend, self.end).at(torch.rand((), device=x.device))
         like = [self.model.get_parameter(name) for name in self._names]
         weights = {
             name: piece if own.is_contiguous() else torch.empty_like(own).copy_(piece)  # Keeps channels_last.

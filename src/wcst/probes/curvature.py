@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 from itertools import groupby, product
 
 import numpy as np
@@ -11,11 +11,12 @@ import torch
 from torch import Tensor, nn
 
 from wcst.errors import InputError
-from wcst.probes.evaluator import Loss, Statistics, drawn, probing
+from wcst.probes.evaluator import Loss, Statistics, drawn_rows, probing
 from wcst.probes.vectors import unit_direction
 from wcst.training.checkpoint import Checkpoint
 from wcst.training.device import Device, choose_device
-from wcst.training.pictures import Data, Pictures, on_device
+from wcst.training.inference import shuffled
+from wcst.training.pictures import Data, on_device
 
 _FLOAT64_BELOW = 0.5  # At smaller radii float32's rounding drowns the difference of losses.
 _FLOAT64_OUTPUTS_BELOW = 0.05  # And here so does rounding just the outputs.
@@ -42,6 +43,7 @@ def mean_curvature(
     if pairs < 2 or not all(0 < radius < math.inf for radius in radii):
         raise InputError("mean_curvature needs two or more pairs, and radii above 0.")
     pictures, checkpoint = on_device(data, choose_device(device)), checkpoint or Checkpoint()
+    is_sampled = sample is not None and sample < len(pictures)
 
     def rises_at(radii: list[float], dtype: torch.dtype | None) -> list[float]:
         with probing(model, pictures, loss, statistics, dtype) as evaluator:
@@ -51,20 +53,27 @@ def mean_curvature(
                     f"{_FLOAT64_OUTPUTS_BELOW}. Take the cast out of its forward, or use larger radii."
                 )
             centre = evaluator.centre
-            at_centre = cache(lambda draw: evaluator.loss(centre, drawn(pictures, sample, seed, draw)))
+
+            def loss_on(vector: Tensor, rows: Tensor) -> Tensor:
+                return evaluator.loss(vector, pictures[rows] if is_sampled else pictures)
 
             @lru_cache(1)
-            def of_pair(pair: int) -> tuple[Tensor, Pictures]:
-                return unit_direction(centre, seed, pair), drawn(pictures, sample, seed, pair)
+            def sample_of(draw: int) -> tuple[Tensor, Tensor]:
+                """The rows, and the loss on them at the centre."""
+                rows = drawn_rows(pictures, sample or 0, seed, draw) if is_sampled else shuffled(pictures)
+                return rows, loss_at(centre, rows)
 
-            def rise(place: tuple[int, float]) -> float:
+            direction_of = lru_cache(1)(partial(unit_direction, centre, seed))
+
+            def rise(place: tuple[int, float]) -> Tensor:
                 pair, radius = place
-                direction, own = of_pair(pair)
-                step = radius * direction
-                both = evaluator.loss(centre + step, own) + evaluator.loss(centre - step, own)
-                return (both / 2 - at_centre(pair if sample else 0)) / radius**2
+                rows, at_centre = sample_of(pair if is_sampled else 0)
+                step = radius * direction_of(pair)
+                both = loss_at(centre + step, rows) + loss_at(centre - step, rows)
+                return (both / 2 - at_centre) / radius**2
 
-            found = checkpoint.sweep(list(product(range(pairs), radii)), rise, "pairs")
+            with evaluator.repeating(loss_on) as loss_at:
+                found = checkpoint.sweep(list(product(range(pairs), radii)), rise, "pairs")
         return np.reshape(found, (pairs, len(radii))).T.ravel().tolist()
 
     found = []

@@ -15,6 +15,7 @@ from wcst.probes.borrowing import borrowed
 from wcst.probes.folding import Folded
 from wcst.probes.vectors import Shared, gaussian, trainable, vector_of
 from wcst.training.arithmetic import resolve_precision
+from wcst.training.graphs import replayed
 from wcst.training.inference import (
     STATISTICS_BATCH,
     batch_norms,
@@ -103,11 +104,17 @@ class Evaluator:
                 layer.training = True
             yield
 
-    def loss(self, vector: Tensor, pictures: Pictures) -> float:
+    def loss(self, vector: Tensor, pictures: Pictures) -> Tensor:
         with self.measuring(model := self.at(vector)):
             logits = torch.cat(self.over(pictures, partial(forward, model, pictures), pictures.at_once()))
         labels = pictures.labels[shuffled(pictures)] if self._batch_norms else pictures.labels
         return mean_loss(logits, labels, self._loss)
+
+    @contextmanager
+    def repeating(self, measure: Callable[..., Tensor]) -> Iterator[Callable[..., Tensor]]:
+        """`measure`, a function of tensors that will be called at many points, as fast as it can be had."""
+        with replayed(measure, self.model) as fast:
+            yield lambda *inputs: fast(*inputs).clone()
 
     def check(self, pictures: Pictures) -> None:
         """The outputs must fit the labels, repeat, keep their precision and follow the parameters."""
@@ -158,18 +165,16 @@ def _refusing_half_precision(model: nn.Module) -> Iterator[None]:
         yield
 
 
-def drawn(pictures: Pictures, size: int | None, *seed: int) -> Pictures:
-    """A random sample. None takes all."""
-    if size is not None and size < 1:
+def drawn_rows(pictures: Pictures, size: int, *seed: int) -> Tensor:
+    """A random sample of fewer pictures than there are."""
+    if size < 1:
         raise InputError(f"A sample needs one picture or more, not {size}.")
-    if size is None or size >= len(pictures):
-        return pictures
     # A stream apart from that of the direction with the same seed.
     rows = np.random.default_rng(seed).spawn(1)[0].choice(len(pictures), size, replace=False)
-    return pictures[torch.from_numpy(rows).to(pictures.labels.device)]
+    return torch.from_numpy(rows).to(pictures.labels.device)
 
 
-def mean_loss(logits: Tensor, labels: Tensor, loss: Loss = nn.functional.cross_entropy) -> float:
-    """Summed in float64. An overflow anywhere in the model gives infinity, never NaN."""
-    value = loss(logits.double(), labels.double() if labels.is_floating_point() else labels).item()
-    return value if math.isfinite(value) else math.inf
+def mean_loss(logits: Tensor, labels: Tensor, loss: Loss = nn.functional.cross_entropy) -> Tensor:
+    """Summed in float64, and left on the device. An overflow in the model gives infinity, never NaN."""
+    value = loss(logits.double(), labels.double() if labels.is_floating_point() else labels)
+    return value.detach().reshape(()).nan_to_num(math.inf, math.inf, math.inf)

@@ -46,14 +46,17 @@ def flat_radius(
     if rise <= 0 or directions < 1 or halvings < 1:
         raise InputError("flat_radius needs a rise above 0, and one or more directions and halvings.")
     pictures = on_device(data, choose_device(device))
-    with probing(model, pictures, loss, statistics) as evaluator:
+    with (
+        probing(model, pictures, loss, statistics) as evaluator,
+        evaluator.repeating(lambda vector: evaluator.loss(vector, pictures)) as loss_at,
+    ):
         centre = evaluator.centre
-        at_centre = evaluator.loss(centre, pictures)
+        at_centre = loss_at(centre).item()
 
         def search(number: int) -> list[float]:
             direction = filter_direction(evaluator.model, seed, number, at=centre)
             return _crossing(
-                lambda far: evaluator.loss(centre + far * direction, pictures) - at_centre - rise, halvings
+                lambda far: loss_at(centre + far * direction).item() - at_centre - rise, halvings
             )
 
         coarse, radii = np.sort(

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from wcst.errors import InputError
-from wcst.probes.evaluator import Evaluator, Loss, Statistics, drawn, probing
+from wcst.probes.evaluator import Evaluator, Loss, Statistics, drawn_rows, probing
 from wcst.probes.vectors import gaussian, pieces
 from wcst.training.checkpoint import Checkpoint
 from wcst.training.device import Device, choose_device
@@ -55,7 +55,8 @@ def hessian_trace(
         if sample is not None and sample < len(pictures):
 
             def on_a_sample(number: int) -> float:
-                return _summed(evaluator, drawn(pictures, sample, seed, number), loss, seed, [number])[0]
+                own = pictures[drawn_rows(pictures, sample, seed, number)]
+                return _summed(evaluator, own, loss, seed, [number])[0]
 
             values = np.array(sweep(range(probes), on_a_sample, "probes")) / sample
         else:

@@ -80,8 +80,9 @@ def walk_curve(
         on_curve = evaluator.at(curve.at(t), trained_on)
         x, y = plane.curve.at(t).tolist()
         place = {"t": t, "arc": plane.arc_share(t), "x": x, "y": y}
-        losses = {"loss": mean_loss(outputs(on_curve, fitted), fitted.labels), "line_loss": line_loss}
+        curve_loss = mean_loss(outputs(on_curve, fitted), fitted.labels)
         accuracies = accuracy_of(test, outputs(on_curve, held_out).argmax(1).cpu().numpy())
+        losses = {"loss": curve_loss.item(), "line_loss": line_loss.item()}
         return [{**place, **losses, "measure": name, "accuracy": value} for name, value in accuracies.items()]
 
     with probing(model, fitted) as evaluator:
@@ -112,16 +113,18 @@ def loss_planes(
     labels = [torch.tensor(full.labelled_by(cue).labels, device=device) for cue in cues]
     cut = len(diagonal)
 
-    def measure(point: tuple[float, float]) -> list[float]:
+    def losses(vector: Tensor) -> Tensor:
         # One pass serves all three losses, which differ only in their labels.
-        logits = outputs(evaluator.at(plane.at(*point), trained_on), pictures, evaluator.bfloat16)
+        logits = outputs(evaluator.at(vector, trained_on), pictures, evaluator.bfloat16)
         by_cue = [mean_loss(logits[cut:], cue_labels) for cue_labels in labels]
-        return [*point, mean_loss(logits[:cut], pictures.labels[:cut]), *by_cue]
+        return torch.stack([mean_loss(logits[:cut], pictures.labels[:cut]), *by_cue])
 
-    with probing(model, pictures, precision=precision) as evaluator:
+    grid = plane.grid(points)[shard]
+    with probing(model, pictures, precision=precision) as evaluator, evaluator.repeating(losses) as losses_at:
         _check_fit(curve, evaluator.centre)
-        found = (checkpoint or Checkpoint()).sweep(plane.grid(points)[shard], measure)
-    return pd.DataFrame(found, columns=["x", "y", "diagonal_loss", "preferred_loss", "averted_loss"])
+        found = (checkpoint or Checkpoint()).sweep(grid, lambda point: losses_at(plane.at(*point)))
+    rows = [[*point, *values] for point, values in zip(grid, found, strict=True)]
+    return pd.DataFrame(rows, columns=["x", "y", "diagonal_loss", "preferred_loss", "averted_loss"])
 
 
 def _check_fit(curve: Curve, centre: Tensor) -> None:

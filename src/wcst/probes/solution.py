@@ -66,7 +66,7 @@ def train_solution(
         accuracies,
         solved and is_top(cue, accuracies),
         on_diagonal,
-        mean_loss(logits, pictures.labels),
+        mean_loss(logits, pictures.labels).item(),
         [(int(seen), float(nats)) for seen, nats in sums[kept]],
     )
 

@@ -57,11 +57,15 @@ def loss_surface(
     pictures = on_device(data, choose_device(device))
     steps = (np.linspace(-span, span, points).round(12) + 0.0).tolist()
     grid = list(itertools.product(steps, steps))[shard]
-    with probing(model, pictures, loss, statistics, precision=precision) as evaluator:
+    with (
+        probing(model, pictures, loss, statistics, precision=precision) as evaluator,
+        evaluator.repeating(lambda vector: evaluator.loss(vector, pictures)) as loss_at,
+    ):
         across, along = (filter_direction(evaluator.model, seed, axis) for axis in (0, 1))
 
-        def measure(point: tuple[float, float]) -> list[float]:
+        def measure(point: tuple[float, float]) -> Tensor:
             x, y = point
-            return [x, y, evaluator.loss(evaluator.centre + x * across + y * along, pictures)]
+            return loss_at(evaluator.centre + x * across + y * along)
 
-        return pd.DataFrame((checkpoint or Checkpoint()).sweep(grid, measure), columns=["x", "y", "loss"])
+        losses = (checkpoint or Checkpoint()).sweep(grid, measure)
+    return pd.DataFrame(grid, columns=["x", "y"]).assign(loss=losses)

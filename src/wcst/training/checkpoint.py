@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import safetensors.torch
+import torch
 from torch import Tensor
 
 from wcst.files import atomic
@@ -16,6 +17,7 @@ from wcst.progress import Progress
 from wcst.training.weights import portable
 
 FORMAT = 1
+_MOST_UNREAD = 64
 Item = TypeVar("Item")
 State = tuple[dict[str, Tensor], dict[str, Any]]
 log = logging.getLogger("wcst")
@@ -38,22 +40,37 @@ class Checkpoint:
         self._path, self._key, self._seconds, self._stopping = path, key, seconds, stopping
         self._saved_at = time.monotonic()
         self._done: list[Any] = []
+        self._unread: list[Tensor] = []
         self._place = 0
         self._training: State | None = None
         if path and path.exists():
             self._load(path)
 
     def sweep(self, items: Sequence[Item], measure: Callable[[Item], Any], unit: str = "points") -> list[Any]:
-        """`measure` of each item, as JSON values. What an earlier try finished is not measured again."""
-        progress, results = Progress(unit, len(items)), []
-        for item in items:
-            if self._place == len(self._done):
-                self._done.append(json.loads(json.dumps(measure(item))))
+        """`measure` of each item, as JSON values. What an earlier try finished is not measured again.
+
+        `measure` may give tensors of one shape. They are read many at a time, so that a GPU keeps working.
+        """
+        progress, first = Progress(unit, len(items)), self._place
+        for count, item in enumerate(items, start=1):
+            if self._place == len(self._done) + len(self._unread):
+                found = measure(item)
+                if isinstance(found, Tensor):
+                    self._unread.append(found)
+                else:
+                    self._done.append(json.loads(json.dumps(found)))
+                if len(self._unread) == _MOST_UNREAD:
+                    self._read()
                 self.save_if_due()
-            results.append(self._done[self._place])
             self._place += 1
-            progress.at(len(results))
-        return results
+            progress.at(count)
+        self._read()
+        return self._done[first : self._place]
+
+    def _read(self) -> None:
+        if self._unread:
+            self._done += torch.stack(self._unread).tolist()
+            self._unread = []
 
     def take_training(self) -> State | None:
         state, self._training = self._training, None
@@ -62,6 +79,7 @@ class Checkpoint:
     def save_if_due(self, training: Callable[[], State] | None = None) -> None:
         stopping = self._stopping()
         if self._path and (stopping or time.monotonic() - self._saved_at >= self._seconds):
+            self._read()
             tensors, notes = training() if training else ({}, None)
             header = {"format": FORMAT, "key": self._key, "done": self._done, "training": notes}
             content = json.dumps(header).encode() + b"\n" + safetensors.torch.save(portable(tensors))

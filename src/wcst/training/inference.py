@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -103,8 +103,14 @@ def batch_norms(model: nn.Module) -> list[Any]:
 
 def shuffled(pictures: Pictures) -> Tensor:
     """Parts are sorted by cell, and a batch's variance is right only if it mixes them."""
-    order = torch.randperm(len(pictures), generator=torch.Generator().manual_seed(0))
-    return order.to(pictures.labels.device)
+    return _permutation(len(pictures), pictures.labels.device)
+
+
+@cache
+@torch.inference_mode(False)
+def _permutation(count: int, device: torch.device) -> Tensor:
+    """Kept for good: a copy to a GPU waits for it, and a CUDA graph may go on reading this one."""
+    return torch.randperm(count, generator=torch.Generator().manual_seed(0)).to(device)
 
 
 def recompute_statistics(

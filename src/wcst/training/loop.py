@@ -3,8 +3,9 @@
 import logging
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from wcst.progress import Progress
 from wcst.training.arithmetic import arithmetic, deterministic_algorithms, resolve_precision
 from wcst.training.checkpoint import Checkpoint, State
 from wcst.training.device import Device, choose_device
+from wcst.training.graphs import replayed
 from wcst.training.inference import (
     error_rate,
     evaluating,
@@ -79,7 +81,9 @@ def train(
         with deterministic_algorithms(strict, lambda: _try_gradient(model, pictures)):
             torch.manual_seed(seed)
             run = _Run(_in_training(model), pictures, settings, seed, checkpoint or Checkpoint(), loss)
-            run.finish(watch or (lambda epoch: None))
+            # The caller's own loss may keep state in Python, which a graph would freeze.
+            with nullcontext(run.gradients) if loss else replayed(run.gradients, model) as gradients:
+                run.finish(gradients, watch or (lambda epoch: None))
     recompute_statistics(model.eval(), pictures)
     return run.history
 
@@ -98,6 +102,12 @@ def _in_training(model: nn.Module) -> nn.Module:
     for layer, training in kept:
         layer.training = training
     return model
+
+
+class _Gradients(NamedTuple):
+    by_parameter: list[Tensor | None]
+    totals: Tensor
+    """The batch's summed loss, and its mistakes."""
 
 
 class _Run:
@@ -120,7 +130,7 @@ class _Run:
         # Each batch's summed loss and mistakes stay on the device, so that no step waits for it.
         self.totals = torch.zeros(-(-len(pictures) // settings.batch_size), 2, device=self.device)
 
-    def finish(self, watch: Callable[[int], Any]) -> None:
+    def finish(self, gradients: Callable[[Tensor], _Gradients], watch: Callable[[int], Any]) -> None:
         def look() -> None:
             if (seen := watch(len(self.history.losses))) is not None:
                 self.history.watched.append((len(self.history.losses), seen))
@@ -139,7 +149,7 @@ class _Run:
                     return
                 for group in self.optimizer.param_groups:
                     group["lr"] = self.settings.rate(epoch * len(batches) + self.step, len(batches))
-                self.learn(batches[self.step])
+                self.learn(gradients(batches[self.step]))
                 self.step += 1
                 self.checkpoint.save_if_due(self.state)
             error = self.totals[:, 1].sum().item() / len(self.pictures)
@@ -166,7 +176,7 @@ class _Run:
         # Batches of equal size: a last one of a few pictures would give BatchNorm a wild step.
         return list(torch.from_numpy(order).to(self.device).tensor_split(len(self.totals)))
 
-    def learn(self, rows: Tensor) -> None:
+    def gradients(self, rows: Tensor) -> _Gradients:
         labels = self.pictures.labels[rows]
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
             logits = forward(self.model, self.pictures, rows)
@@ -175,8 +185,15 @@ class _Run:
             raise InputError("The model's outputs have no gradient. Take no_grad and detach out of forward.")
         self.optimizer.zero_grad()
         loss.backward()
+        totals = torch.stack([loss.detach() * len(rows), (logits.argmax(1) != labels).sum()])
+        return _Gradients([parameter.grad for parameter in self.parameters], totals)
+
+    def learn(self, gradients: _Gradients) -> None:
+        # Each size of batch has a graph of its own, which writes its gradients to a place of its own.
+        for parameter, gradient in zip(self.parameters, gradients.by_parameter, strict=True):
+            parameter.grad = gradient
         self.optimizer.step()
-        self.totals[self.step] = torch.stack([loss.detach() * len(rows), (logits.argmax(1) != labels).sum()])
+        self.totals[self.step] = gradients.totals
 
     def glance(self) -> float:
         """The error on a few pictures, which spares most checks a pass over all."""

@@ -8,7 +8,7 @@ from typing import Any
 from snakemake.dag import DAG
 from snakemake.jobs import Reason
 
-from wcst.estimate.resources import GPU_PROCESSES, at_once_in_a_group, group_size
+from wcst.estimate.resources import at_once_in_a_group, at_once_on_local_cards, group_size
 from wcst.pipeline.internals.calls import call_of, is_judged
 from wcst.pipeline.internals.hook import refusing, wrap
 
@@ -100,14 +100,17 @@ def _update_groups(usual: Any, dag: Any) -> None:
             minutes[job.group].append(job.resources.runtime)
         sizes = {group: group_size(hook.run.studies[0], max(each)) for group, each in minutes.items()}
         workflow.group_settings.group_components = sizes | dict(workflow.group_settings.group_components)
-        _limit_sharing(workflow, in_a_group=workflow.non_local_exec)
+        if workflow.non_local_exec:
+            _limit_sharing_in_a_group(workflow)
+        elif modelling and not workflow.dryrun:
+            _limit(workflow, "gpu_processes", at_once_on_local_cards(hook.run.studies[0]))
     elif workflow.execution_settings:
         # Snakemake does not pass --keep-going into a group, where one failure would then stop the rest.
         workflow.execution_settings.keep_going = True
         # Nor the group's size, so its members would each be a job step, one after another.
         groups = [job.group for job in dag.needrun_jobs() if job.group]
         workflow.group_settings.group_components = dict.fromkeys(groups, len(groups))
-        _limit_sharing(workflow, in_a_group=True)
+        _limit_sharing_in_a_group(workflow)
     rate = workflow.scheduling_settings and workflow.scheduling_settings.max_jobs_per_timespan
     if rate and (rate.max_jobs, rate.timespan) == _DEFAULT_RATE:
         # No study reaches this limit. Yet under it, each finished job leaves a timer that wakes the
@@ -116,11 +119,15 @@ def _update_groups(usual: Any, dag: Any) -> None:
     usual(dag)
 
 
-def _limit_sharing(workflow: Any, in_a_group: bool) -> None:
-    turns = {"gpu_turn": at_once_in_a_group(workflow.wcst.run.studies[0]), "gpu_percent": 100}
-    for name, most in (turns if in_a_group else {"gpu_processes": GPU_PROCESSES}).items():
-        if name not in workflow.global_resources:
-            workflow.register_resource(name, most)
+def _limit_sharing_in_a_group(workflow: Any) -> None:
+    _limit(workflow, "gpu_turn", at_once_in_a_group(workflow.wcst.run.studies[0]))
+    _limit(workflow, "gpu_percent", 100)
+
+
+def _limit(workflow: Any, resource: str, most: int | None) -> None:
+    """Unless the user has given a limit with --resources."""
+    if most and resource not in workflow.global_resources:
+        workflow.register_resource(resource, most)
 
 
 async def _never(usual: Any, dag: Any, *arguments: Any) -> None:

@@ -23,7 +23,7 @@ from wcst.pipeline.internals.hook import wrap
 from wcst.staleness.syntax import parse
 
 _running = threading.local()
-"""The `ticket`, `call` and `imports` of the job that a thread runs."""
+"""The `ticket`, `call` and `imports` of the job that a thread runs, and whether it `may_fork`."""
 
 
 def install() -> None:
@@ -70,6 +70,7 @@ def _cached_or_run(usual: Any, executor: Any, job: Job, *arguments: Any) -> None
 
     def work(ticket: Path, imports: set[str]) -> None:
         _running.ticket, _running.call, _running.imports = ticket, call, imports
+        _running.may_fork = workflow.wcst.run.studies[0].compute.fork or "torch" not in imports
         try:
             usual(executor, job, *arguments)
         except RuleException as error:
@@ -100,7 +101,7 @@ def _execute_cmd(usual: Any, script: Any, command: str, **values: Any) -> Any:
         raise edited_meanwhile([path.name])
     built_in, elsewhere = _running.call.is_built_in(home), script.conda_env or script.container_img
     needs_shell = elsewhere or script.env_modules or script.shadow_dir or script.bench_record
-    if built_in and not (needs_shell or shell._process_prefix) and warm.serves(_running.imports):
+    if built_in and not (needs_shell or shell._process_prefix) and _running.may_fork:
         return warm.run(
             ticket, values["fname"], _running.imports, script.threads, script.resources.get("tmpdir")
         )
