@@ -102,21 +102,19 @@ probes:                       # shared by surface, curvature, basin, path and co
   architecture: resnet20
   cue_set: all
   repeats: 5                  # each has its own solutions and directions
-  statistics: batch           # BatchNorm's, on surfaces and in curvature: each batch's own, or `frozen`
+  statistics: batch           # BatchNorm's, on surfaces and in curvature: each batch's own; or `frozen`,
+                              # as the author's code has them in curvature
 
 solution:                     # a model trained toward one cue, on `diagonal` and a `full` of its own
   full_size: null             # at most; null is ten times split.full_size
-  epochs: 30
+  epochs: 30                  # over which the rate decays to 0
   batch_size: 256
   learning_rate: null         # null is the architecture's
-  until: last_epoch           # with the rate decaying to 0; or `solved`: at a constant rate, until under `error`
-  error: 0.01                 # to converge, its error on `diagonal` is under this (with `solved`, on all)
-  own_seeds: true             # false gives all cues of a repeat the same first weights
+  error: 0.01                 # to converge, its error on `diagonal` is under this
 
-surface:                      # Figure 4
+surface:                      # Figure 4, of the first repeat
   points: 51                  # along each axis
   span: 2.0
-  every_repeat: false         # only the first repeat's is drawn
   pictures: 1024              # of `diagonal`, the same at every point; null takes all
   shards: 3                   # jobs that share one sweep
   flat_within: 0.5            # the flat radius is where the loss has risen by this much
@@ -138,7 +136,7 @@ basin:                        # Figure 6
   crowding: 2                 # radius i of n is largest × (i / n) to this power; 1 spaces them evenly
   epochs: 50                  # at most
   batch_size: 256
-  on_entry: true              # read each run when it first solves `diagonal`; false reads only its end
+  on_entry: true              # read each run when it first solves `diagonal`; false is the paper's, at its end
   also_at_end: true           # with on_entry, the first repeat's runs are read at their end too, for the figure
   error: 0.01                 # solved is an error under this
   check_every: 5              # steps
@@ -148,10 +146,9 @@ path:                         # Figure 7
   epochs: 300
   batch_size: 256
   points: 61                  # on the curve
-  plane_points: 21            # along each axis of its plane
+  plane_points: 21            # along each axis of the first repeat's plane
   pictures: 3500              # at most, for each loss; null takes all
   statistics_pictures: 1024   # at most, for BatchNorm's statistics at each point; null is `pictures`
-  every_repeat: false         # only the first repeat's plane is drawn
   control: preferred          # the end, or `averted`, whose cue gets a path to a second solution of its own
   shards: 2
 

@@ -33,7 +33,8 @@ def curvature(state: State, pictures: int, radius: float, pairs: int, seed: int)
 
 def trace(state: State, pictures: int, probes: int) -> list[float]:
     """On all pictures and with frozen statistics, as the peers have it."""
-    found = hessian_trace(paper_model("resnet20", state), sprites(pictures), probes=probes)
+    model, data = paper_model("resnet20", state), sprites(pictures)
+    found = hessian_trace(model, data, probes=probes, sample=None, statistics="frozen")
     return [found.trace, found.standard_error]
 
 

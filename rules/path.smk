@@ -1,7 +1,7 @@
 # A curve of low diagonal loss from the preferred cue's solution to the averted one's (Figure 7).
 PLANE_SHARDS = min(study.path.shards, study.path.plane_points)
 CONTROLS = [found.labels for found in subjects("probes")]
-PLANES = [row for row in each_repeat(PLANE_SHARDS) if row["repeat"] == 0 or study.path.every_repeat]
+PLANES = [row for row in each_repeat(PLANE_SHARDS) if row["repeat"] == 0]
 FOR_STATISTICS = min(filter(None, [study.path.statistics_pictures, study.path.pictures]), default=None)
 at_most = lambda most, pictures: min(most or math.inf, pictures)
 for_statistics = lambda s: at_most(FOR_STATISTICS, solved_on(s))

@@ -49,7 +49,7 @@ rule train_solution:
         ),
     params:
         **TRAINING,
-        solution=section("solution", "epochs", "batch_size", "learning_rate", "until", "error", "own_seeds"),
+        solution=section("solution", "epochs", "batch_size", "learning_rate", "error"),
         cue=lambda wildcards: CUES[wildcards.cue],
     script:
         "../workflow/scripts/train_solution.py"

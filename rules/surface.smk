@@ -1,6 +1,6 @@
 # The loss around each solution, along two random directions (Figure 4), and its flat radius.
 SURFACE_SHARDS = min(study.surface.shards, study.surface.points)
-SURFACES = [row for row in each_solution(SURFACE_SHARDS) if row["repeat"] == 0 or study.surface.every_repeat]
+SURFACES = [row for row in each_solution(SURFACE_SHARDS) if row["repeat"] == 0]
 POINTS_IN_A_SEARCH = 7
 
 
@@ -107,7 +107,7 @@ rule summarize_surface:
     conda:
         ENVIRONMENT
     params:
-        **summary("surface", flat_within=study.surface.flat_within),
+        **summary("surface"),
     script:
         "../workflow/scripts/summarize.py"
 

@@ -38,6 +38,23 @@ def test_the_footnote_says_in_which_way_a_figures_study_differs(overrides, words
     assert note(**overrides) == words
 
 
+@pytest.mark.parametrize(
+    ("experiment", "papers_own", "ours"),
+    [
+        ("basin", {"basin": {"on_entry": False}}, "basins read on entry, not after all epochs."),
+        ("surface", {"surface": {"pictures": None}}, "fewer pictures behind each loss."),
+        (
+            "curvature",
+            {"curvature": {"sample": None}, "probes": {"statistics": "frozen"}},
+            "BatchNorm statistics by batch; fewer pictures behind each loss.",
+        ),
+    ],
+)
+def test_wcsts_protocol_is_unlike_the_paper_and_the_papers_is_not(experiment, papers_own, ours):
+    assert note(experiments=[experiment]) == ours
+    assert note(experiments=[experiment], **papers_own) == ""
+
+
 @pytest.mark.parametrize("study", ["smoke", "demo", "laptop"])
 def test_the_footnote_is_four_lines_of_a_column_and_names_no_key(study):
     for experiment in EXPERIMENTS:

@@ -112,7 +112,7 @@ def test_each_study_draws_the_promised_figures_and_asks_train_for_preference_run
     }
     expected = len(settings.run.datasets) * 2 * 3 * len(settings.seeds)
     assert Counter(job.rule for job in planned)["train"] == expected
-    assert bool(differences(settings, settings.run.datasets, settings.run.experiments)) == (study != "paper")
+    assert bool(differences(settings, settings.run.datasets, ["preference"])) == (study != "paper")
 
 
 def test_a_source_optimiser_or_classes_of_ones_own_are_told_as_differences():

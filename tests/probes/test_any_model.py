@@ -270,7 +270,9 @@ def test_a_librarys_model_trains_and_has_the_curvature_of_a_plain_loop(make):
         pytest.skip("the pretrained weights cannot be fetched")
     x, y = torch.randn(6, 3, 8, 8), torch.arange(6) % 2
     wcst.train(model, (x, y), QUICK, device="cpu")
-    found = wcst.mean_curvature(model, (x, y), [3], pairs=2, device="cpu")["curvature"][0]
+    found = wcst.mean_curvature(model, (x, y), [3], pairs=2, statistics="frozen", device="cpu")["curvature"][
+        0
+    ]
     assert np.isfinite(wcst.hessian_trace(model, (x, y), probes=2, device="cpu").trace)
     centre = vector_of(model)
 

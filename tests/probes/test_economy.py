@@ -34,15 +34,16 @@ class Cramped(nn.Sequential):
 
 
 FAILURES = []
+FROZEN = {"statistics": "frozen", "device": "cpu"}
 
 
 @pytest.mark.parametrize(
     "measure",
     [
         lambda model, split: list(wcst.unbiased_accuracy(model, split.test).values()),
-        lambda model, split: wcst.loss_surface(model, split.diagonal, points=2, device="cpu")["loss"],
-        lambda model, split: wcst.hessian_trace(model, split.diagonal, probes=2, device="cpu").trace,
-        lambda model, split: wcst.hessian_trace(model, split.full, probes=2, sample=90, device="cpu").trace,
+        lambda model, split: wcst.loss_surface(model, split.diagonal, points=2, **FROZEN)["loss"],
+        lambda model, split: wcst.hessian_trace(model, split.diagonal, probes=2, **FROZEN).trace,
+        lambda model, split: wcst.hessian_trace(model, split.full, probes=2, sample=90, **FROZEN).trace,
     ],
 )
 def test_batches_shrink_after_an_out_of_memory_error_with_the_same_result(split, measure):

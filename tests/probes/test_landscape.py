@@ -74,9 +74,8 @@ def test_the_trace_and_the_curvatures_limit_match_an_explicit_hessian():
 
 def test_a_surface_is_the_loss_of_the_displaced_model_and_its_centre_the_models_own(model, split):
     pictures = on_device(split.diagonal, torch.device("cpu"))
-    surface = wcst.loss_surface(model, split.diagonal, points=3, span=0.3, seed=4).set_index(["x", "y"])[
-        "loss"
-    ]
+    found = wcst.loss_surface(model, split.diagonal, points=3, span=0.3, seed=4, statistics="frozen")
+    surface = found.set_index(["x", "y"])["loss"]
     for x, y in [(0, 0), (0.3, -0.3)]:
         moved = copy.deepcopy(model)
         step = x * filter_direction(model, 4, 0) + y * filter_direction(model, 4, 1)
@@ -104,9 +103,10 @@ def test_shards_make_up_the_whole_surface(split):
 
 def test_an_overflow_is_infinite_and_never_nan(split):
     model = wcst.build_model("resnet20", 2, width=2)
-    losses = wcst.loss_surface(model, split.diagonal[:8], points=3, span=1e6)["loss"]
+    losses = wcst.loss_surface(model, split.diagonal[:8], points=3, span=1e6, statistics="frozen")["loss"]
     assert np.isinf(losses).any() and not losses.isna().any() and np.isfinite(losses[4])
-    assert wcst.mean_curvature(model, split.diagonal[:8], [1e9], pairs=2)["curvature"][0] == math.inf
+    far = wcst.mean_curvature(model, split.diagonal[:8], [1e9], pairs=2, statistics="frozen")
+    assert far["curvature"][0] == math.inf
 
 
 def test_no_probe_changes_the_model_that_it_is_given(model, split):

@@ -109,12 +109,11 @@ def test_shifts_are_counted_and_placed(accuracies, expected):
     )
 
 
-def test_flatness_is_the_share_of_the_grid_near_the_centres_loss():
+def test_a_surface_that_overflows_fails_its_control():
     x, y = (axis.ravel() for axis in np.meshgrid(*[np.linspace(-2, 2, 101)] * 2))
     table = pd.DataFrame({"x": x, "y": y, "loss": np.where(x == 2, math.inf, 3 + x**2 + y**2)})
     flat = pd.DataFrame([{"radius": 0.7, "low": 0.6, "high": 0.8, "coarse_radius": 0.7, "centre_loss": 3}])
-    found = surface.summarize(*(each.assign(**ABOUT, cue="a") for each in (table, flat)), 0.5).iloc[0]
-    assert found["flatness"] == pytest.approx(math.pi * 0.5 / 16, abs=0.003)
+    found = surface.summarize(*(each.assign(**ABOUT, cue="a") for each in (table, flat))).iloc[0]
     assert found[["overflowed", "failed_control"]].tolist() == [101, "the loss does not stay bounded"]
 
 

@@ -82,3 +82,35 @@ def test_a_torchvision_model_that_needs_larger_pictures_says_so():
 def test_the_number_of_classes_goes_only_where_it_is_meant(monkeypatch, net, expected):
     monkeypatch.setitem(sys.modules, "mine", SimpleNamespace(net=net))
     assert build_model("custom", 3, function="mine:net").out_features == expected
+
+
+WRAPPERS = """
+import torch, wcst
+
+torch.manual_seed(42)
+
+def plain(classes):
+    return wcst.build_model("ffnet", classes, image_size=8, hidden=[4])
+
+def passing_on(classes, seed=0):
+    return wcst.build_model("ffnet", classes, image_size=8, hidden=[4], seed=seed)
+
+def twins(classes):
+    return torch.nn.ModuleList([plain(classes), plain(classes)])
+"""
+
+
+@pytest.mark.parametrize("function", ["plain", "passing_on", "twins"])
+def test_a_function_that_wraps_build_model_follows_the_runs_seed(function, tmp_path, monkeypatch):
+    def built(seed):
+        monkeypatch.delitem(sys.modules, "wrappers", raising=False)  # Each job imports it afresh.
+        return build_model("custom", 2, seed=seed, function=f"wrappers:{function}")
+
+    (tmp_path / "wrappers.py").write_text(WRAPPERS)
+    monkeypatch.syspath_prepend(tmp_path)
+    first, again, second = (built(seed).state_dict() for seed in (1, 1, 2))
+    assert same_state(first, again) and not any(torch.equal(first[name], second[name]) for name in first)
+    if function == "twins":
+        assert not torch.equal(first["0.1.weight"], first["1.1.weight"])
+    alone = (sys.modules["wrappers"].plain(2).state_dict() for _ in range(2))
+    assert same_state(*alone)

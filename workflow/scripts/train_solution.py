@@ -16,9 +16,7 @@ from wcst.training.weights import write_weights
 @dataclass(frozen=True)
 class Solving(Schedule):
     learning_rate: float | None
-    until: str
     error: float
-    own_seeds: bool
 
 
 def run(task: Task, solution: Solving, cue: str = "", twin_of: str = "") -> None:
@@ -26,15 +24,12 @@ def run(task: Task, solution: Solving, cue: str = "", twin_of: str = "") -> None
     if twin_of:
         order = measured_order(task) if task.inputs.get("reference") else task.setting("ends", list)
         cue = order[0 if twin_of == "preferred" else -1]
-    if solution.own_seeds or twin_of:
-        bench.seed = own_seed(bench.seed, cue, bool(twin_of))
-    fixed = solution.until == "last_epoch"
-    schedule: dict[str, Any] = {"schedule": "linear"} if fixed else {"stop_below_error": solution.error}
+    bench.seed = own_seed(bench.seed, cue, bool(twin_of))
+    schedule: dict[str, Any] = {"schedule": "linear"}
     if solution.learning_rate:
         schedule["learning_rate"] = solution.learning_rate
     model, settings = bench.model(), bench.training(solution, **schedule)
-    error = solution.error if fixed else None
-    found = train_solution(model, bench.split, cue, settings, diagonal_error=error, **bench.job)
+    found = train_solution(model, bench.split, cue, settings, diagonal_error=solution.error, **bench.job)
 
     notes = {"cue": cue, "converged": found.converged, "own_accuracy": found.accuracies[cue]}
     write_weights(task.outputs["weights"], model.state_dict(), **notes)

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from wcst.config.base import KeyProblem, first_problem, merge
 from wcst.config.reader import read_yaml
+from wcst.config.retired import without_retired_keys
 from wcst.config.schema import Config
 from wcst.config.sweep import Sweep
 from wcst.errors import InputError, suggestion
@@ -54,7 +55,7 @@ def load_config(files: Sequence[Path], overrides: dict[str, Any] | None = None) 
 
 def validate(given: dict[str, Any], files: Sequence[Path] = ()) -> Config:
     try:
-        study = Config.model_validate(given)
+        study = Config.model_validate(without_retired_keys(given))
         Sweep(study)  # Checks every point.
         return study
     except KeyProblem as error:

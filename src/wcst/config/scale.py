@@ -1,4 +1,4 @@
-"""How a study's size differs from the paper's, in words."""
+"""How a study's size and protocols differ from the paper's, in words."""
 
 import math
 from collections.abc import Sequence
@@ -7,25 +7,26 @@ from typing import Any
 from wcst.config.architectures import BUILT_IN
 from wcst.config.schema import FURTHER, PROBES, Config
 
-# The reference, which stays put when someone edits config.yaml.
+# What the paper says or, where it is silent, its author's code does. These are not all wcst's defaults, and
+# they stay put when someone edits config.yaml. None is all pictures.
 PAPER: dict[str, dict[str, Any]] = {
     "split": {"diagonal_size": 3500, "full_size": 3500, "train_share": 0.7},
     "preference": {"epochs": 120, "batch_size": 500},
-    "solution": {"epochs": 30, "batch_size": 256, "until": "last_epoch", "error": 0.01},
-    "probes": {"statistics": "batch"},
-    "surface": {"points": 51, "span": 2.0, "pictures": 1024},
+    "solution": {"batch_size": 256},
+    "surface": {"points": 51, "span": 2.0, "pictures": None},
     "curvature": {
         "smallest": 1.0,
         "largest": 300.0,
         "radii": 50,
         "pairs": 50,
         "pictures": None,
-        "sample": 256,
+        "sample": None,
     },
-    "basin": {"largest": 200.0, "radii": 30, "epochs": 50, "batch_size": 256, "on_entry": True},
+    "basin": {"largest": 200.0, "radii": 30, "epochs": 50, "batch_size": 256, "on_entry": False},
     "path": {"epochs": 300, "batch_size": 256, "points": 61, "plane_points": 21, "pictures": 3500},
     "complexity": {"widths": [1, 2, 4, 8, 16], "epochs": 500, "batch_size": 256, "error": 0.01},
 }
+_AUTHORS_STATISTICS = {"surface": "batch", "curvature": "frozen"}
 _CLASSES = {
     "color": ["red", "green", "blue"],
     "shape": ["square", "ellipse", "heart"],
@@ -37,7 +38,6 @@ _CLASSES = {
 _ADAM = {"optimizer": "adam", "learning_rate": 0.001, "momentum": 0, "weight_decay": 0}
 _SGD = {"optimizer": "sgd", "learning_rate": 0.005, "momentum": 0.9, "weight_decay": 0.0001}
 _SIDE, _SEEDS, _TEST_PER_CELL = 64, 10, {"dsprites": 100}
-_SOLUTIONS_FULL = 35_000
 
 # What a footnote calls the settings, by the last part of their key, and its words for less and for more.
 _SIZE, _NUMBER = ("smaller", "larger"), ("fewer", "more")
@@ -48,7 +48,8 @@ _TOPICS = {
     ("epochs", _NUMBER): "epochs",
     ("training pictures", _NUMBER): "diagonal_size full_size",
     ("test pictures", _NUMBER): "test_per_cell",
-    ("measurements", _NUMBER): "points plane_points radii pairs pictures sample",
+    ("measurements", _NUMBER): "points plane_points radii pairs",
+    ("pictures behind each loss", _NUMBER): "pictures sample",
     ("optimiser settings", None): "optimizer learning_rate momentum weight_decay",
     ("classes", None): f"folding age {' '.join(_CLASSES)}",
 }
@@ -90,8 +91,11 @@ def _differing(
         if experiment in FURTHER:
             architectures[config.further.architecture] = None
         sections |= dict.fromkeys(["preference" if experiment in FURTHER else experiment])
-        if experiment in PROBES:
-            sections |= dict.fromkeys(["solution", "probes"])
+        if experiment in PROBES and experiment != "complexity":
+            sections["solution"] = None
+        if experiment in _AUTHORS_STATISTICS:
+            key = f"probes.statistics in {experiment}"
+            rows.append((key, config.probes.statistics, _AUTHORS_STATISTICS[experiment]))
     for name in architectures:
         architecture = config.architectures[name]
         paper = BUILT_IN[architecture.model]().model_dump() if architecture.model in BUILT_IN else {}
@@ -107,8 +111,6 @@ def _differing(
     for section in sections:
         here = config.section(section) if section in PAPER else {}
         rows += [(f"{section}.{key}", here[key], value) for key, value in PAPER.get(section, {}).items()]
-    if "solution" in sections:
-        rows.append(("solution.full_size", config.solutions_full_size, _SOLUTIONS_FULL))
     return [(key, here, paper) for key, here, paper in rows if here != paper]
 
 
@@ -127,6 +129,12 @@ def scale_note(config: Config, datasets: Sequence[str], experiments: Sequence[st
             sources.setdefault(how, []).append(config.datasets[key].title or key)
         elif key == "image_size":
             counts.append(f"{here}-pixel images, not {paper}")
+        elif key == "basin.on_entry":
+            counts.append("basins read on entry, not after all epochs")
+        elif key.startswith("probes.statistics"):
+            counts.append(
+                "frozen BatchNorm statistics" if here == "frozen" else "BatchNorm statistics by batch"
+            )
         elif key == "seeds":
             counts.append(f"{here} seed{'s' * (here > 1)}, not {paper}")
         else:
@@ -152,4 +160,6 @@ def _grouped(names: dict[str, list[str]]) -> list[str]:
 def _shown(value: Any) -> str:
     if isinstance(value, list):
         return ",".join(map(str, value))
+    if isinstance(value, bool):
+        return str(value).lower()
     return "all" if value is None else f"{value:g}" if isinstance(value, float) else str(value)

@@ -69,8 +69,6 @@ class Solving(Schedule):
 class Solution(Solving):
     full_size: Count | None
     learning_rate: Positive | None
-    until: Literal["last_epoch", "solved"]
-    own_seeds: bool
 
 
 class Subject(Section):
@@ -92,7 +90,6 @@ class Surface(Section):
     span: Positive
     pictures: Count | None
     shards: Few
-    every_repeat: bool
     flat_within: Positive
     directions: Few
 
@@ -130,7 +127,6 @@ class PathConfig(Schedule):
     shards: Few
     pictures: Several | None
     statistics_pictures: Several | None
-    every_repeat: bool
     control: Literal["preferred", "averted"]
 
 

@@ -30,7 +30,7 @@ def basin(
     radii: Sequence[float],
     settings: TrainSettings,
     *,
-    readings: Sequence[Literal["entry", "end"]] = ("end",),
+    readings: Sequence[Literal["entry", "end"]] = ("entry",),
     error: float = 0.01,
     check_every: int = 5,
     seed: int = 0,

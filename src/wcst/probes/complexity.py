@@ -13,14 +13,16 @@ from wcst.training.device import Device, device_of
 from wcst.training.inference import error_rate
 from wcst.training.loop import train
 from wcst.training.pictures import Data, on_device
-from wcst.training.settings import SOLVING, TrainSettings
+from wcst.training.settings import TrainSettings
+
+_FITTING = TrainSettings(epochs=500, batch_size=256, stop_below_error=0.01, patience=50)
 
 
 def complexity(
     build: Callable[[int], nn.Module],
     data: Data,
     widths: Sequence[int] = (1, 2, 4, 8, 16),
-    settings: TrainSettings = SOLVING,
+    settings: TrainSettings = _FITTING,
     *,
     test: tuple[Part, str] | None = None,
     seed: int = 0,

@@ -28,10 +28,10 @@ def mean_curvature(
     radii: Sequence[float],
     *,
     pairs: int = 50,
-    sample: int | None = None,
+    sample: int | None = 256,
     seed: int = 0,
     loss: Loss = nn.functional.cross_entropy,
-    statistics: Statistics = "frozen",
+    statistics: Statistics = "batch",
     device: Device = None,
     checkpoint: Checkpoint | None = None,
 ) -> pd.DataFrame:

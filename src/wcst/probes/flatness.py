@@ -38,7 +38,7 @@ def flat_radius(
     halvings: int = 4,
     seed: int = 0,
     loss: Loss = nn.functional.cross_entropy,
-    statistics: Statistics = "frozen",
+    statistics: Statistics = "batch",
     device: Device = None,
     checkpoint: Checkpoint | None = None,
 ) -> Flatness:

@@ -34,10 +34,10 @@ def hessian_trace(
     data: Data,
     *,
     probes: int = 30,
-    sample: int | None = None,
+    sample: int | None = 256,
     seed: int = 0,
     loss: Loss = nn.functional.cross_entropy,
-    statistics: Statistics = "frozen",
+    statistics: Statistics = "batch",
     device: Device = None,
     checkpoint: Checkpoint | None = None,
 ) -> Trace:

@@ -15,8 +15,10 @@ from wcst.training.accuracy import accuracy_of
 from wcst.training.checkpoint import Checkpoint
 from wcst.training.device import Device, choose_device
 from wcst.training.inference import outputs
-from wcst.training.pictures import Data, on_device
+from wcst.training.pictures import Data, Pictures, on_device
 from wcst.training.settings import Precision
+
+_STATISTICS_PICTURES = 1024
 
 
 class Plane:
@@ -66,12 +68,12 @@ def walk_curve(
     """Each `measure`'s `accuracy` along the curve, the diagonal `loss`, and the straight line's `line_loss`.
 
     BatchNorm's statistics are recomputed at every point on the solutions' training pictures, so that the ends
-    score as the solutions do: on `statistics_from`, or else on `diagonal` and `full`.
+    score as the solutions do: on `statistics_from`, or else on 1,024 of `diagonal` and `full`.
     """
     device = choose_device(device)
     curve = curve.to(device)
     plane = Plane(curve)
-    trained_on = on_device(diagonal + full if statistics_from is None else statistics_from, device)
+    trained_on = _for_statistics(statistics_from, diagonal + full, device)
     fitted, held_out = on_device(diagonal, device), on_device(test, device)
 
     def measure(t: float) -> list[dict[str, object]]:
@@ -109,7 +111,7 @@ def loss_planes(
     device = choose_device(device)
     plane = Plane(curve.to(device))
     pictures = on_device(diagonal + full, device)
-    trained_on = pictures if statistics_from is None else on_device(statistics_from, device)
+    trained_on = _for_statistics(statistics_from, diagonal + full, device)
     labels = [torch.tensor(full.labelled_by(cue).labels, device=device) for cue in cues]
     cut = len(diagonal)
 
@@ -125,6 +127,10 @@ def loss_planes(
         found = (checkpoint or Checkpoint()).sweep(grid, lambda point: losses_at(plane.at(*point)))
     rows = [[*point, *values] for point, values in zip(grid, found, strict=True)]
     return pd.DataFrame(rows, columns=["x", "y", "diagonal_loss", "preferred_loss", "averted_loss"])
+
+
+def _for_statistics(given: Data | None, trained_on: Part, device: torch.device) -> Pictures:
+    return on_device(trained_on.thinned(_STATISTICS_PICTURES) if given is None else given, device)
 
 
 def _check_fit(curve: Curve, centre: Tensor) -> None:

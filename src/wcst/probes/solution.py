@@ -15,9 +15,10 @@ from wcst.training.device import Device, device_of
 from wcst.training.inference import outputs
 from wcst.training.loop import train
 from wcst.training.pictures import on_device
-from wcst.training.settings import SOLVING, TrainSettings
+from wcst.training.settings import TrainSettings
 
 _DESCRIPTION_POINTS = 100
+_SOLVING = TrainSettings(epochs=30, batch_size=256, schedule="linear")
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Solution:
     training_error: float
     accuracies: dict[str, float]
     converged: bool
-    """The error got under the threshold, and the cue is the top one on `test`."""
+    """The error on `diagonal` is under the threshold, and the cue is the top one on `test`."""
     diagonal_error: float = float("nan")
     final_loss: float = float("nan")
     """On all its training pictures. A lower loss alone makes a minimum look flatter."""
@@ -38,17 +39,16 @@ def train_solution(
     model: nn.Module,
     split: Split,
     cue: str,
-    settings: TrainSettings = SOLVING,
+    settings: TrainSettings = _SOLVING,
     *,
-    diagonal_error: float | None = None,
+    diagonal_error: float = 0.01,
     seed: int = 0,
     device: Device = None,
     checkpoint: Checkpoint | None = None,
 ) -> Solution:
     """Train `model` in place into θ_k: on `diagonal` and `full` together, labelled by `cue`.
 
-    To converge, its error must get under `settings.stop_below_error`; or, with `diagonal_error`, its error
-    on `diagonal` under that.
+    To converge, its error on `diagonal` must end under `diagonal_error`.
     """
     data = (split.diagonal + split.full).labelled_by(cue)
     history = train(model, data, settings, seed=seed, device=device, checkpoint=checkpoint)
@@ -56,7 +56,6 @@ def train_solution(
     logits = outputs(model, pictures)
     wrong = (logits.argmax(1) != pictures.labels).double()
     error, on_diagonal = wrong.mean().item(), wrong[: len(split.diagonal)].mean().item()
-    solved = settings.solves(error) if diagonal_error is None else on_diagonal < diagonal_error
     accuracies = unbiased_accuracy(model, split.test)
     sums = np.cumsum([(0, 0.0), *history.steps], axis=0)
     kept = np.unique(np.linspace(0, len(sums) - 1, _DESCRIPTION_POINTS).round().astype(int))
@@ -64,7 +63,7 @@ def train_solution(
         len(history.losses),
         error,
         accuracies,
-        solved and is_top(cue, accuracies),
+        on_diagonal < diagonal_error and is_top(cue, accuracies),
         on_diagonal,
         mean_loss(logits, pictures.labels).item(),
         [(int(seen), float(nats)) for seen, nats in sums[kept]],

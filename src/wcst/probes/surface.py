@@ -45,7 +45,7 @@ def loss_surface(
     span: float = 2.0,
     seed: int = 0,
     loss: Loss = nn.functional.cross_entropy,
-    statistics: Statistics = "frozen",
+    statistics: Statistics = "batch",
     precision: Precision = "float32",
     device: Device = None,
     shard: slice = slice(None),

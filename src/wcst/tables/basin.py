@@ -13,7 +13,7 @@ NEVER_ENTERED = "a run never solved the diagonal"
 
 
 def summarize(table: pd.DataFrame) -> pd.DataFrame:
-    """`size` is interpolated between the radii tried, of which `first_outside` is the next."""
+    """`size` is interpolated between the radii tried."""
     found = []
     for labels, both in groups(table, "cue", "repeat"):
         rows, cue = deciding(both), labels["cue"]
@@ -25,7 +25,6 @@ def summarize(table: pd.DataFrame) -> pd.DataFrame:
                 **labels,
                 "more_than": more_than,
                 "size": _size(by_radius, cue),
-                "first_outside": math.nan if more_than else outside,
                 "size_at_end": _size(accuracies(at_end, "radius"), cue) if len(at_end) else math.nan,
                 "top_cue_furthest": None if furthest.isna().any() else ranked(furthest.to_dict())[0],
                 "converged": rows["converged"].all(),

@@ -11,8 +11,8 @@ from wcst.tables.statistics import groups
 _BOUNDED_BELOW = 1e3  # Where the figures' scale ends. A model that guesses has a loss of about 1.
 
 
-def summarize(table: pd.DataFrame, flatness: pd.DataFrame, flat_within: float) -> pd.DataFrame:
-    """`flatness` is the share of the grid near the centre's loss, for the repeats that have a surface."""
+def summarize(table: pd.DataFrame, flatness: pd.DataFrame) -> pd.DataFrame:
+    """`table` has the surfaces, of the first repeat only, and `flatness` every repeat's flat radius."""
     surfaces = {tuple(labels.values()): rows for labels, rows in groups(table, "cue", "repeat")}
     found = []
     for labels, rows in groups(flatness, "cue", "repeat"):
@@ -23,7 +23,6 @@ def summarize(table: pd.DataFrame, flatness: pd.DataFrame, flat_within: float) -
                 **labels,
                 "centre_loss": flat["centre_loss"],
                 **{f"flat_{name}": flat[name] for name in ("radius", "low", "high")},
-                "flatness": ((losses - flat["centre_loss"]).abs() <= flat_within).mean(),
                 "overflowed": int(np.isinf(losses).sum()) if len(losses) else math.nan,
                 "converged": flat["converged"],
                 "failed_control": controls.joined(faults),

@@ -63,6 +63,3 @@ class TrainSettings:
 
     def solves(self, error: float) -> bool:
         return self.stop_below_error is not None and error < self.stop_below_error
-
-
-SOLVING = TrainSettings(epochs=500, batch_size=256, stop_below_error=0.01)
