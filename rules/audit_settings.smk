@@ -2,6 +2,7 @@
 from functools import cache
 
 from wcst.data.folders import files_under
+from wcst.provenance.records import read_record
 
 AUDIT = study.audit
 WORKED = RESULTS / "audit"
@@ -23,10 +24,22 @@ def network(key):
     return Setting(value, f"audit.{key}", code=tuple(dict.fromkeys(code)), files=tuple(files))
 
 
+def commit_in_use(key):
+    """A study keeps the commit that it first took from the hub, until it names another model or revision."""
+    record = read_record(WORKED / ("model.safetensors" if key == "model" else "embedder.safetensors"))
+    if not record or record["settings"]["model"]["name"] != getattr(AUDIT, key).name:
+        return None
+    had_weights = "weights" in record["sources"]
+    return record.get("hub") if had_weights == bool(getattr(AUDIT, key).weights) else None
+
+
 def network_files(key):
     model = getattr(AUDIT, key)
     folder = Path(model.name).expanduser().is_dir()
     return {
+        "hub": Setting(commit_in_use(key), counts=False),
+        # Neither the hub's state nor all that a function loads is known beforehand.
+        "handling": Handling(reusable=False),
         "weights": model.weights and Source(f"audit.{key}.weights", model.weights),
         "folder": Source(f"audit.{key}.name", model.name) if folder else None,
     }

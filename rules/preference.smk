@@ -59,6 +59,7 @@ rule score:
     params:
         **MODEL,
         weights=given_weights,
+        handling=Handling(reusable=False),  # It is quick, and may load weights in ways that no one sees.
     script:
         "../workflow/scripts/score.py"
 

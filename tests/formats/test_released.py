@@ -47,6 +47,14 @@ def test_an_export_of_format_1_verifies_and_opens(export):
     assert verify(export).problems
 
 
+def test_an_export_of_format_2_verifies_opens_and_is_drawn_again(tmp_path):
+    with tarfile.open(FIRST.with_name("2") / "export.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    found = verify(tmp_path / "export")
+    assert found.problems == [] and found.matching > 10
+    assert wcst.plot(wcst.load_study(tmp_path / "export"), "preference").axes
+
+
 def test_the_committed_export_matches_its_records():
     found = verify(EXPORT)
     assert found.problems == [] and found.matching > 50

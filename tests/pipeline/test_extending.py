@@ -29,6 +29,7 @@ rule count:
     output: "results/own/count.txt"
     params: unit=lambda wildcards, input: Path(config["unit"])
     threads: 8
+    cache: True
     shell: "echo {{threads}} >> ran; (cat {{input}} | wc -l; echo {{params.unit}}) > {{output}}"
 
 rule shout:
@@ -36,10 +37,15 @@ rule shout:
     output: temp("scratch/loud.txt")
     script: "scripts/shout.py"
 
+ENDING = "!"
+
+def ended(text):
+    return text + ENDING
+
 rule note:
     input: rules.shout.output
     output: "out/note.txt"
-    run: Path(output[0]).write_text(Path(input[0]).read_text() + "!")
+    run: Path(output[0]).write_text(ended(Path(input[0]).read_text()))
 
 checkpoint cut:
     input: rules.count.output
@@ -106,7 +112,9 @@ def test_a_module_runs_from_another_folder_and_a_users_results_have_records(mine
         ("Snakefile", "wc -l", "wc -c", AFTER_COUNT, "code changed: rule count"),
         ("extra.txt", "one", "two", AFTER_COUNT, "the contents of extra.txt changed"),
         ("scripts/voice.py", "upper", "title", {"shout", "note"}, "code changed: voice"),
-        ("Snakefile", '+ "!"', '+ "?"', {"shout", "note"}, "code changed: rule note"),
+        ("Snakefile", ".read_text()))", ".read_text() * 2))", {"shout", "note"}, "code changed: rule note"),
+        ("Snakefile", "text + ENDING", "ENDING + text", {"shout", "note"}, "code changed: rule note"),
+        ("Snakefile", '= "!"', '= "?"', {"shout", "note"}, "code changed: rule note"),
     ],
 )
 def test_a_users_rule_goes_stale_as_wcsts_do(mine, path, old, new, stale, cause):
@@ -115,7 +123,7 @@ def test_a_users_rule_goes_stale_as_wcsts_do(mine, path, old, new, stale, cause)
     assert planned(listed) == stale and cause in listed
 
 
-def test_a_change_upstream_reaches_a_users_rules_in_one_call_and_its_undoing_computes_nothing(mine):
+def test_a_change_upstream_reaches_a_users_rules_in_one_call_and_a_cached_one_is_undone_from_the_store(mine):
     mine.edit("mine.yaml", "seeds:\n  - 0", "seeds:\n  - 0\n  - 1")
     mine.snakemake()
     assert (mine.folder / "out/note.txt").read_text() == "8\nROWS\n!" and mine.planned() == set()
@@ -123,6 +131,28 @@ def test_a_change_upstream_reaches_a_users_rules_in_one_call_and_its_undoing_com
     mine.snakemake()
     assert (mine.folder / "out/note.txt").read_text() == "5\nROWS\n!"
     assert (mine.folder / "ran").read_text().split() == ["1", "1"]
+
+
+ANALYSIS = """
+rule analyse:
+    output: "out/analysis.txt"
+    shell: "{sys.executable} -B -m analysis < unlisted.txt > {output}"
+"""
+
+
+def test_a_users_rule_runs_when_its_output_is_gone_or_its_module_is_edited(mine):
+    def result():
+        mine.snakemake("out/analysis.txt")
+        return (mine.folder / "out/analysis.txt").read_text().strip()
+
+    mine.edit("Snakefile", new=f"\nimport sys\n{ANALYSIS}")
+    (mine.folder / "analysis.py").write_text("print(input())")
+    for text in ("first", "second"):
+        (mine.folder / "unlisted.txt").write_text(text)
+        (mine.folder / "out/analysis.txt").unlink(missing_ok=True)
+        assert result() == text
+    mine.edit("analysis.py", "input()", "input().upper()")
+    assert result() == "SECOND"
 
 
 RULES = """

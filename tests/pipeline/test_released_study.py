@@ -1,45 +1,62 @@
-"""A whole study as commit 194a81d left it: formats/1/study.tar.gz, which is never written again."""
+"""Whole studies as the releases left them: formats/*/study.tar.gz, which are never written again.
+
+Version 1 is from commit 194a81d, and version 2, with its store, from 0c4f873.
+"""
 
 import tarfile
 
 import pytest
 from projects import REPOSITORY, Project, planned
 
+import wcst
 from wcst.files import sha256
-from wcst.provenance.records import read_record
+from wcst.provenance.records import FORMAT, read_record
 
 WEIGHTS = "runs/dots/all/ffnet/seed0/weights.safetensors"
+COMMITS = {1: "194a81d", 2: "0c4f873"}
 
 
-@pytest.fixture
-def released(tmp_path):
-    with tarfile.open(REPOSITORY / "tests/formats/1/study.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    return Project(tmp_path, "released")
+def unpacked(version, folder):
+    with tarfile.open(REPOSITORY / f"tests/formats/{version}/study.tar.gz") as archive:
+        archive.extractall(folder, filter="data")
+    return Project(folder, "released")
 
 
-def test_it_verifies_traces_and_exports(released):
+@pytest.mark.parametrize("version", COMMITS)
+def test_it_opens_verifies_traces_and_exports(version, tmp_path):
+    released = unpacked(version, tmp_path)
+    assert wcst.load_study(released.results).model("dots", "all", "ffnet", 1)
     assert "do not" not in released.wcst("verify", "results/released")
     assert "train ×2: dots/all/ffnet/seed{0,1}" in released.wcst(
         "why", "results/released/figures/preference.png"
     )
     released.wcst("export", "study.yaml", "export")
     assert "not included: 2 files (weights)" in released.wcst("verify", "export")
-    assert "194a81d" in released.wcst("reproduce", released.results / WEIGHTS, status=2)
+    assert (tmp_path / "export/report.html").exists()
+    assert COMMITS[version] in released.wcst("reproduce", released.results / WEIGHTS, status=2)
 
 
-def test_keep_adopts_its_models(released):
+def test_keep_adopts_the_last_releases_models_and_a_run_undoes_its_links(tmp_path):
+    released = unpacked(2, tmp_path)
     before = released.files("runs")
+    assert (released.results / WEIGHTS).stat().st_nlink == 2
     assert "code changed" in released.wcst("keep", "study.yaml", "--reason", "an upgrade")
     assert not [job for job in planned(released.wcst("run", "study.yaml", "-n")) if "/all" in job]
     released.wcst("run", "study.yaml")
-    assert released.files("runs") == before and read_record(released.results / WEIGHTS)["format"] == 1
+    assert released.files("runs") == before and read_record(released.results / WEIGHTS)["format"] == 2
+    assert {path.stat().st_nlink for path in tmp_path.glob("results/**/*") if path.is_file()} == {1}
     released.wcst("verify", "results/released")
 
 
-def test_a_run_over_it_loses_nothing(released):
+def test_keep_adopts_nothing_of_the_first_release(tmp_path):
+    assert "results of 0 jobs" in unpacked(1, tmp_path).wcst("keep", "study.yaml", "--dry-run")
+
+
+@pytest.mark.parametrize("version", COMMITS)
+def test_a_run_over_it_loses_nothing(version, tmp_path):
+    released = unpacked(version, tmp_path)
     hashes = {sha256(released.results / path) for path in released.files("data", "splits", "runs")}
     (released.folder / "more.yaml").write_text("preference: {epochs: 1}\nsplit: {seed: 1}")
     released.wcst("run", "study.yaml", "more.yaml", "--until", "train")
-    assert read_record(released.results / WEIGHTS)["format"] == 2
+    assert read_record(released.results / WEIGHTS)["format"] == FORMAT
     assert hashes <= set(map(sha256, released.folder.glob("results/_store/objects/*/*")))

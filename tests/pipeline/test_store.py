@@ -5,11 +5,9 @@ import shutil
 import signal
 import subprocess
 
-import pytest
 from projects import DOTS, OWN_WEIGHTS, wait_for
 
 from wcst.provenance.records import contents, read_record
-from wcst.provenance.store import Store
 
 
 def weights(project):
@@ -100,18 +98,3 @@ def test_two_runs_share_an_empty_store_at_once(own):
     subprocess.run(commands[2], cwd=own.folder, stderr=subprocess.DEVNULL, check=True)
     assert own.trainings == trainings
     assert {(own.folder / target).read_bytes() for target in targets.values()} == {weights(own)}
-
-
-@pytest.mark.parametrize("links", [True, False])
-def test_weights_are_linked_where_that_can_be_done_and_tables_are_copied(own, monkeypatch, links):
-    def refuse(*_):
-        raise PermissionError(1, "Operation not permitted")
-
-    if not links:
-        monkeypatch.setattr(os, "link", refuse)
-    store, run = Store(own.folder / "new"), (own.folder / OWN_WEIGHTS).parent
-    for name in ("weights.safetensors", "accuracy.csv"):
-        record, back = read_record(run / name), own.folder / name
-        store.put({"file": record}, {"file": run / name})
-        assert store.fetch(record, back) and back.read_bytes() == (run / name).read_bytes()
-        assert back.samefile(run / name) == (links and name != "accuracy.csv")

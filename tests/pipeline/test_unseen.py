@@ -81,22 +81,20 @@ def test_an_edit_that_lands_as_a_job_starts_is_never_recorded_under_the_old_key(
 @pytest.mark.parametrize(
     ("before", "after", "same"),
     [
-        ("def f(x): return x", "from a import T\ndef f(x: T) -> list[T]: return x", True),
-        ("x = 1", "from typing import Final\nx: Final[int] = 1", True),
-        ("x = 1", "if TYPE_CHECKING:\n import a\nx = 1", True),
-        ("class A(B):\n x = 1", "class A(B):\n y: int\n x: float = 1", True),
-        ("@dataclass\nclass A:\n x: int = 1", "@dataclass\nclass A:\n x: float = 1", True),
-        ("raise E('old')", "from a import hint\nraise E(f'new {hint()}')", True),
-        ("assert x", "assert x, 'why'", True),
-        ("@dataclass\nclass A:\n x: int = 1", "@dataclass\nclass A:\n x = 1", False),
-        ("@dataclass\nclass A:\n x: int = 1", "@dataclass\nclass A:\n x: ClassVar[int] = 1", False),
-        ("raise E('words')", "raise F('words')", False),
-        ("raise SystemExit(0)", "raise SystemExit(1)", False),
-        ("from a import net", "from b import net", False),
-        ("print('a', file=f)", "print('b', file=f)", False),
+        ("x = f(1,2)", "x = f(  # Why.\n    1,\n    2,\n)", True),
+        ("def f(): pass", "def f():\n 'What it does.'", True),
+        ("x = 'a' 'b'", 'x = "ab"', True),
+        ("x = 1", "x = 1.0", False),
+        ("def f(x: int): return x", "def f(x: float): return x", False),
+        ("if not TYPE_CHECKING:\n x = 1", "if not TYPE_CHECKING:\n x = 2", False),
+        ("class A(BaseModel):\n x: int = 1", "class A(BaseModel):\n x: float = 1", False),
+        ("class A(BaseModel):\n x: int", "class A(BaseModel):\n x: int\n y: int", False),
+        ("raise E('old')", "raise E('new')", False),
+        ("assert x", "assert x, f()", False),
+        ("x = 1", "import registers_a_layer\nx = 1", False),
     ],
 )
-def test_types_and_the_words_of_errors_are_no_change_and_all_else_is(before, after, same):
+def test_only_comments_docstrings_and_layout_are_no_change(before, after, same):
     assert (parse(before.encode()).fingerprint == parse(after.encode()).fingerprint) == same
 
 

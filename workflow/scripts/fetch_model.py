@@ -4,16 +4,24 @@ from dataclasses import replace
 
 from wcst.auditing.model.classifier import obtain
 from wcst.auditing.model.fetch import fetch_model
+from wcst.auditing.model.hub import pinned, split_revision
 from wcst.auditing.settings import ModelSpec
 from wcst.csvfile import read_csv
 from wcst.jobs.task import Task, start
 
 
-def run(task: Task, model: ModelSpec, classes: list[str] | None = None) -> None:
+def run(
+    task: Task, model: ModelSpec, classes: list[str] | None = None, hub: dict[str, str] | None = None
+) -> None:
+    """`hub` has the `name` and `commit` that this study took last time."""
     weights = task.sources.get("weights")
-    model = replace(
-        model, name=model.name or str(task.sources["folder"]), weights=str(weights) if weights else None
-    )
+    if model.name:
+        name = pinned(f"{hub['name']}@{hub['commit']}" if hub else model.name, bool(weights))
+        plain_name, commit = split_revision(name)
+        task.used["hub"] = {"name": plain_name, "commit": commit} if commit else None
+    else:
+        name = str(task.sources["folder"])
+    model = replace(model, name=name, weights=str(weights) if weights else None)
     if "pictures" in task.inputs:
         classifier = fetch_model(model, read_csv(task.input("pictures")), task.sources["images"], classes)
     else:

@@ -90,10 +90,10 @@ def export(
     ],
     target: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     faces: Annotated[
-        bool, typer.Option("--faces", help="Include sample pictures that may show faces.")
+        bool, typer.Option("--faces", help="Include what may hold pictures, and so faces.")
     ] = False,
     paths: Annotated[
-        bool, typer.Option("--paths", help="Allow absolute paths in your models' options.")
+        bool, typer.Option("--paths", help="Allow absolute paths, in options, tables or your code.")
     ] = False,
     leave_out: Annotated[
         list[str] | None, typer.Option(metavar="PATTERN", help="Leave out more files, such as '*.pdf'.")
@@ -104,7 +104,7 @@ def export(
 ) -> None:
     """Write the figures, tables, report and all their records as an RO-Crate."""
     from wcst.cli.study import load
-    from wcst.provenance.export import export
+    from wcst.provenance.export import MAY_HOLD_PICTURES, NAMES_A_PATH, export
 
     folders = [Path(studies[0]), Path("results", studies[0])] if len(studies) == 1 else []
     root = next((folder for folder in folders if (folder / "tables").is_dir()), None)
@@ -114,3 +114,6 @@ def export(
     )
     reasons = ", ".join(f"{reason} ({count})" for reason, count in Counter(left_out.values()).items())
     typer.echo(f"Wrote {len(included)} results to {target}. Only their records are there for: {reasons}.")
+    for reason, option in ((MAY_HOLD_PICTURES, "--faces"), (NAMES_A_PATH, "--paths")):
+        if withheld := [path for path, why in left_out.items() if why == reason]:
+            typer.echo(f"Left out, unless you give {option}: {', '.join(withheld[:8])} ({reason}).")

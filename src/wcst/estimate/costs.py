@@ -10,6 +10,7 @@ from wcst.config.schema import Config
 from wcst.estimate.resources import at_once_on_local_cards
 from wcst.estimate.speed import MOST_TIMED, Machine, Speed, measure
 from wcst.files import digest
+from wcst.provenance.store import COPIED_UP_TO
 from wcst.staleness.job import Job
 
 _IN_JOB_STARTS = {
@@ -51,12 +52,17 @@ def costs(config: Config, jobs: Mapping[Job, Work], machine: Machine) -> dict[Jo
     """`machine` has the speeds of `models_of` these jobs."""
     speeds = dict(zip(map(digest, models_of(config, jobs)), machine.speeds, strict=True))
     start = machine.start * (_FORKED if machine.device == "cpu" else 1)
-    return {
+    found = {
         job: _modelling(job, work, [speeds[digest(model)] for model in timed], start)
         if (timed := _models(job, config))
         else _light(job, config, machine.start)
         for job, work in jobs.items()
     }
+    return {job: _with_stored_copy(cost) for job, cost in found.items()}
+
+
+def _with_stored_copy(cost: Cost) -> Cost:
+    return Cost(cost.seconds, 2 * cost.bytes) if cost.bytes <= COPIED_UP_TO else cost
 
 
 def _models(job: Job, config: Config) -> list[dict[str, Any]]:

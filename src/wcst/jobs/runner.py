@@ -16,9 +16,10 @@ from typing import Any
 
 from wcst.errors import GPU_IS_FULL, DivergedError, InputError
 from wcst.home import Home
+from wcst.jobs.reading import Reading
 from wcst.jobs.task import Task
 from wcst.staleness import params  # noqa: F401  # Snakemake's preamble loads it, not the job.
-from wcst.staleness.fingerprint import Fingerprints, is_installed
+from wcst.staleness.fingerprint import SCRIPT, Fingerprints, is_installed
 from wcst.staleness.syntax import parse
 
 _PACKAGES = (
@@ -40,6 +41,8 @@ class Ticket:
     """The files of wcst that it may load, and that have no say in its result."""
     imports_from_here: bool
     """The settings name code of the user's, which may be in the working folder."""
+    imports: set[str]
+    """Every module that the job's code names."""
 
 
 def main(ticket_file: str, script: str, watch: Callable[[Watcher], None]) -> int:
@@ -53,6 +56,12 @@ def main(ticket_file: str, script: str, watch: Callable[[Watcher], None]) -> int
     own = (module.__file__ for name, module in sys.modules.items() if name.partition(".")[0] == "wcst")
     idle = ticket.idle | {Path(file).resolve() for file in own if file}
 
+    users_files = {
+        path for path, (name, _) in ticket.planned.items() if not name.startswith(("wcst.", SCRIPT))
+    }
+    inputs = [path for paths in task.inputs.values() for path in paths]
+    reading = Reading(loaded, users_files, [*inputs, *task.sources.values(), *task.outputs.values()])
+
     def on_load(name: str, path: Path, source: bytes) -> None:
         counts = name.startswith("wcst.") or not is_installed(path)
         if expected := ticket.planned.get(path):
@@ -60,11 +69,16 @@ def main(ticket_file: str, script: str, watch: Callable[[Watcher], None]) -> int
                 raise edited_meanwhile([expected[0]])
         elif counts and path not in idle and not any(part in str(path) for part in _GENERATED):
             loaded[name] = fingerprints.note(name, path, source)
+            if not name.startswith("wcst."):
+                users_files.add(path)
 
     report: dict[str, Any] = task.used
     try:
         watch(on_load)
+        if ticket.imports_from_here:
+            reading.start(ticket.imports)
         runpy.run_path(script, run_name="__main__")
+        reading.finish()
     except Exception as error:
         if not task.started and not isinstance(error, InputError):
             traceback.print_exc()  # A user's own script, which fails as Python would have it.

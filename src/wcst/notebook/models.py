@@ -10,6 +10,7 @@ from wcst.models.build import build_model
 from wcst.provenance.records import PLACES, WORK, Record
 from wcst.staleness.params import Source
 from wcst.staleness.sources import hash_source
+from wcst.staleness.unlisted import fingerprint_of_file
 from wcst.training.foreign import load_foreign_weights
 from wcst.training.weights import read_weights
 
@@ -18,6 +19,8 @@ def rebuild(folder: Path, record: Record, classes: int, weights: Path | None) ->
     """`weights` is None for a model that came trained."""
     settings = record["settings"]
     architecture, sizes = settings["architecture"], {name: settings[name] for name in ("image_size", "seed")}
+    if not weights:
+        _check_what_it_read(folder, record)
     try:
         model = build_model(architecture["model"], classes, **sizes, **architecture["options"])
     except ModuleNotFoundError as error:
@@ -34,6 +37,15 @@ def rebuild(folder: Path, record: Record, classes: int, weights: Path | None) ->
     elif source := record["sources"].get("weights"):
         load_foreign_weights(model, _given_weights(folder, source))
     return model.eval()
+
+
+def _check_what_it_read(folder: Path, record: Record) -> None:
+    """A function that loads its own weights would now give another model than the one that was scored."""
+    for entry in record["loaded"].values():
+        if entry.get("kind") == "file":
+            path = folder.parent.parent / Path(entry["file"]).expanduser()
+            if fingerprint_of_file(path) != entry["fingerprint"]:
+                raise InputError(f"{path} is not as it was when the model was scored. Run the study again.")
 
 
 def _given_weights(folder: Path, source: dict[str, str]) -> Path:

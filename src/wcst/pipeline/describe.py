@@ -19,6 +19,7 @@ from wcst.staleness.params import Handling, Setting, Source
 from wcst.staleness.sources import identify
 
 _PROGRAM = re.compile(r"[^\s\"'=;|&<>()]+\.(?:py|sh|R|r|pl|jl|awk)\b")
+_MODULE = re.compile(r"\s-m\s+([^\W\d][\w.]*)")
 
 
 @dataclass(eq=False)
@@ -39,6 +40,10 @@ class Call:
     """The shell command, or the text of a `run:` block."""
     config: Mapping[str, Any]
     runs_model: bool
+    cached: bool
+    """Its rule says `cache: True`."""
+    modules: list[str]
+    """The user's modules whose functions its `run:` block calls."""
 
     def is_built_in(self, home: Home) -> bool:
         return bool(self.script and self.script == home.script(self.script.stem))
@@ -57,6 +62,8 @@ class Describer:
         root = self._root(list(call.outputs.values()))
         built_in = call.is_built_in(self._home)
         parts: dict[str, Any] = {"settings": {}, "remarks": {}, "origins": {}, "locations": {}, "modules": []}
+        # Nobody can know all that a user's own command reads, so the store answers for it only on request.
+        parts["handling"] = Handling(reusable=built_in or call.cached)
         for name, value in call.params.items():
             _sort_param(name, value, parts)
         inputs = {
@@ -72,6 +79,11 @@ class Describer:
         files = {*call.outputs.values(), *(path for paths in call.inputs.values() for path in paths)}
         named = (Path(word) for word in dict.fromkeys(_PROGRAM.findall(call.command)))
         parts["modules"] += [_program(path) for path in named if path not in files and path.is_file()]
+        run_as_modules = _MODULE.findall(call.command)
+        parts["modules"] += filter(self.fingerprints.is_users, [*run_as_modules, *call.modules])
+        parts["modules"] += filter(
+            self.fingerprints.is_users, (f"{name}.__main__" for name in run_as_modules)
+        )
         code = self.fingerprints.of(parts["modules"])
         if call.command:
             lines = textwrap.dedent(call.command.replace(f"{Path.cwd()}/", "")).strip().splitlines()

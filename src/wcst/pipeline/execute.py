@@ -16,13 +16,14 @@ from wcst.home import Home
 from wcst.jobs.runner import Ticket
 from wcst.jobs.task import Task
 from wcst.pipeline import recording
+from wcst.provenance.own_code import keep_code
 from wcst.provenance.records import WORK, Record, contents, read_record, record_path
 from wcst.provenance.store import Records, Store, action_of
 from wcst.staleness.fingerprint import Fingerprints
+from wcst.staleness.hashes import is_intact
 from wcst.staleness.job import Job
 from wcst.staleness.sources import hash_source, is_here
 
-_HASHED_UP_TO = 64 << 20  # Hundreds of jobs read one data set, so they check only its size.
 Work = Callable[[Path, set[str]], None]
 """Runs the rule's command, given for a Python script the file of its ticket and what its code imports."""
 
@@ -38,10 +39,13 @@ def input_record(path: Path, patience: float = 0) -> Record:
         time.sleep(1)
     if not record or not path.exists():
         raise InputError(f"The input {path} or its record is missing. Run the study again.")
-    size = record["bytes"] if path.is_dir() else path.stat().st_size
-    if size != record["bytes"] or (size <= _HASHED_UP_TO and contents(path)["sha256"] != record["sha256"]):
-        raise InputError(f"The input {path} was changed after it was made. Delete it, and run again.")
+    check_input(path, record)
     return record
+
+
+def check_input(path: Path, record: Record) -> None:
+    if not is_intact(path, record):
+        raise InputError(f"The input {path} was changed after it was made. Delete it, and run again.")
 
 
 def restore(
@@ -50,18 +54,17 @@ def restore(
     for made in store.candidates(action_of(plan, plan)):
         fits = made.keys() == places.keys() and not fingerprints.changed(made[min(made)]["loaded"])
         if fits and all(store.fetch(made[role], place) for role, place in places.items()):
-            _write_records(job, recording.reused(plan, made[min(made)]), made)
+            shared = recording.reused(plan, made[min(made)])
+            # A kept result was made by other code than today's.
+            _write_records(job, shared if shared["kept"] else _with_own_code(job, shared, fingerprints), made)
             return True
     return False
 
 
 def compute(job: Job, plan: Record, fingerprints: Fingerprints, work: Work, **how: Any) -> Record:
     """Run the job, and return what its records share. `how` has the `Task`'s device, threads and so on."""
-    run = {
-        "started": recording.now(),
-        "git": recording.git_state(Home.installed()),
-        "threads": how["threads"],
-    }
+    git = recording.git_state(Home.installed())
+    run = {"started": recording.now(), "git": git, "threads": how["threads"]}
     start, state = time.monotonic(), state_file(job)
     task = Task(
         job.key,
@@ -84,7 +87,10 @@ def compute(job: Job, plan: Record, fingerprints: Fingerprints, work: Work, **ho
         run |= _report(ticket) | {"seconds": round(time.monotonic() - start, 2)}
     checked_sources(job)
     state.unlink(missing_ok=True)
-    return recording.computed(plan, run)
+    own_files = fingerprints.own_files(job.modules, run.get("loaded", {})).values()
+    if not recording.are_committed(Home.installed(), own_files):
+        run["git"] = git | {"dirty": True if git["commit"] else None}
+    return _with_own_code(job, recording.computed(plan, run), fingerprints)
 
 
 def record(job: Job, shared: Record, store: Store, places: Mapping[str, Path]) -> None:
@@ -118,6 +124,12 @@ def checked_sources(job: Job) -> dict[str, Path]:
     return {role: Path(source.path).expanduser() for role, source in job.locations.items()}
 
 
+def _with_own_code(job: Job, shared: Record, fingerprints: Fingerprints) -> Record:
+    files = fingerprints.own_files(job.modules, shared["loaded"])
+    sources = {name: fingerprints.source(path) for name, path in files.items()}
+    return shared | {"own_code": keep_code(job.root, sources) if job.root.parent.name == "results" else {}}
+
+
 def _write_records(job: Job, shared: Record, measured: Mapping[str, Mapping[str, Any]]) -> Records:
     records = {}
     for role, path in job.outputs.items():
@@ -137,7 +149,8 @@ def _ticket(job: Job, task: Task, fingerprints: Fingerprints) -> Iterator[Path]:
     idle = {path.resolve() for name, path in reached.items() if name.startswith("wcst")}
     own_code = any(not name.startswith(("wcst.", "./")) and "/" not in name for name in job.modules[1:])
     with TemporaryDirectory() as folder:
-        Path(folder, "ticket").write_bytes(pickle.dumps(Ticket(task, planned, idle, own_code), 4))
+        ticket = Ticket(task, planned, idle, own_code, fingerprints.imports(job.modules))
+        Path(folder, "ticket").write_bytes(pickle.dumps(ticket, 4))
         yield Path(folder, "ticket")
 
 

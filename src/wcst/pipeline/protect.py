@@ -5,34 +5,63 @@ from collections.abc import Container, Iterable
 from pathlib import Path
 
 from wcst.pipeline.execute import storable
-from wcst.provenance.clean import OUTDATED
+from wcst.provenance.clean import OUTDATED, is_as_recorded
 from wcst.provenance.records import (
+    DISPLACED,
     SUFFIX,
     Record,
     changed_inputs,
+    contents,
     file_problem,
     read_record,
     record_path,
     result_path,
 )
 from wcst.provenance.store import Store
+from wcst.staleness.hashes import is_intact
 from wcst.staleness.job import Job
 from wcst.staleness.judge import unfinished_mark
 
 
-def safeguard(job: Job, store: Store) -> None:
-    """Before a job runs again, see that what it made last time is in the store."""
-    records = {role: record for role, path in job.outputs.items() if (record := read_record(path))}
-    here = {role: record for role, record in records.items() if job.outputs[role].exists()}
-    if not here:
-        return
-    files = {role: job.outputs[role] for role in here}
-    if storable(job, files) and not store.holds(here):
-        intact = {role: record for role, record in here.items() if not file_problem(files[role], record)}
-        if intact:
-            store.put(intact, files)
-    unfinished_mark(job).parent.mkdir(parents=True, exist_ok=True)
-    unfinished_mark(job).touch()
+def safeguard(job: Job, store: Store) -> list[tuple[Path, Path]]:
+    """Before a job runs, see that what it made last time is in the store, and that all else is set aside.
+
+    Returns each file that was set aside, and where its copy is.
+    """
+    if not job.handling.recorded:
+        return []
+    intact, displaced = {}, []
+    for role, path in job.outputs.items():
+        if (record := read_record(path)) and is_intact(path, record):
+            intact[role] = record
+        elif path.exists():
+            displaced.append((path, _displace(path, job.root)))
+    files = {role: job.outputs[role] for role in intact}
+    if intact and storable(job, files):
+        store.put(intact, files, to_be_replaced=True)
+    if intact or displaced:
+        unfinished_mark(job).parent.mkdir(parents=True, exist_ok=True)
+        unfinished_mark(job).touch()
+    return displaced
+
+
+def _displace(path: Path, root: Path) -> Path:
+    """Copy it to a name that is free, unless an earlier run has."""
+    first = root / DISPLACED / path.relative_to(root)
+    first.parent.mkdir(parents=True, exist_ok=True)
+    target, number = first, 1
+    while target.exists():
+        if contents(target) == contents(path):
+            return target
+        number += 1
+        target = first.with_stem(f"{first.stem}-{number}")
+    return shutil.copytree(path, target, symlinks=True) if path.is_dir() else Path(shutil.copy2(path, target))
+
+
+def separate_links(job: Job, store: Store) -> None:
+    for path in job.outputs.values() if job.built_in else ():
+        if path.is_file() and path.stat().st_nlink > 1 and (record := read_record(path)):
+            store.unlink(path, record)
 
 
 def put_back(job: Job, store: Store) -> None:
@@ -68,6 +97,8 @@ def set_aside_outdated(root: Path, planned: Container[Path]) -> int:
     for path in filter(Path.exists, [*moved, *map(record_path, moved)]):
         target = root / OUTDATED / path.relative_to(root)
         target.parent.mkdir(parents=True, exist_ok=True)
+        if path in moved and target.exists() and not is_as_recorded(target):
+            _displace(target, root)
         shutil.rmtree(target, ignore_errors=True)
         path.replace(target)
     return len(moved)

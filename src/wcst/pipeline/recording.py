@@ -36,6 +36,18 @@ def git_state(home: Home) -> dict[str, Any]:
     return {"commit": None, "dirty": None}
 
 
+def are_committed(home: Home, files: Iterable[Path]) -> bool:
+    """Whether wcst's checkout tracks them all. If not, its commit does not hold all of a job's code."""
+    paths = [str(file.resolve()) for file in files]
+    if not paths:
+        return True
+    command = ["git", "--literal-pathspecs", "-C", str(home.folder), "ls-files", "--error-unmatch", *paths]
+    try:
+        return subprocess.run(command, capture_output=True).returncode == 0
+    except OSError:
+        return False
+
+
 def planned(job: Job, inputs: Mapping[Path, Record]) -> Record:
     """All of a record that is known before its job runs."""
     used = [(role, path, inputs[path]["sha256"]) for role, paths in job.inputs.items() for path in paths]
@@ -58,10 +70,18 @@ def planned(job: Job, inputs: Mapping[Path, Record]) -> Record:
         "behind": {
             "sources": _union(job.sources.values(), *(standing(r)["behind"]["sources"] for r in upstream)),
             "training": _union(*(record["behind"]["training"] for record in upstream)),
+            "loaded": {name: entry for record in upstream for name, entry in _all_loaded(record).items()},
             "kept": any(record["kept"] or record["behind"]["kept"] for record in upstream),
         },
         "kept": [],
     }
+
+
+def _all_loaded(record: Record) -> dict[str, Any]:
+    """All of the user's that a result's job, or one before it, loaded unforeseen."""
+    recipe = standing(record)
+    own = {name: entry for name, entry in recipe["loaded"].items() if not name.startswith("wcst.")}
+    return recipe["behind"].get("loaded", {}) | own
 
 
 def computed(plan: Record, run: dict[str, Any]) -> Record:
@@ -89,7 +109,11 @@ def reused(plan: Record, made: Record) -> Record:
 
 
 def _finished(plan: Record, run: Mapping[str, Any], loaded: dict[str, Any], trains: bool) -> Record:
-    plan = plan | {"fetched": run.get("fetched", {})}
+    plan = plan | {
+        "fetched": run.get("fetched", {}),
+        "hub": run.get("hub"),
+        "own_code": run.get("own_code", {}),
+    }
     versions = {name: run["packages"].get(name) for name in ("python", "torch")}
     own = [versions | {"precision": run["precision"]}] if trains else []
     behind = plan["behind"] | {"training": _union(own, plan["behind"]["training"])}

@@ -17,7 +17,9 @@ from wcst.pipeline.failures import cause
 from wcst.pipeline.warm import THREADS
 from wcst.provenance.chain import chain
 from wcst.provenance.distance import distance
+from wcst.provenance.own_code import CODE
 from wcst.provenance.records import (
+    FORMAT,
     PLACES,
     WORK,
     Record,
@@ -38,8 +40,10 @@ def reproduce(root: Path, record: Record, sources: dict[str, str]) -> list[str]:
 
     An input that is not here, as in an export, is made first.
     """
-    fingerprints, path = Fingerprints(Home.installed()), record["path"]
-    needed = list(_to_run(root, record, set()))
+    needed, path = list(_to_run(root, record, set())), record["path"]
+    if (root / CODE).is_dir() and any(each["own_code"] for each in needed):
+        _import_from(root / CODE)
+    fingerprints = Fingerprints(Home.installed())
     with TemporaryDirectory() as folder:
         scratch, jobs = Path(folder), []
         for each in needed:
@@ -64,6 +68,13 @@ def reproduce(root: Path, record: Record, sources: dict[str, str]) -> list[str]:
     return [apart, *notes, *versions]
 
 
+def _import_from(folder: Path) -> None:
+    """In this process, which compares the code with the records, and in the jobs that it starts."""
+    logging.getLogger("wcst").info(f"using the export's own code in {folder}")
+    sys.path.append(str(folder.absolute()))
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), sys.path[-1]]))
+
+
 def _to_run(root: Path, record: Record, made: set[str]) -> Iterator[Record]:
     """The record of each job that has to run, each after its inputs'."""
     for used in record["inputs"]:
@@ -86,11 +97,14 @@ def _check(root: Path, record: Record, fingerprints: Fingerprints) -> None:
     if "wildcards" in record["settings"]:
         raise InputError(f"Only Snakemake can run rule {record['rule']}. Force it with -R {record['rule']}.")
     commit = f" It was made at commit {record['git']['commit']}." * bool(record["git"]["commit"])
-    if record["format"] == 1:
+    if record["format"] < FORMAT:
         raise InputError(f"An earlier release made {record['path']}, and only that can reproduce it.{commit}")
     present = fingerprints.of(record["modules"])
     edited = {name for name in (*present, *record["code"]) if present.get(name) != record["code"].get(name)}
-    if edited := edited | set(fingerprints.changed(record["loaded"])):
+    changed = fingerprints.changed(record["loaded"])
+    if read := [name for name in changed if "kind" in record["loaded"][name]]:
+        raise InputError(f"The {read[0]}, which the job's code read, is missing or differs. Put it back.")
+    if edited := edited | set(changed):
         raise InputError(
             f"The code differs from what this job was recorded with: {', '.join(sorted(edited))}. "
             f"Go back to that code, or run the study again.{commit}"
@@ -105,6 +119,7 @@ def _job(root: Path, scratch: Path, record: Record, given: dict[str, str]) -> Jo
     if not all(path.resolve().is_relative_to(scratch.resolve()) for path in outputs.values()):
         raise InputError(f"The record of {root / record['path']} names a file outside its study.")
     recipe = {name: record[name] for name in ("settings", "modules", "code", "input_keys", "sources")}
+    recipe["remarks"] = {"hub": record.get("hub")}
     locations = _locations(root, record, given)
     return Job(record["rule"], record["job"], scratch, outputs, inputs, locations=locations, **recipe)
 

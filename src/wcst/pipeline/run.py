@@ -39,6 +39,7 @@ class Run:
         self.jobs: dict[Call, Job] = {}
         self.stale: Causes = {}
         self.last_words = ""
+        self._notices: list[str] = []
         self._cards = CardSharing()
         self._forced: list[Call] = []
         self._outcomes: dict[str, str] = {}
@@ -85,8 +86,11 @@ class Run:
                 path,
                 (read_json(path) if path.exists() else {}) | places | {"compute.store": study.compute.store},
             )
+        for job in self.jobs.values():
+            protect.separate_links(job, self.store(job))
         for job in scheduled:
-            protect.safeguard(job, self.store(job))
+            for path, copy in protect.safeguard(job, self.store(job)):
+                self._notices.append(f"note: {path} was not as wcst had made it, so it is saved as {copy}")
 
     def perform(
         self, call: Call, work: execute.Work, places: Mapping[str, Path], patience: float, **how: Any
@@ -114,6 +118,8 @@ class Run:
             how |= {"checkpoint_seconds": compute.checkpoint_seconds, "graphs": compute.graphs}
             with self._device(job) as device:
                 shared = execute.compute(job, plan, describer.fingerprints, work, device=device, **how)
+            for path, record in inputs.items():
+                execute.check_input(path, record)  # It may have been edited while the job read it.
             if job.handling.recorded and all(place.exists() for place in places.values()):
                 execute.record(job, shared, store, places)
         unfinished_mark(job).unlink(missing_ok=True)
@@ -166,6 +172,7 @@ class Run:
             self.last_words = summary(self._explained(failed)) if failed else trouble
         else:
             self.last_words = "\n".join([*self._conclude(), self._reports()]).strip()
+        self.last_words = "\n".join([*self._notices, self.last_words])
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
 

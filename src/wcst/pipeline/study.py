@@ -12,8 +12,7 @@ from wcst.config.load import merge, read_study, validate
 from wcst.config.schema import Config
 from wcst.home import Home
 from wcst.pipeline.command import STUDIES
-
-_FILES = ("source", "table", "images", "weights", "files")
+from wcst.provenance.paths import without_paths
 
 
 def resolve(config: Mapping[str, Any], files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
@@ -37,18 +36,5 @@ def resolve(config: Mapping[str, Any], files: Sequence[Path], overrides: Mapping
 
 
 def portable(study: Config) -> dict[str, Any]:
-    """Every key that a result depends on. A source keeps just its name, by which records stand in for it."""
-    content = study.model_dump(mode="json", exclude={"compute", "cluster"})
-
-    def shorten(section: Any) -> None:
-        for key, value in section.items():
-            if key in _FILES and isinstance(value, str | list):
-                section[key] = Path(value).name if isinstance(value, str) else [Path(v).name for v in value]
-
-    for section in (
-        *content["datasets"].values(),
-        *content["architectures"].values(),
-        content.get("audit") or {},
-    ):
-        shorten(section)
-    return content
+    """Every key that a result depends on, with nothing of this machine."""
+    return without_paths(study.model_dump(mode="json", exclude={"compute", "cluster"}))

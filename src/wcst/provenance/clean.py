@@ -5,8 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from wcst.data.folders import files_under
 from wcst.files import read_json
-from wcst.provenance.records import PLACES, SUFFIX, WORK, read_record, result_path
+from wcst.provenance.records import PLACES, SUFFIX, WORK, file_problem, read_record, record_path, result_path
 from wcst.provenance.store import Store
 
 OUTDATED = ".outdated"
@@ -40,11 +41,21 @@ def unused(results: Path, store: Path | None = None) -> Unused:
     files = [
         path for folder in {folder.resolve() for folder in stores} for path in Store(folder).unused(hashes)
     ]
-    files += [path for path in results.glob(f"*/{OUTDATED}/**/*") if path.is_file()]
+    for result in map(result_path, results.glob(f"*/{OUTDATED}/**/*{SUFFIX}")):
+        if is_as_recorded(result):
+            files += files_under(result) if result.is_dir() else [result]
+            files.append(record_path(result))
+        elif not result.exists():
+            files.append(record_path(result))
     stats = [path.stat() for path in files]
     links = Counter((stat.st_dev, stat.st_ino) for stat in stats)
     sizes = {(s.st_dev, s.st_ino): s.st_size for s in stats if links[s.st_dev, s.st_ino] == s.st_nlink}
     return Unused(files, sum(sizes.values()))
+
+
+def is_as_recorded(result: Path) -> bool:
+    record = read_record(result)
+    return record is not None and not file_problem(result, record)
 
 
 def free(found: Unused) -> None:

@@ -1,7 +1,5 @@
 """A study's figures, tables and report, with every record behind them, in a folder that can travel."""
 
-import json
-import re
 import shutil
 from collections.abc import Sequence
 from fnmatch import fnmatch
@@ -17,6 +15,9 @@ from wcst.provenance.chain import chain
 from wcst.provenance.crate import describe
 from wcst.provenance.gathered import write_gathered
 from wcst.provenance.manifest import Manifest, write_manifest
+from wcst.provenance.own_code import code_for_export
+from wcst.provenance.paths import absolute_path_in, local_folders, without_paths
+from wcst.provenance.pictures import free_of_pictures
 from wcst.provenance.records import (
     STUDY,
     WORK,
@@ -30,7 +31,8 @@ from wcst.provenance.records import (
 )
 from wcst.provenance.verify import record_problems
 
-_ABSOLUTE = re.compile(r'"((?:/[^/"]+/|~/|[A-Za-z]:\\\\)[^"]*)"')
+MAY_SHOW_FACES, MAY_HOLD_PICTURES = "may show faces", "not known to be free of pictures"
+NAMES_A_PATH = "names a path of this machine"
 _SMALL_TABLE = 1 << 20
 _WORDS = ("labels", "context", "cues", "cue_set", "outside", "datasets")  # Of the data, however they look.
 
@@ -51,7 +53,22 @@ def export(
     if target.exists() and (target.is_file() or any(target.iterdir())):
         raise InputError(f"{target} is not an empty folder. Name a new one, so that nothing is overwritten.")
     records = _whole_chain(root)
-    reasons = {path: _reason(record, faces, leave_out, compact) for path, record in records.items()}
+    is_free, local = free_of_pictures(records), local_folders(root)
+
+    def why_withheld(path: str, file: Path) -> str | None:
+        if any(fnmatch(path, pattern) for pattern in leave_out):
+            return "left out on request"
+        content = file.read_bytes() if file.is_file() and not paths else b""
+        return NAMES_A_PATH if any(folder in content for folder in local) else None
+
+    reasons = {
+        path: _why_never_included(record, compact)
+        or (None if faces or is_free(path) else MAY_SHOW_FACES if record["faces"] else MAY_HOLD_PICTURES)
+        or why_withheld(path, root / path)
+        for path, record in records.items()
+    }
+    code = dict(code_for_export(root, records.values()))
+    reasons |= {path: why_withheld(path, file) for path, file in code.items()}
     left_out = {path: why for path, why in reasons.items() if why}
     included = [path for path in records if path not in left_out]
     for path, record in records.items():
@@ -59,8 +76,8 @@ def export(
         if problem := problem or (None if path in left_out else file_problem(root / path, record)):
             raise InputError(f"{root / path}: {problem}. Delete it, and run the study again.")
         given = {name: value for name, value in record["settings"].items() if name not in _WORDS}
-        if not paths and (found := _ABSOLUTE.search(json.dumps(given))):
-            raise InputError(f"The settings of {path} hold the path {found[1]}. Allow that with --paths.")
+        if not paths and (found := absolute_path_in(given)):
+            raise InputError(f"The settings of {path} hold the path {found}. Allow that with --paths.")
 
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
@@ -71,7 +88,8 @@ def export(
         write_gathered(folder, (written_record(root / path) for path in records))
         if not compact:
             scatter(folder)
-        to_rerun = _write_for_rerun(root, folder, paths)
+        code = {path: file for path, file in code.items() if path not in left_out}
+        to_rerun = _write_for_rerun(root, folder, code, paths)
         commits = sorted({commit for record in records.values() if (commit := record["git"]["commit"])})
         write_manifest(folder, manifest := Manifest(included, left_out, commits, to_rerun))
         describe(folder, records["report.html"]["settings"]["name"], records, manifest, compact)
@@ -83,16 +101,20 @@ def export(
     return included, left_out
 
 
-def _write_for_rerun(root: Path, folder: Path, paths: bool) -> dict[str, str]:
-    """The environment, and the study as it was run to its end, which 194a81d did not note."""
+def _write_for_rerun(root: Path, folder: Path, code: dict[str, Path], paths: bool) -> dict[str, str]:
+    """The environment, the user's code, and the study as it was run to its end."""
     shutil.copytree(Home.installed().folder / "envs", folder / "envs")
+    for path, file in code.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, folder / path)
     if (root / WORK / STUDY).is_file():
-        study = read_json(root / WORK / STUDY)
-        if not paths and (found := _ABSOLUTE.search(json.dumps(study["architectures"]))):
-            raise InputError(f"The study's architectures hold the path {found[1]}. Allow that with --paths.")
+        study = without_paths(read_json(root / WORK / STUDY))
+        models = study["architectures"], study["sweep"], study["audit"]["model"], study["audit"]["embedding"]
+        if not paths and (found := absolute_path_in(models)):
+            raise InputError(f"The study's models hold the path {found}. Allow that with --paths.")
         text = yaml.safe_dump(study, sort_keys=False, allow_unicode=True, default_flow_style=None)
         (folder / "study.yaml").write_text(text, encoding="utf-8")
-    files = sorted([*folder.glob("envs/*"), *folder.glob("study.yaml")])
+    files = sorted([*folder.glob("envs/*"), *folder.glob("study.yaml"), *(folder / path for path in code)])
     return {file.relative_to(folder).as_posix(): sha256(file) for file in files}
 
 
@@ -113,17 +135,14 @@ def _whole_chain(root: Path) -> dict[str, Record]:
     return found
 
 
-def _reason(record: Record, faces: bool, patterns: Sequence[str], compact: bool) -> str | None:
+def _why_never_included(record: Record, compact: bool) -> str | None:
     path = record["path"]
-    if not is_final(path):
-        if path.endswith(".safetensors"):
-            return "weights"
-        if path.startswith(("data/", "splits/")):
-            return "data"
-        if not path.endswith(".csv") or record["bytes"] > _SMALL_TABLE:
-            return "large intermediate results"
-        if compact:
-            return "single jobs' tables"
-    if record["faces"] and not faces:
-        return "may show faces"
-    return "left out on request" if any(fnmatch(path, pattern) for pattern in patterns) else None
+    if is_final(path):
+        return None
+    if path.endswith(".safetensors"):
+        return "weights"
+    if path.startswith(("data/", "splits/")):
+        return "data"
+    if not path.endswith(".csv") or record["bytes"] > _SMALL_TABLE:
+        return "large intermediate results"
+    return "single jobs' tables" if compact else None

@@ -9,12 +9,14 @@ from wcst.data.folders import files_under
 from wcst.files import check_format, digest, read_json, sha256, write_json
 from wcst.provenance.gathered import GATHERED, gathered, gathered_record
 
-FORMAT = 2
+FORMAT = 3
 FILE_FORMAT = 1
 """The version of the columns and layout of the result that a record describes."""
 SUFFIX = ".prov.json"
 WORK = ".work"
 """In a study's folder, what is no result: saved state, and what a run tells its jobs."""
+DISPLACED = "displaced"
+"""In a study's folder: files that wcst did not make, or that were edited, and lay where a result belongs."""
 PLACES = "places.json"
 """In `WORK`: where the study's sources and its store last were, by config key. Records hold no paths."""
 STUDY = "study.json"
@@ -25,7 +27,7 @@ _NEEDED = {
     *("inputs", "input_keys", "sources", "behind", "kept"),
     *("git", "packages", "device", "precision", "threads", "slurm_job_id", "started", "seconds"),
 }
-_SINCE_FORMAT_2 = {"loaded", "outside", "reused", "temporary", "trains"}
+_ADDED_SINCE = {"loaded", "outside", "reused", "temporary", "trains", "own_code"}
 
 
 def record_path(result: Path) -> Path:
@@ -74,6 +76,7 @@ def read_record(result: Path) -> Record | None:
     check_format(result, of_file, FILE_FORMAT)
     try:
         paths = [record["path"], *(used["path"] for used in record["inputs"])]
+        paths += [*record.get("own_code", {}), *record.get("own_code", {}).values()]
         # Records come from other people too, and must not point outside their study.
         inside = not any(path.startswith("/") or ".." in path.split("/") for path in paths)
     except (KeyError, TypeError, AttributeError):
@@ -84,7 +87,9 @@ def read_record(result: Path) -> Record | None:
         record |= {"loaded": {}, "outside": [], "reused": None, "temporary": False}
         record["kept"] = [entry | {"loaded": {}} for entry in record["kept"]]
         record["trains"] = "optimizer" in record["settings"]
-    return record if record.keys() >= _SINCE_FORMAT_2 else None
+    if found < 3:
+        record["own_code"] = {}
+    return record if record.keys() >= _ADDED_SINCE else None
 
 
 def key_of(recipe: Record) -> str:

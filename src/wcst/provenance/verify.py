@@ -12,6 +12,7 @@ from wcst.provenance.chain import chain
 from wcst.provenance.gathered import GATHERED, gathered
 from wcst.provenance.manifest import CRATE, MANIFEST, read_manifest
 from wcst.provenance.records import (
+    DISPLACED,
     SUFFIX,
     WORK,
     Record,
@@ -75,7 +76,7 @@ def _results_under(folder: Path) -> list[Path]:
     for parent, folders, names in os.walk(folder):
         # Logs and downloads are no results. A data set may be called `logs` too, further down.
         is_study = Path(parent, "tables").is_dir() or Path(parent, WORK).is_dir()
-        unwanted: tuple[str, ...] = ("logs", "_downloads") if is_study else ("_downloads",)
+        unwanted: tuple[str, ...] = ("logs", DISPLACED, "_downloads") if is_study else ("_downloads",)
         # Nor is the store, and a folder that has a record is one result.
         unwanted += tuple(name for name in folders if name + SUFFIX in names or is_store(Path(parent, name)))
         folders[:] = sorted(name for name in folders if name not in unwanted and not name.startswith("."))

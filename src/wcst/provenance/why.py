@@ -7,6 +7,7 @@ from typing import Any
 
 from wcst.provenance.records import Record, changed_inputs
 
+_MOST_NAMED = 5
 Chain = dict[str, Record | None]
 
 
@@ -62,6 +63,13 @@ def _details(records: list[Record], inputs: list[dict[str, str]], behind: Chain)
         yield f"{f'{reused} of them ' * (len(jobs) > 1)}reused from the store, not computed again"
     for used in (used for record in records for used in record["outside"]):
         yield f"also from {used['path']}, outside this folder"
+    if own := list(dict.fromkeys(name for job in jobs for name in job["own_code"])):
+        yield f"with your own code: {_listed(own)}"
+    read = (name for job in jobs for name, entry in job["loaded"].items() if _was_found(entry))
+    if names := list(dict.fromkeys(read)):
+        yield f"which read: {_listed(names)}"
+    for hub in {str(job["hub"]): job["hub"] for job in jobs if job.get("hub")}.values():
+        yield f"from the hub: {hub['name']}@{hub['commit']}"
     for reason in dict.fromkeys(kept["reason"] for job in jobs for kept in job["kept"]):
         yield f"kept after a change: {reason}"
     absent = list(dict.fromkeys(used["path"] for used in inputs if not behind[used["path"]]))
@@ -69,6 +77,15 @@ def _details(records: list[Record], inputs: list[dict[str, str]], behind: Chain)
     for paths, problem in ((absent, "no record here of"), (changed, "changed since:")):
         if paths:
             yield f"{problem} {folded(paths)}"
+
+
+def _was_found(entry: dict[str, Any]) -> bool:
+    return "kind" in entry and entry["fingerprint"] != "gone"
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 def _commit(git: dict[str, Any]) -> str:

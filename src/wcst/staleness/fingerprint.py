@@ -1,6 +1,5 @@
 """The code behind a job: which files, and a fingerprint of each."""
 
-import os
 import sys
 import sysconfig
 from collections.abc import Iterable
@@ -11,13 +10,17 @@ from wcst.errors import InputError
 from wcst.files import sha256
 from wcst.home import Home
 from wcst.staleness.syntax import Parsed, parse
+from wcst.staleness.unlisted import GONE, present_fingerprint, without_names
 
 SCRIPT = "scripts."
-# They report and pass things on, and no result depends on how.
-_PLUMBING = ("wcst", "wcst.errors", "wcst.progress", "wcst.jobs.task")
+# The index of public names, and progress lines. No result can depend on either.
+_PLUMBING = ("wcst", "wcst.progress")
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 Loaded = dict[str, dict[str, str | None]]
-"""Each module that a job loaded unforeseen: its `fingerprint`, and its `file` unless its name finds it."""
+"""Each module that a job loaded unforeseen: its `fingerprint`, and its `file` unless its name finds it.
+
+Also each file, folder and variable that the user's code read. Those have a `kind`.
+"""
 
 
 class Fingerprints:
@@ -28,6 +31,7 @@ class Fingerprints:
         self._folders = [Path(folder) for folder in dict.fromkeys(["", *sys.path])]
         self._parsed: dict[Path, Parsed] = {}
         self._places: dict[tuple[str, Path | None], Path | None] = {}
+        self._unlisted: dict[str, str | None] = {}
         self._closures: dict[tuple[str, ...], dict[str, str]] = {}
 
     def of(self, names: Iterable[str]) -> dict[str, str]:
@@ -52,11 +56,9 @@ class Fingerprints:
             found[name] = path
             if path.suffix == ".py":
                 parsed = self.parsed(name, path)
-                # A script's annotations turn its settings into the classes that they name.
-                more = parsed.idle_imports if idle or self._script(name) else []
                 # wcst imports none of the user's code, whatever their files are called.
                 ours = _top(name) == "wcst" or self._script(name)
-                for other in (*_parents(name), *parsed.imports, *more):
+                for other in (*_parents(name), *parsed.imports):
                     if _top(other) == "wcst" or not ours:
                         add(other, beside, root)
 
@@ -73,25 +75,63 @@ class Fingerprints:
         code = (self.parsed(name, path) for name, path in self.files(names).items() if path.suffix == ".py")
         return {part for parsed in code for name in parsed.imports for part in (*_parents(name), name)}
 
+    def is_users(self, name: str) -> bool:
+        path = self._locate(name, None)
+        return path is not None and not is_installed(path) and _top(name) != "wcst"
+
     def note(self, name: str, path: Path, source: bytes) -> dict[str, str | None]:
-        """An entry of `Loaded`. The file is told from here or from the home folder, to name no user."""
+        """A module's entry of `Loaded`."""
         by_name = self._locate(name, None)
-        file = None if by_name and by_name.resolve() == path.resolve() else os.path.relpath(path)
-        if file and path.is_relative_to(Path.home()) and not Path.cwd().is_relative_to(Path.home()):
-            file = str("~" / path.relative_to(Path.home()))
+        file = None if by_name and by_name.resolve() == path.resolve() else without_names(path, Path.cwd())
         return {"file": file, "fingerprint": parse(source).fingerprint}
 
     def refreshed(self, loaded: Loaded) -> Loaded:
-        """The same modules as they are now."""
-
-        def present(name: str, file: str | None) -> str | None:
-            path = Path(file).expanduser() if file else self._locate(name, None)
-            return self.parsed(name, path).fingerprint if path and path.is_file() else "gone"
-
-        return {name: then | {"fingerprint": present(name, then["file"])} for name, then in loaded.items()}
+        """The same entries as they are now."""
+        return {name: then | {"fingerprint": self._present(name, then)} for name, then in loaded.items()}
 
     def changed(self, loaded: Loaded) -> list[str]:
         return [name for name, now in self.refreshed(loaded).items() if now != loaded[name]]
+
+    def causes(self, loaded: Loaded) -> list[str]:
+        """The changes, in words."""
+        changed = self.changed(loaded)
+        modules = [name for name in changed if "kind" not in loaded[name]]
+        found = [f"the {name}, which its code reads, has changed" for name in changed if name not in modules]
+        return [f"code changed: {', '.join(modules)}", *found] if modules else found
+
+    def own_files(self, names: Iterable[str], loaded: Loaded) -> dict[str, Path]:
+        """The user's files of code, each by the path at which a folder on `sys.path` would have it."""
+        found = self.files(names)
+        found |= {name: path for name, entry in loaded.items() if (path := self._loaded_module(name, entry))}
+        own = {}
+        for name, path in found.items():
+            is_ours = self._script(name) or path.resolve().is_relative_to(self._home.package)
+            if is_ours or is_installed(path.resolve()) or not path.is_file():
+                continue
+            if name.startswith("./") or loaded.get(name, {}).get("file"):
+                is_inside = path.resolve().is_relative_to(Path.cwd())
+                own[path.resolve().relative_to(Path.cwd()).as_posix() if is_inside else path.name] = path
+            else:
+                ending = "/__init__.py" if path.name == "__init__.py" else ".py"
+                own[name.replace(".", "/") + ending] = path
+        return own
+
+    def source(self, path: Path) -> bytes:
+        """As it was when it was fingerprinted, if it has been."""
+        return self._parsed[path].source if path in self._parsed else path.read_bytes()
+
+    def _present(self, name: str, entry: dict[str, str | None]) -> str | None:
+        if kind := entry.get("kind"):
+            if name not in self._unlisted:
+                self._unlisted[name] = present_fingerprint(kind, str(entry["file"]))
+            return self._unlisted[name]
+        path = self._loaded_module(name, entry)
+        return self.parsed(name, path).fingerprint if path and path.is_file() else GONE
+
+    def _loaded_module(self, name: str, entry: dict[str, str | None]) -> Path | None:
+        if "kind" in entry:
+            return None
+        return Path(file).expanduser() if (file := entry["file"]) else self._locate(name, None)
 
     def _script(self, name: str) -> Path | None:
         """None for a module in a user's own folder `scripts`."""

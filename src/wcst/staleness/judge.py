@@ -5,10 +5,11 @@ from functools import cache
 from pathlib import Path
 
 from wcst.files import digest
-from wcst.provenance.records import WORK, file_problem, is_final, keys_of, read_record, standing
+from wcst.provenance.records import WORK, Record, file_problem, is_final, keys_of, read_record, standing
 from wcst.staleness.changes import changes
 from wcst.staleness.fingerprint import Fingerprints
 from wcst.staleness.job import Job
+from wcst.staleness.unlisted import GONE
 
 Causes = dict[Job, list[str]]
 _UPSTREAM = ["an input has changed"]
@@ -18,6 +19,13 @@ def unfinished_mark(job: Job) -> Path:
     """A file that is there while a run may have deleted the job's results, or half written them."""
     folder = job.root / WORK if job.root.parent.name == "results" else Path(".snakemake/wcst")
     return folder / "unfinished" / digest([job.within(path) for path in job.outputs.values()])[:16]
+
+
+def _edits_behind(record: Record, fingerprints: Fingerprints) -> list[str]:
+    """For a result whose inputs' records are gone. A file that is not on this machine counts as unchanged."""
+    behind = standing(record)["behind"].get("loaded", {})
+    now = fingerprints.refreshed(behind)
+    return fingerprints.causes({name: behind[name] for name in behind if now[name]["fingerprint"] != GONE})
 
 
 def stale_jobs(
@@ -38,9 +46,11 @@ def stale_jobs(
                 continue
             if job.key not in keys_of(found):
                 return changes(standing(found), job) or _UPSTREAM
-            edits = [fingerprints.changed(recipe["loaded"]) for recipe in (found, *found["kept"])]
+            edits = [fingerprints.causes(recipe["loaded"]) for recipe in (found, *found["kept"])]
             if all(edits):
-                return [f"code changed: {', '.join(edits[-1])}"]
+                return edits[-1]
+            if not all(map(record, job.input_paths)) and (edits_behind := _edits_behind(found, fingerprints)):
+                return edits_behind
             for folder, inputs in ((job.root, found["inputs"]), (Path(), found["outside"])):
                 for used in inputs:
                     if (record(folder / used["path"]) or used)["sha256"] != used["sha256"]:

@@ -8,14 +8,15 @@ from typing import Any
 
 from wcst.errors import InputError
 from wcst.files import write_json
-from wcst.provenance.records import FORMAT, Record, is_final, keys_of, read_record, record_path, standing
+from wcst.provenance.records import Record, is_final, keys_of, read_record, record_path, standing
 from wcst.staleness.changes import changes
 from wcst.staleness.fingerprint import Fingerprints
 from wcst.staleness.job import Job
-from wcst.staleness.params import Source
-from wcst.staleness.sources import is_here, released_hash
 
-Behind = dict[str, tuple[dict[str, str], Source]]
+# Formats of records. Results of format 1 were measured by other protocols. Before format 3, nothing says
+# which weights a model loaded for itself.
+_OLDEST_KEPT, _NOTES_WHAT_IS_READ = 2, 3
+Behind = dict[str, dict[str, str]]
 """The sources of a job and of all upstream of it, by key."""
 
 
@@ -41,25 +42,25 @@ def keep(jobs: Sequence[Job], fingerprints: Fingerprints, reason: str, new_sourc
     unkeepable: set[Job] = set()
     for job in jobs:
         makers = [maker[path] for path in job.input_paths]
-        behind[job] = {source["key"]: (source, job.locations[role]) for role, source in job.sources.items()}
+        behind[job] = {source["key"]: source for source in job.sources.values()}
         behind[job] |= {key: source for other in makers for key, source in behind[other].items()}
         records = {path: record for path in job.outputs.values() if (record := read_record(path))}
         if not records or is_final(min(record["path"] for record in records.values())):
             continue
         first = next(iter(records.values()))
-        edited = fingerprints.changed(standing(first)["loaded"])
+        loaded = standing(first)["loaded"]
+        edited = fingerprints.causes(loaded)
         if job.key in keys_of(first) and not edited:
             continue
         if not _can_stand_for(first, job) or unkeepable & set(makers):
             unkeepable.add(job)
             continue
         new = _changed_sources(first, behind[job])
+        new += fingerprints.causes({name: entry for name, entry in loaded.items() if "kind" in entry})
         if new and not new_sources:
-            raise InputError(
-                f"{new[0]}, so nothing was kept. If the pictures and labels are the same, add --sources."
-            )
+            raise InputError(f"{new[0]}, so nothing was kept. If that changes no result, add --sources.")
         own = changes({**standing(first), "sources": job.sources}, job)
-        own += [f"code changed: {', '.join(edited)}"] * bool(edited)
+        own += edited
         told[job] = list(
             dict.fromkeys([*own, *new, *(line for other in makers for line in told.get(other, []))])
         )
@@ -69,8 +70,12 @@ def keep(jobs: Sequence[Job], fingerprints: Fingerprints, reason: str, new_sourc
             "reason": reason,
             "changes": kept.changes[job],
             **job.recipe,
-            "loaded": fingerprints.refreshed(standing(first)["loaded"]),
-            "behind": first["behind"] | {"sources": [source for source, _ in behind[job].values()]},
+            "loaded": fingerprints.refreshed(loaded),
+            "behind": first["behind"]
+            | {
+                "sources": list(behind[job].values()),
+                "loaded": fingerprints.refreshed(first["behind"].get("loaded", {})),
+            },
         }
         for path, record in records.items():
             kept.records[path] = record | {"kept": [*record["kept"], entry]}
@@ -79,34 +84,20 @@ def keep(jobs: Sequence[Job], fingerprints: Fingerprints, reason: str, new_sourc
 
 def _changed_sources(record: Record, behind: Behind) -> list[str]:
     """By the record's own list of all behind it, which holds even where those results are gone."""
-    then = {source["key"]: source["sha256"] for source in standing(record)["behind"]["sources"]}
-    found = []
-    for key in dict.fromkeys([*behind, *then]):
-        source, place = behind.get(key, ({"name": "its source"}, None))
-        if then.get(key) == source.get("sha256"):
-            continue
-        by_old_rule = record["format"] < FORMAT and place and place.listed_in and is_here(place)
-        if not (place and by_old_rule and released_hash(place) == then.get(key)):
-            found.append(f"{key}: the contents of {source['name']} changed")
-    return found
+    then = {source["key"]: source for source in standing(record)["behind"]["sources"]}
+    return [
+        f"{key}: the contents of {(behind.get(key) or then[key])['name']} changed"
+        for key in dict.fromkeys([*behind, *then])
+        if behind.get(key, {}).get("sha256") != then.get(key, {}).get("sha256")
+    ]
 
 
 def _can_stand_for(record: Record, job: Job) -> bool:
     """Another share of a sweep, or a result of other files, is not the same result under another key."""
-    settings = standing(record)["settings"]
-    same_inputs = sorted(used["path"] for used in record["inputs"]) == sorted(
-        filter(None, map(job.within, job.input_paths))
-    )
-    # Where a release has given a measurement new settings, it has new columns too.
-    same_kind = record["path"].startswith(("data/", "splits/", "runs/")) or _names(settings) == _names(
-        job.settings
-    )
-    return (
-        same_inputs
-        and settings.get("shard") == job.settings.get("shard")
-        and (same_kind or record["format"] > 1)
-    )
-
-
-def _names(settings: dict[str, Any]) -> set[tuple[str, ...]]:
-    return {(name, *(sorted(value) if isinstance(value, dict) else ())) for name, value in settings.items()}
+    if record["format"] < _OLDEST_KEPT:
+        return False
+    if record["format"] < _NOTES_WHAT_IS_READ and not job.handling.reusable:
+        return False
+    then = sorted(used["path"] for used in record["inputs"])
+    now = sorted(filter(None, map(job.within, job.input_paths)))
+    return then == now and standing(record)["settings"].get("shard") == job.settings.get("shard")

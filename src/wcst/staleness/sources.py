@@ -1,17 +1,14 @@
 """The hash of a source's contents, whether it is a file or a folder."""
 
-import contextlib
-import time
 from pathlib import Path
 
 from wcst.data.folders import files_under
 from wcst.errors import InputError
-from wcst.files import digest, read_json, sha256, write_json
+from wcst.files import digest, sha256
 from wcst.provenance.records import recorded_source
+from wcst.staleness.hashes import remembered
 from wcst.staleness.params import Source
 
-_CACHE = Path(".snakemake/wcst")
-_SETTLED_SECONDS = 2  # A file changed this recently could change again within one tick of its clock.
 _OTHER_CHOICES = {
     "datasets.dsprites.source": ", `download` or `rendered`",
     "datasets.utkface.source": " or `download`",
@@ -57,18 +54,13 @@ def hash_source(source: Source) -> str:
         files = {file.relative_to(path).as_posix(): file for file in files_under(path)}
     else:
         files = {"": path}
-    stats = {name: file.stat() for name, file in files.items()}
-    signature = digest(
-        {name: (s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()}
-    )
-    cache = _CACHE / f"{digest([source.key, str(path)])[:16]}.json"
-    with contextlib.suppress(OSError, ValueError, KeyError):
-        return read_json(cache)[signature]
-    found = digest({name: _readable(file) for name, file in files.items()}) if path.is_dir() else sha256(path)
-    if all(time.time() - stat.st_ctime > _SETTLED_SECONDS for stat in stats.values()):
-        with contextlib.suppress(OSError):
-            write_json(cache, {signature: found})
-    return found
+
+    def compute() -> str:
+        return (
+            digest({name: _readable(file) for name, file in files.items()}) if path.is_dir() else sha256(path)
+        )
+
+    return remembered([source.key, str(path)], files, compute)
 
 
 def _readable(file: Path) -> str | None:
@@ -77,13 +69,3 @@ def _readable(file: Path) -> str | None:
         return sha256(file)
     except PermissionError:
         return None
-
-
-def released_hash(source: Source) -> str:
-    """As records of format 1 have a folder of pictures: all in it, listed or not."""
-    folder, results = Path(source.path).expanduser(), Path("results").resolve()
-    endings = ("", ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp")
-    files = [file for file in files_under(folder) if file.suffix.lower() in endings]
-    if results.is_relative_to(folder.resolve()):
-        files = [file for file in files if not file.absolute().is_relative_to(results)]
-    return digest({file.relative_to(folder).as_posix(): sha256(file) for file in files})

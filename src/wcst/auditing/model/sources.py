@@ -1,6 +1,5 @@
 """Each kind of model: where it comes from, how it is built, and how it wants its pictures."""
 
-import importlib
 import inspect
 import json
 from collections.abc import Callable
@@ -13,14 +12,13 @@ import torchvision
 from PIL import Image
 from torch import Tensor, nn
 
+from wcst.auditing.model.hub import CONFIGS, download, extra, repository_of, split_revision, timm_name
 from wcst.auditing.settings import ModelSpec
 from wcst.errors import InputError, suggestion
 from wcst.files import sha256
 from wcst.models import custom
 
 Prepare = Callable[[Image.Image], Tensor]
-CONFIGS = ("config.json", "preprocessor_config.json")
-_WEIGHTS = ("*.safetensors", "*.safetensors.index.json")
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,8 @@ class Built:
 
 def is_published(name: str) -> bool:
     """Whether the model is described by files on the Hugging Face hub, or in a folder like those."""
-    return Path(name, CONFIGS[0]).is_file() or (":" not in name and "/" in name and not _timm_name(name))
+    name, _ = split_revision(name)
+    return Path(name, CONFIGS[0]).is_file() or (":" not in name and "/" in name and not timm_name(name))
 
 
 def build(spec: ModelSpec, outputs: int | None, folder: Path | None) -> Built:
@@ -54,7 +53,8 @@ def build(spec: ModelSpec, outputs: int | None, folder: Path | None) -> Built:
         return _function(spec, outputs)
     if spec.name in torchvision.models.list_models(torchvision.models):
         return _torchvision(spec, outputs)
-    if not (name := _timm_name(spec.name)):
+    model, revision = split_revision(spec.name)
+    if not (name := timm_name(model)):
         hint = suggestion(spec.name, torchvision.models.list_models(torchvision.models))
         raise InputError(
             f"There is no model {spec.name!r}. Give module:function, a torchvision name, timm/NAME, or a "
@@ -62,10 +62,7 @@ def build(spec: ModelSpec, outputs: int | None, folder: Path | None) -> Built:
         )
     if outputs is not None:
         return _timm(spec, name, outputs, None)
-    timm = _extra("timm")
-    folder = published(
-        getattr(timm.get_pretrained_cfg(name), "hf_hub_id", None) or f"timm/{name}", weights=True
-    )
+    folder = download(str(repository_of(model, has_weights=False)), revision, weights=True)
     return _timm(spec, name, None, folder)
 
 
@@ -75,34 +72,7 @@ def published(name: str, weights: bool) -> Path:
         return Path(name)
     if Path(name).exists() or name.startswith((".", "/", "~")):
         raise InputError(f"{name} is no folder with a config.json. Weights go after --weights, not --model.")
-    hub = _extra("huggingface_hub", "transformers")
-    try:
-        folder = Path(hub.snapshot_download(name, allow_patterns=[*CONFIGS, *_WEIGHTS * weights]))
-        if weights and not any(folder.glob(_WEIGHTS[0])):
-            hub.snapshot_download(name, allow_patterns=["pytorch_model*.bin*"])
-    except Exception as error:  # The hub's client and its HTTP library each have errors of their own.
-        raise InputError(
-            f"Could not fetch {name} ({type(error).__name__}). Check the name and the network, or "
-            "download the "
-            "model elsewhere and give its folder as the model."
-        ) from error
-    if not (folder / CONFIGS[0]).is_file():
-        raise InputError(f"{name} has no config.json. Build it in a function, and give module:function.")
-    return folder
-
-
-def _extra(module: str, extra: str | None = None) -> Any:
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise InputError(f"This model needs {module}: pip install 'wcst[{extra or module}]'.") from error
-
-
-def _timm_name(name: str) -> str | None:
-    bare = name.removeprefix("timm/")
-    if "/" in bare or (bare == name and not importlib.util.find_spec("timm")):
-        return None
-    return bare if _extra("timm").is_model(bare) else None
+    return download(*split_revision(name), weights)
 
 
 def _hashes(folder: Path) -> dict[str, str]:
@@ -116,7 +86,7 @@ def users(reference: str) -> Any:
     """What `module:name` refers to."""
     module_name, _, name = reference.partition(":")
     try:
-        module = importlib.import_module(module_name)
+        module = custom.imported(module_name)
     except Exception as error:
         raise InputError(
             f"{reference}: the module cannot be imported ({type(error).__name__}: {error}). "
@@ -160,7 +130,7 @@ def _torchvision(spec: ModelSpec, outputs: int | None) -> Built:
 
 
 def _timm(spec: ModelSpec, name: str, outputs: int | None, folder: Path | None) -> Built:
-    timm, fetched = _extra("timm"), {}
+    timm, fetched = extra("timm"), {}
     if folder is not None and outputs is None:
         fetched = _hashes(folder)
         # A model that timm knows by name is pointed to the file, so that the hash is of what it loads.
@@ -176,7 +146,7 @@ def _timm(spec: ModelSpec, name: str, outputs: int | None, folder: Path | None) 
 
 
 def _hf(spec: ModelSpec, outputs: int | None, folder: Path) -> Built:
-    transformers = _extra("transformers")
+    transformers = extra("transformers")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     local = {"local_files_only": True, "trust_remote_code": False}

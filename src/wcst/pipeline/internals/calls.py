@@ -11,6 +11,7 @@ from snakemake.sourcecache import LocalSourceFile
 
 from wcst.errors import InputError
 from wcst.pipeline.describe import Call
+from wcst.pipeline.run_block import Used, used_by
 
 
 def call_of(job: Job) -> Call:
@@ -38,6 +39,8 @@ def call_of(job: Job) -> Call:
         command = str(
             script.get_path_or_uri(secret_free=True) if script else rule.wrapper or rule.run_func_src
         )
+    used = used_by(rule.run_func) if rule.is_run else Used()
+    command += "".join(f"\n# {name}: {value}" for name, value in sorted(used.values.items()))
     return Call(
         rule.name,
         dict(job.wildcards_dict or {}),
@@ -53,6 +56,8 @@ def call_of(job: Job) -> Call:
         command,
         rule.module_globals["config"],
         "scored" in rule.resources,
+        bool(rule.cache and rule.cache.output),
+        sorted(used.modules),
     )
 
 

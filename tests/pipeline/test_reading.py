@@ -1,0 +1,140 @@
+"""What a user's model reads counts, though no config lists it."""
+
+import json
+import shutil
+import sys
+
+import h5py
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+from projects import OWN_WEIGHTS, run
+
+import wcst
+from wcst.provenance.records import read_record
+from wcst.staleness.unlisted import present_fingerprint
+
+READERS = """
+import glob, json, os, sqlite3, tempfile
+from pathlib import Path
+import h5py, numpy, safetensors, safetensors.torch, torch
+
+def read():
+    json.load(open("plain.json"))
+    numpy.load("array.npy")
+    torch.load("pickled.pt")
+    torch.jit.load("scripted.pt")
+    safetensors.torch.load_file("whole.safetensors")
+    safetensors.safe_open(filename=Path("lazy.safetensors"), framework="pt")
+    h5py.File("store.h5").close()
+    Path("latest").read_text()
+    glob.glob("checkpoints/*.pt")
+    os.path.exists("optional.pt")
+    os.getenv("CHECKPOINT"), os.environ.get("HF_TOKEN"), os.environ.get("SLURM_JOB_ID")
+
+    with open("my.log", "a") as log:
+        log.write("built")
+    with tempfile.TemporaryDirectory(dir=".") as scratch:
+        Path(scratch, "a").write_text("scratch")
+        Path(scratch, "a").read_text()
+    import email.mime.text, transformers
+"""
+WATCHED = """
+import json, sys
+from pathlib import Path
+from wcst.jobs.reading import Reading
+
+loaded = {}
+reading = Reading(loaded, {Path("mine.py").resolve()}, [Path("declared.txt")])
+reading.start({"h5py"})
+import mine
+mine.read()
+Path("wcsts_own.txt").read_text()
+reading.finish()
+print(json.dumps(loaded))
+"""
+DEPLOYED = """
+import safetensors.torch
+
+def deployed(classes):
+    model = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(3, classes))
+    model.load_state_dict(safetensors.torch.load_file("best.safetensors"))
+    return model
+"""
+SCORES = "results/own/runs/dots/all/deployed/trained/accuracy.csv"
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_every_usual_way_to_read_is_seen_and_nothing_else(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CHECKPOINT", "best")
+    for name in ("plain.json", "first", "second", "wcsts_own.txt"):
+        (tmp_path / name).write_text(f'"{name}"')
+    np.save("array.npy", np.zeros(1))
+    torch.save({}, "pickled.pt")
+    torch.jit.save(torch.jit.script(torch.nn.ReLU()), "scripted.pt")
+    for name in ("whole", "lazy"):
+        safetensors.numpy.save_file({"w": np.zeros(1)}, f"{name}.safetensors")
+    h5py.File("store.h5", "w").close()
+    (tmp_path / "latest").symlink_to("first")
+    (tmp_path / "checkpoints").mkdir()
+    (tmp_path / "mine.py").write_text(READERS)
+    loaded = json.loads(run([sys.executable, "-c", WATCHED], tmp_path).splitlines()[-1])
+    files = "plain.json array.npy pickled.pt scripted.pt whole.safetensors lazy.safetensors store.h5 latest"
+    expected = {f"file {name}" for name in [*files.split(), "optional.pt"]}
+    assert loaded.keys() == expected | {"folder checkpoints", "variable CHECKPOINT"}
+
+    def changed():
+        now = {name: present_fingerprint(entry["kind"], entry["file"]) for name, entry in loaded.items()}
+        return {name for name in loaded if now[name] != loaded[name]["fingerprint"]}
+
+    assert changed() == set()
+    (tmp_path / "latest").unlink()
+    (tmp_path / "latest").symlink_to("second")
+    (tmp_path / "optional.pt").touch()
+    (tmp_path / "checkpoints/2.pt").touch()
+    monkeypatch.setenv("CHECKPOINT", "last")
+    assert changed() == {"file latest", "file optional.pt", "folder checkpoints", "variable CHECKPOINT"}
+
+
+def save_weights(project, slope):
+    """With a slope of 1 it says `red` for red pictures, and with −1 the opposite."""
+    weights = {"2.weight": np.float32([[-slope, 0, 0], [slope, 0, 0]]), "2.bias": np.float32([0, 0])}
+    safetensors.numpy.save_file(weights, project.folder / "best.safetensors")
+
+
+def test_a_trained_model_that_loads_its_own_weights_is_scored_as_it_is_now(own, monkeypatch):
+    def accuracy():
+        own.snakemake("results/own/tables/preference.csv")
+        return wcst.load_study(own.results).table("preference").set_index("measure")["accuracy"]["easy"]
+
+    own.edit("nets.py", new=DEPLOYED)
+    own.configure({"architectures": {"deployed": {"model": "nets:deployed", "trained": True}}})
+    own.configure({"run": {"architectures": ["deployed"]}})
+    own.configure({"datasets": {"dots": {"cues": {"easy": {"values": ["dim", "red"]}}}}})
+    save_weights(own, 1)
+    assert accuracy() == 1
+    save_weights(own, -1)
+    assert "the file best.safetensors, which its code reads, has changed" in own.status()
+    assert "--sources" in own.wcst("keep", "smoke", "my.yaml", "--reason", "hasty", status=2)
+    assert "best.safetensors" in own.wcst("reproduce", SCORES, status=2)
+    monkeypatch.syspath_prepend(own.folder)
+    with pytest.raises(wcst.InputError, match="not as it was when the model was scored"):
+        wcst.load_study(own.results).model("dots", "all", "deployed")
+    assert accuracy() == 0
+
+    shutil.rmtree(own.results / "runs")  # With their records, so that only the tables can tell.
+    assert own.planned("results/own/tables/preference.csv") == set()
+    save_weights(own, 1)
+    assert accuracy() == 1 and not read_record(own.folder / SCORES)["reused"]
+
+
+def test_the_store_tells_trainings_apart_by_what_their_model_read(own):
+    own.edit("nets.py", "Linear(192, 4), nn.ReLU(), nn.Linear(4,", "Linear(192, WIDTH), nn.Linear(WIDTH,")
+    own.edit("nets.py", new="WIDTH = int(open('width').read())\n")
+    for width, trainings in ((2, 2), (3, 3), (2, 3)):
+        (own.folder / "width").write_text(str(width))
+        own.snakemake(OWN_WEIGHTS)
+        assert len(safetensors.numpy.load_file(own.folder / OWN_WEIGHTS)["1.bias"]) == width
+        assert own.trainings == trainings
