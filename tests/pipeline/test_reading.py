@@ -12,7 +12,9 @@ import torch
 from projects import OWN_WEIGHTS, run
 
 import wcst
+from wcst.home import Home
 from wcst.provenance.records import read_record
+from wcst.staleness.fingerprint import Fingerprints
 from wcst.staleness.unlisted import present_fingerprint
 
 READERS = """
@@ -38,7 +40,8 @@ def read():
     with tempfile.TemporaryDirectory(dir=".") as scratch:
         Path(scratch, "a").write_text("scratch")
         Path(scratch, "a").read_text()
-    import email.mime.text, transformers
+    import importlib.metadata, inspect, transformers
+    importlib.metadata.version("numpy"), inspect.stack()
 """
 WATCHED = """
 import json, sys
@@ -96,6 +99,13 @@ def test_every_usual_way_to_read_is_seen_and_nothing_else(tmp_path, monkeypatch)
     (tmp_path / "checkpoints/2.pt").touch()
     monkeypatch.setenv("CHECKPOINT", "last")
     assert changed() == {"file latest", "file optional.pt", "folder checkpoints", "variable CHECKPOINT"}
+
+
+def test_a_cleared_cache_makes_nothing_stale_and_a_lost_file_does(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    places = "best.pt", ".cache/hub/model.safetensors"
+    loaded = {place: {"kind": "file", "file": place, "fingerprint": "0" * 64} for place in places}
+    assert Fingerprints(Home.installed()).changed(loaded) == ["best.pt"]
 
 
 def save_weights(project, slope):

@@ -26,6 +26,7 @@ _WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 # What libraries look up about the machine and its user, which says nothing about a model.
 _SYSTEM = ("/proc", "/sys", "/etc", "/run", "/bin", "/sbin", "/lib", "/usr/lib", "/usr/bin", "/usr/share")
 _HOUSEKEEPING = (".locks", ".no_exist", ".config", ".netrc", "token", "stored_tokens", "__pycache__")
+_LOOK_AT_CODE = ("importlib._bootstrap", "importlib.metadata", "importlib_metadata", "inspect", "linecache")
 _DIFFER_IN_EACH_JOB = ("SLURM", "CUDA_", "ROCR_", "TMP", "TEMP", "HOSTNAME", "SNAKEMAKE", "WCST_")
 _SECRET = ("TOKEN", "SECRET", "PASSWORD", "_KEY")
 
@@ -89,8 +90,9 @@ class Reading:
     def _opened(self, path: Path) -> None:
         name = f"file {unlisted.without_names(path, self._here)}"
         is_new = name not in self._loaded or self._loaded[name]["fingerprint"] == unlisted.GONE
-        # A pipe or a device has no contents to compare.
-        if is_new and (path.is_file() or not (path.exists() or self._is_in_a_cache(path))):
+        # Libraries look in their caches for many files that they do not need.
+        is_missed = not path.exists() and not unlisted.is_in_a_cache(unlisted.without_names(path, self._here))
+        if is_new and (path.is_file() or is_missed):
             self._add("file", path, unlisted.fingerprint_of_file(path))
 
     def _looked_at(self, path: Path) -> None:
@@ -115,13 +117,13 @@ class Reading:
         self._loaded[f"{kind} {place}"] = {"kind": kind, "file": place, "fingerprint": fingerprint}
 
     def _is_for_the_user(self, frame: FrameType | None, while_importing: bool) -> bool:
-        """What a library reads while it is being imported is its own affair."""
+        """What is read in order to import or inspect a library is that library's own affair."""
         while frame:
             file = frame.f_code.co_filename
-            if file.startswith("<frozen importlib") and not while_importing:
-                return False
             if self._resolved(file) in self._users_files:
                 return True
+            if str(frame.f_globals.get("__name__")).startswith(_LOOK_AT_CODE) and not while_importing:
+                return False
             frame = frame.f_back
         return False
 
@@ -129,16 +131,12 @@ class Reading:
         if is_installed(path) or path in self._declared or path in self._users_files:
             return False
         if path.is_relative_to(self._here):
-            return "__pycache__" not in path.parts
-        is_system = any(path.is_relative_to(folder) for folder in (*_SYSTEM, sys.prefix))
+            return not {"__pycache__", ".snakemake"} & set(path.relative_to(self._here).parts)
+        is_system = any(path.is_relative_to(folder) for folder in (*_SYSTEM, sys.prefix, sys.base_prefix))
         return not is_system and not any(part in _HOUSEKEEPING for part in path.parts)
 
     def _was_written(self, path: Path) -> bool:
         return not self._written.isdisjoint([path, *path.parents])
-
-    def _is_in_a_cache(self, path: Path) -> bool:
-        """Libraries look for many files there that they do not need."""
-        return not path.is_relative_to(self._here) and ".cache" in path.parts
 
     @contextlib.contextmanager
     def _unwatched(self) -> Iterator[None]:

@@ -10,7 +10,7 @@ from wcst.models.build import build_model
 from wcst.provenance.records import PLACES, WORK, Record
 from wcst.staleness.params import Source
 from wcst.staleness.sources import hash_source
-from wcst.staleness.unlisted import fingerprint_of_file
+from wcst.staleness.unlisted import fingerprint_of_file, is_in_a_cache
 from wcst.training.foreign import load_foreign_weights
 from wcst.training.weights import read_weights
 
@@ -42,7 +42,7 @@ def rebuild(folder: Path, record: Record, classes: int, weights: Path | None) ->
 def _check_what_it_read(folder: Path, record: Record) -> None:
     """A function that loads its own weights would now give another model than the one that was scored."""
     for entry in record["loaded"].values():
-        if entry.get("kind") == "file":
+        if entry.get("kind") == "file" and not is_in_a_cache(entry["file"]):
             path = folder.parent.parent / Path(entry["file"]).expanduser()
             if fingerprint_of_file(path) != entry["fingerprint"]:
                 raise InputError(f"{path} is not as it was when the model was scored. Run the study again.")

@@ -10,7 +10,7 @@ from wcst.errors import InputError
 from wcst.files import sha256
 from wcst.home import Home
 from wcst.staleness.syntax import Parsed, parse
-from wcst.staleness.unlisted import GONE, present_fingerprint, without_names
+from wcst.staleness.unlisted import GONE, is_in_a_cache, present_fingerprint, without_names
 
 SCRIPT = "scripts."
 # The index of public names, and progress lines. No result can depend on either.
@@ -124,7 +124,8 @@ class Fingerprints:
         if kind := entry.get("kind"):
             if name not in self._unlisted:
                 self._unlisted[name] = present_fingerprint(kind, str(entry["file"]))
-            return self._unlisted[name]
+            was_evicted = self._unlisted[name] == GONE and is_in_a_cache(str(entry["file"]))
+            return entry["fingerprint"] if was_evicted else self._unlisted[name]
         path = self._loaded_module(name, entry)
         return self.parsed(name, path).fingerprint if path and path.is_file() else GONE
 

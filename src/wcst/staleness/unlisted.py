@@ -50,6 +50,11 @@ def present_fingerprint(kind: str, place: str) -> str | None:
     return fingerprint_of_folder(path) if kind == "folder" else fingerprint_of_file(path)
 
 
+def is_in_a_cache(place: str) -> bool:
+    """Such as Hugging Face's or torch's, which a library fills again by itself."""
+    return ".cache" in Path(place).parts
+
+
 def without_names(path: Path, here: Path) -> str:
     """A path as told from the working folder or from the home folder, so that it names no user."""
     if path.is_relative_to(Path.home()) and not here.is_relative_to(Path.home()):
