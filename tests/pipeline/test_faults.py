@@ -95,8 +95,11 @@ def test_a_diverging_run_stops_no_other_and_no_table_is_made_without_it(mini):
 
 
 def test_a_thin_cell_stops_the_study_before_any_training(tmp_path):
-    project = Project.new(tmp_path, MINI | {"split": {"min_per_cell": 25}})
-    assert "has too few pictures" in project.snakemake(status=1).splitlines()[-3]
+    """Only the set of three cues is too thin, so the other's runs could begin."""
+    project = Project.new(tmp_path, MINI | {"split": {"min_per_cell": 18}})
+    project.configure({"datasets": {"utkface": {"cue_sets": {"without_dominant": ["gender", "age"]}}}})
+    assert "has too few pictures" in project.snakemake("--keep-going", status=1).splitlines()[-3]
+    assert (project.results / "splits/utkface/without_dominant.csv").exists()
     assert not (project.results / "runs").exists()
 
 

@@ -1,6 +1,5 @@
 import os
 import re
-import shutil
 import sys
 import sysconfig
 import venv
@@ -28,16 +27,17 @@ def test_the_wheel_runs_the_smoke_study_elsewhere_to_the_same_bytes(smoke, tmp_p
     (next(place.glob("lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     folder.mkdir()
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    # The checkout's store spares it the probes, if its code is the same. It trains and draws by itself.
-    shutil.copytree(smoke.folder / "results/_store", folder / "results/_store")
-    forced = "--forcerun", "render_dsprites", "train", "draw_preference"
+    # Its store is empty, so it computes everything itself.
+    (folder / "less.yaml").write_text("run: {experiments: [preference]}")
     output = run(
-        [place / "bin/wcst", "run", "smoke", smoke.folder / "my.yaml", *forced], folder, env=environment
+        [place / "bin/wcst", "run", "smoke", smoke.folder / "my.yaml", "less.yaml"], folder, env=environment
     )
     assert "wcst/bundle/Snakefile" in output
     assert output.splitlines()[-1] == "The report is results/smoke/report.html"
     ours, theirs = smoke.files("tables", "figures"), Project(folder).files("tables", "figures")
-    assert [name for name in ours if ours[name] != theirs[name]] == []
+    compared = [name for name in theirs if "claims" not in name]  # Those speak of the other experiments too.
+    assert {"tables/preference.csv", "figures/preference.png"} <= set(compared)
+    assert [name for name in compared if ours[name] != theirs[name]] == []
 
 
 def test_help_imports_nothing_heavy(tmp_path):

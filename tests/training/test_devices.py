@@ -186,13 +186,13 @@ def test_with_fake_cuda_tensors_nothing_is_left_on_the_cpu(name, monkeypatch):
             moved + torch.ones(len(moved))
 
 
-def test_a_missing_fused_optimiser_falls_back_with_a_warning(monkeypatch, caplog):
-    def missing(*_, **__):
-        raise RuntimeError("no such kernel")
-
-    monkeypatch.setattr(torch, "_fused_adam_", missing)
-    history = wcst.train(small("ffnet"), planted_split().diagonal, STRICT)
-    assert history.losses[1] < history.losses[0] and "no fused optimiser" in caplog.text
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64, torch.bfloat16, torch.complex64])
+@pytest.mark.parametrize("optimizer", ["adam", "sgd"])
+def test_an_optimiser_steps_whatever_the_parameters_type(optimizer, dtype):
+    weights = torch.nn.Parameter(torch.zeros(2, dtype=dtype))
+    weights.grad = torch.ones_like(weights)
+    loop.make_optimizer([weights], wcst.TrainSettings(optimizer=optimizer, learning_rate=0.5)).step()
+    assert weights.real.tolist() == pytest.approx([-0.5, -0.5], rel=0.01)
 
 
 @pytest.mark.gpu

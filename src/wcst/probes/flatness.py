@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import binom
 from torch import nn
 
 from wcst.errors import InputError
@@ -89,5 +90,4 @@ def _crossing(excess: Callable[[float], float], halvings: int) -> list[float]:
 
 def _outside_the_interval(count: int) -> int:
     """How many of the sorted values lie beyond each end of the sign test's interval; −1 if it has no ends."""
-    tails = np.cumsum([math.comb(count, below) / 2**count for below in range(count)])
-    return int((tails <= 0.025).sum()) - 1
+    return int(binom.ppf(0.025, count, 0.5)) - 1

@@ -42,7 +42,9 @@ def accuracies(rows: pd.DataFrame, by: str) -> pd.DataFrame:
 
 def rank_correlation(first: Sequence[float], second: Sequence[float]) -> float:
     """Spearman's, with ties at their mean rank. It is missing where one side is constant."""
-    ranks = pd.DataFrame({"first": list(first), "second": list(second)}).round(9).rank()
-    if (ranks.nunique() < 2).any():
+    from scipy.stats import spearmanr  # Slow to import, and most summaries do without.
+
+    sides = np.round(first, 9), np.round(second, 9)  # Means that differ only by rounding are ties.
+    if any(pd.Series(side).nunique() < 2 for side in sides):
         return math.nan
-    return round(ranks["first"].corr(ranks["second"]), 12)
+    return round(float(spearmanr(*sides).statistic), 12)

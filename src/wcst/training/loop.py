@@ -1,6 +1,5 @@
 """The one training loop: preference runs, solutions, basins, curves and complexity all use it."""
 
-import logging
 import math
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -240,19 +239,11 @@ class _Run:
 
 
 def make_optimizer(parameters: list[nn.Parameter], settings: TrainSettings) -> torch.optim.Optimizer:
-    def make(tensors: list[nn.Parameter], fused: bool | None) -> torch.optim.Optimizer:
-        rate, decay = settings.learning_rate, settings.weight_decay
-        if settings.optimizer == "sgd":
-            return torch.optim.SGD(tensors, rate, settings.momentum, weight_decay=decay, fused=fused)
-        adam = torch.optim.AdamW if settings.optimizer == "adamw" else torch.optim.Adam
-        return adam(tensors, rate, weight_decay=decay, fused=fused)
-
-    # A fused kernel that is missing fails only at the first step, so take one on a spare tensor.
-    spare = nn.Parameter(parameters[0].new_zeros(1))
-    spare.grad = torch.zeros_like(spare)
-    try:
-        make([spare], fused=True).step()
-    except RuntimeError as error:
-        logging.getLogger("wcst").warning(f"no fused optimiser here ({error}); using the plain one")
-        return make(parameters, fused=None)
-    return make(parameters, fused=True)
+    rate, decay = settings.learning_rate, settings.weight_decay
+    # torch has fused kernels for real numbers on these devices. None leaves the choice to it.
+    has_kernel = all(p.device.type in ("cpu", "cuda") and p.is_floating_point() for p in parameters)
+    fused = True if has_kernel else None
+    if settings.optimizer == "sgd":
+        return torch.optim.SGD(parameters, rate, settings.momentum, weight_decay=decay, fused=fused)
+    adam = torch.optim.AdamW if settings.optimizer == "adamw" else torch.optim.Adam
+    return adam(parameters, rate, weight_decay=decay, fused=fused)
