@@ -18,4 +18,6 @@ dependencies:
   - pooch >=1.8
   - openpyxl >=3.1
   - chardet
+  - pylatexenc >=2.10
+  - tabulate >=0.9
   - pyarrow >=17

@@ -9,6 +9,7 @@ from planted_tables import Planted
 from wcst.tables.formats import latex
 
 AWKWARD = ["50% & more", "a^b <c> |d| ~e", r"back\slash {x} #1 $5$ a_b", "[first]", "*star", "a--b", "σ ≥ 2"]
+AWKWARD += ['5" café', "Straße 30° µm", "€ × ½"]
 SUMMARISED = (
     "basin",
     "complexity",
@@ -29,7 +30,7 @@ def test_a_row_keeps_its_first_sign_and_its_dashes_and_numbers_are_set_as_number
     assert rows == [
         r"{*}a & $-$0.500 \\",
         r"{[}b-{\kern0pt}-c & 1.5$\cdot10^{-7}$ \\",
-        r"$\sigma$ & 2$\cdot10^{21}$ \\",
+        r"\ensuremath{\sigma} & 2$\cdot10^{21}$ \\",
     ]
 
 

@@ -36,7 +36,7 @@ def _elsewhere(tmp_path, monkeypatch):
         ("seed: [1]", "my.yaml: seed: there is no such key. Did you mean 'seeds'?"),
         ("preference: {epoch: 3}", "preference.epoch: there is no such key. Did you mean 'epochs'?"),
         ("preference: {epochs: many}", "preference.epochs: should be a valid integer"),
-        ("preference: {epochs: yes}", "a number is needed"),
+        ("preference: {epochs: true}", "a number is needed"),
         ("seeds: 3", "seeds: should be a valid list"),
         ("seeds: [1, 1]", "listed twice"),
         ("name: ../up", "becomes a file name"),

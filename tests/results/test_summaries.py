@@ -198,6 +198,9 @@ def test_users_text_stays_text_in_markdown_and_latex():
     table = pd.DataFrame(
         {"cue": ["$a_b$ <i>|&%\\"], "accuracy": [0.5], "accuracy_sd": [0.25], "converged": [False]}
     )
-    assert markdown(table).splitlines()[2] == r"| \$a\_b\$ \<i\>\|\&%\\ | 0.500 ± 0.250 | no |"
-    escaped = r"\$a\_b\$ \textless{}i\textgreater{}\textbar{}\&\%\textbackslash{}"
-    assert rf"{escaped} & 0.500 $\pm$ 0.250 & no \\" in latex(table)
+    assert (
+        " ".join(markdown(table).splitlines()[2].split()) == r"| \$a\_b\$ \<i\>\|\&%\\ | 0.500 ± 0.250 | no |"
+    )
+    assert "кошка 猫" in latex(pd.DataFrame({"cue": ["кошка 猫"]}))
+    escaped = r"\$a\_b\$ \ensuremath{<}i\ensuremath{>}{\textbar}\&\%{\textbackslash}"
+    assert escaped + r" & 0.500 \ensuremath{\pm} 0.250 & no \\" in latex(table)

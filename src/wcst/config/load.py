@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
+from ruamel.yaml.constructor import DuplicateKeyError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from wcst.config.base import KeyProblem, first_problem, merge
 from wcst.config.reader import read_yaml
@@ -34,10 +35,14 @@ def study_files(studies: Sequence[str], home: Home) -> list[Path]:
 def read_study(path: Path) -> dict[str, Any]:
     try:
         content = read_yaml(path.read_bytes(), Config)
-    except yaml.MarkedYAMLError as error:
+    except DuplicateKeyError as error:
+        key = str(error.problem).split('"')[1]
+        place = f"{path}, line {error.problem_mark.line + 1}"
+        raise InputError(f"{place}: the key {key!r} is there twice. Merge the two.") from None
+    except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         raise InputError(f"{path}, line {line}: {error.problem}. Mend the YAML.") from None
-    except yaml.YAMLError:
+    except (YAMLError, UnicodeDecodeError):
         raise InputError(f"{path} is not text that YAML can read. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} cannot be read as YAML ({error}). Mend it.") from None

@@ -1,90 +1,69 @@
-"""YAML read as its writer meant it, where PyYAML would take 1e-5 for text, 010 for 8 and 1.10 for 1.1."""
+"""A study file, read as YAML 1.2. Where the schema wants text, `1.10` and `010` keep their spelling."""
 
+import json
 import re
 from collections.abc import Iterator
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
-import yaml
 from pydantic import BaseModel
+from ruamel.yaml import YAML, Node, ScalarNode, SequenceNode
+from ruamel.yaml.constructor import SafeConstructor
 
 _TEXT, _WHOLE, _REAL, _TRUTH = (f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float", "bool"))
-_KEPT = (_TRUTH, "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge")
-# Those that a page or a word processor leaves beside YAML's own marks. Inside a value they are its own.
+_NEVER_WANTED = ("tag:yaml.org,2002:timestamp", "tag:yaml.org,2002:value")
+_YES_OR_NO = re.compile(r"yes|Yes|YES|no|No|NO|on|On|ON|off|Off|OFF")
+# Spaces that a page or a word processor leaves beside YAML's own marks. Inside a value they are its own.
 _ODD = "[\u00a0\u2007\u202f\u3000]"
-_STRAY = re.compile(rf"(?<![^\s:,\[{{-]){_ODD}|{_ODD}(?![^\s#:,\]}}\0])")
-
-
-class _Loader(yaml.SafeLoader):
-    yaml_implicit_resolvers = {  # noqa: RUF012
-        first: [(tag, pattern) for tag, pattern in resolvers if tag in _KEPT]
-        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
-
-    def __init__(self, content: bytes | str) -> None:
-        super().__init__(content)  # As bytes, YAML itself deals with a BOM and UTF-16.
-        self.buffer = _STRAY.sub(" ", self.buffer)
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        """YAML's readers let a repeated key replace the first without a word."""
-        seen = []
-        for key, _ in node.value:
-            if key.value in seen:
-                problem = f"the key {key.value!r} is there twice, and the two must be merged"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-            seen.append(key.value)
-        return super().construct_mapping(node, deep)
-
-
-def _whole(loader: _Loader, node: yaml.ScalarNode) -> int:
-    return int(node.value.replace("_", ""), 16 if "x" in node.value else 10)
-
-
-_Loader.add_constructor(_WHOLE, _whole)
-_Loader.add_implicit_resolver(_WHOLE, re.compile(r"[-+]?([0-9][0-9_]{0,99}|0x[0-9a-fA-F]+)$"), None)
-_Loader.add_implicit_resolver(
-    _REAL,
-    re.compile(r"[-+]?(([0-9][0-9_]*\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|\.(inf|Inf|INF|nan|NaN|NAN))$"),
-    None,
-)
+_STRAY = re.compile(rf"(?<![^\s:,\[{{-]){_ODD}|{_ODD}(?![^\s#:,\]}}])")
 
 
 def read_yaml(content: bytes | str, schema: type[BaseModel]) -> Any:
-    """Plain values. Where `schema` takes text, what looks like a number or a truth value stays as it is."""
-    loader = _Loader(content)
-    if (root := loader.get_single_node()) is None:
+    # YAML has JSON's encodings.
+    text = content if isinstance(content, str) else content.decode(json.detect_encoding(content))
+    yaml = YAML(typ="safe", pure=True)
+    if (root := yaml.compose(_STRAY.sub(" ", text))) is None:
         return None
-    _keep_text(loader, root, schema)
-    return loader.construct_document(root)
+    _choose_types(yaml.constructor, root, schema)
+    return yaml.constructor.construct_document(root)
 
 
-def _keep_text(loader: _Loader, node: yaml.Node, wanted: Any) -> None:
+def _choose_types(constructor: SafeConstructor, node: Node, wanted: Any) -> None:
     kinds = list(_alternatives(wanted))
-    if isinstance(node, yaml.ScalarNode):
-        if str in kinds and _respelled(loader, node) and not (node.tag == _TRUTH and bool in kinds):
+    if not isinstance(node, ScalarNode):
+        for kind in kinds:
+            for child, its_kind in _children(node, kind):
+                _choose_types(constructor, child, its_kind)
+    elif node.tag in _NEVER_WANTED:
+        node.tag = _TEXT
+    elif node.style is None and _YES_OR_NO.fullmatch(node.value) and (Any in kinds or bool in kinds):
+        node.tag = _TRUTH  # As text, an option such as `bias: no` would be true to the function that gets it.
+    elif str in kinds and node.tag == _TRUTH and bool not in kinds:
+        node.tag = _TEXT
+    elif str in kinds and node.tag in (_WHOLE, _REAL):
+        number = constructor.yaml_constructors[node.tag](constructor, node)
+        if str(number) != node.value:
             node.tag = _TEXT
-        return
-    for kind in kinds:
-        for child, its_kind in _children(node, kind):
-            _keep_text(loader, child, its_kind)
 
 
-def _respelled(loader: _Loader, node: yaml.ScalarNode) -> bool:
-    read = node.tag in (_WHOLE, _REAL) and loader.yaml_constructors[node.tag](loader, node)
-    return node.tag == _TRUTH or (read is not False and str(read) != node.value)
-
-
-def _children(node: yaml.Node, kind: Any) -> Iterator[tuple[yaml.Node, Any]]:
+def _children(node: Node, kind: Any) -> Iterator[tuple[Node, Any]]:
+    """Each node within this one, with the type that the schema wants of it."""
     fields = getattr(kind, "model_fields", None)
-    if isinstance(node, yaml.SequenceNode):
-        if get_origin(kind) is list or fields:  # A section that is given as a bare list holds names.
-            yield from ((item, str if fields else get_args(kind)[0]) for item in node.value)
+    if isinstance(node, SequenceNode):
+        if get_origin(kind) is list:
+            yield from ((item, get_args(kind)[0]) for item in node.value)
+        elif fields:  # A section that is given as a bare list holds names.
+            yield from ((item, str) for item in node.value)
+        elif kind is Any:
+            yield from ((item, Any) for item in node.value)
         return
     for key, value in node.value:
         if get_origin(kind) is dict:
             yield from zip((key, value), get_args(kind), strict=True)
         elif fields and (field := fields.get(str(key.value))):
             yield value, field.annotation
+        elif kind is Any:
+            yield from ((key, Any), (value, Any))
 
 
 def _alternatives(kind: Any) -> Iterator[Any]:

@@ -8,31 +8,32 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pylatexenc.latexencode import (
+    RULE_DICT,
+    UnicodeToLatexConversionRule,
+    UnicodeToLatexEncoder,
+    get_builtin_uni2latex_dict,
+)
+from tabulate import tabulate
 
 from wcst.csvfile import write_csv
 from wcst.files import atomic
 
-# pdfLaTeX stops at these unless they are mathematics.
-_SIGNS = "±≤≥≠≈∞αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
-_SIGN_NAMES = (
-    "pm leq geq neq approx infty alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi "
-    "pi rho sigma tau upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
-)
-_LATEX = {
-    **{sign: rf"\{sign}" for sign in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
+_SPELLED_OTHERWISE = {
+    "|": r"\textbar",
     '"': r"\texttt{\char34}",
+    "−": "$-$",
     # At the start of a row, these would be read as options of the line break before it.
     "[": "{[}",
     "*": "{*}",
-    **{sign: rf"$\{name}$" for sign, name in zip(_SIGNS, _SIGN_NAMES.split(), strict=True)},
-    "−": "$-$",
 }
+# TeX's own signs, Greek and mathematics. Other letters stay as they are, for the engines that can set them.
+_ESCAPED = {*range(0x80), ord("±"), *range(0x391, 0x3CA), *range(0x2200, 0x2300)}
+_SPELLINGS = {sign: code for sign, code in get_builtin_uni2latex_dict().items() if sign in _ESCAPED}
+_SPELLINGS |= {ord(sign): code for sign, code in _SPELLED_OTHERWISE.items()}
+_LATEX = UnicodeToLatexEncoder(
+    conversion_rules=[UnicodeToLatexConversionRule(RULE_DICT, _SPELLINGS)], unknown_char_warning=False
+)
 _LIGATURE = re.compile(r"(?<=([-`',]))(?=\1)|(?<=[!?])(?=`)")
 _LONGEST_LINE = 30  # Letters. A column with a longer cell is set as a paragraph.
 
@@ -64,7 +65,7 @@ def markdown(table: pd.DataFrame) -> str:
     text = for_reading(table)
     cells = (text.columns, *text.to_numpy())
     header, *rows = ([re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", cell) for cell in row] for row in cells)
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
+    return tabulate(rows, header, tablefmt="github", disable_numparse=True) + "\n"
 
 
 def latex(table: pd.DataFrame) -> str:
@@ -78,13 +79,11 @@ def latex(table: pd.DataFrame) -> str:
         stacked = r"\\".join(rf"\strut {_latex_text(line)}" for line in lines)
         header.append(rf"\shortstack[{side}]{{{stacked}}}" if len(lines) > 1 else _latex_text(name))
         text[name] = cells.map(_latex_number if name in numeric else _latex_text)
-    heading, *rows = (" & ".join(row) + r" \\" for row in (header, *text.to_numpy()))
-    start = rf"\begin{{tabular}}{{{aligned}}}"
-    return "\n".join([start, r"\toprule", heading, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""])
+    return text.set_axis(header, axis=1).to_latex(index=False, column_format=aligned, escape=False)
 
 
 def _latex_text(text: str) -> str:
-    return r"{\kern0pt}".join(part.translate(str.maketrans(_LATEX)) for part in _LIGATURE.split(text)[::2])
+    return r"{\kern0pt}".join(map(_LATEX.unicode_to_latex, _LIGATURE.split(text)[::2]))
 
 
 def _latex_number(text: str) -> str:
