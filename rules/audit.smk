@@ -17,6 +17,8 @@ rule list_pictures:
         ENVIRONMENT
     params:
         columns=audit_part("columns"),
+        classes=audit_part("classes"),
+        transforms=bool(AUDIT.model.transform),
         table=AUDIT.table and Source("audit.table", AUDIT.table),
         images=audited_pictures,
     script:
@@ -147,6 +149,7 @@ rule examine_model:
         **without_model(),
     params:
         thresholds=audit_part("thresholds"),
+        threshold=audit_part("threshold"),
         slices=audit_part("slices"),
         images=audited_pictures,
     script:
@@ -174,6 +177,7 @@ rule try_remedy:
         remedy=lambda wildcards: wildcards.remedy,
         seed=AUDIT.remedies.seed,
         remedies=audit_part("remedies"),
+        threshold=audit_part("threshold"),
         precision=study.precision,
         model=network("model"),
         images=audited_pictures,

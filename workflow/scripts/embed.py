@@ -10,8 +10,9 @@ from wcst.jobs.workbench import Workbench
 
 def run(task: Task, model: ModelSpec) -> None:
     network = load(model, task.input("model"), Workbench(task).device)
-    files = read_csv(task.input("pictures"))["file"].tolist()
-    write_embedding(task.outputs["embedding"], network, files, task.sources["images"])
+    write_embedding(
+        task.outputs["embedding"], network, read_csv(task.input("pictures")), task.sources["images"]
+    )
 
 
 if __name__ == "__main__":

@@ -5,8 +5,9 @@ from wcst.auditing.settings import Layout
 from wcst.jobs.task import Task, start
 
 
-def run(task: Task, columns: Layout) -> None:
-    list_pictures(task.sources.get("table"), task.sources["images"], columns).write(**task.outputs)
+def run(task: Task, columns: Layout, transforms: bool, classes: list[str] | None = None) -> None:
+    listing = list_pictures(task.sources.get("table"), task.sources["images"], columns, classes, transforms)
+    listing.write(**task.outputs)
 
 
 if __name__ == "__main__":

@@ -14,11 +14,18 @@ from wcst.jobs.workbench import Workbench
 from wcst.training.arithmetic import resolve_precision
 
 
-def run(task: Task, remedy: str, model: ModelSpec, remedies: RemedySettings, precision: Any) -> None:
+def run(
+    task: Task,
+    remedy: str,
+    model: ModelSpec,
+    remedies: RemedySettings,
+    precision: Any,
+    threshold: float | None = None,
+) -> None:
     bench, rows = Workbench(task), read_csv(task.input("roles"))
     classifier, settings = (
         load(model, task.input("model"), bench.device),
-        replace(remedies, precision=precision),
+        replace(remedies, precision=precision, threshold=threshold),
     )
     if remedy != "last_layer":
         task.used.update(precision=resolve_precision(precision, bench.device), trains=True)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from wcst.balance.factor import FEW_VALUES, encode
 from wcst.errors import InputError
+from wcst.spreadsheet.values import NOT_AVAILABLE
 
 MISSING = "(missing)"
 
@@ -40,14 +41,18 @@ def categories(column: pd.Series) -> Coded:
     return Coded(np.array([places.get(name, -1) for name in [*spelled, ""]], np.int32)[codes], list(places))
 
 
+def are_numbers(names: Sequence[str]) -> bool:
+    return all(re.fullmatch(r"[-+]?\d+(\.\d+)?(e[-+]?\d+)?", name) for name in names)
+
+
 def class_names(labels: Coded, classes: Sequence[Any] | None) -> list[str]:
-    """The model's classes in the order of its outputs: as given, or sorted as ImageFolder sorts."""
+    """The model's classes in the order of its outputs: as given, or else sorted, and numbers by value."""
     if classes is None:
-        return sorted(labels.names)
+        return sorted(labels.names, key=float) if are_numbers(labels.names) else sorted(labels.names)
     names = [spell(name) for name in classes]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"--classes lists {repeated[0]!r} twice. Name each of the model's outputs once.")
-    places = _places(labels.names, names)
+    places = places_among(labels.names, names)
     if -1 in places:
         raise InputError(
             f"The label {labels.names[places.index(-1)]!r} is not among the model's classes "
@@ -57,68 +62,11 @@ def class_names(labels: Coded, classes: Sequence[Any] | None) -> list[str]:
 
 
 def among(column: Coded, classes: list[str]) -> Coded:
-    return Coded(np.array([*_places(column.names, classes), -1], np.int32)[column.codes], classes)
+    return Coded(np.array([*places_among(column.names, classes), -1], np.int32)[column.codes], classes)
 
 
-def predicted_classes(column: pd.Series, classes: list[str], numbered: bool) -> Coded:
-    """Names of classes or, where the user has `numbered` the classes by listing them, their numbers."""
-    found = categories(column)
-    places = _places(found.names, classes)
-    numbers = [str(number) for number in range(len(classes))]
-    are_numbers = set(found.names) <= set(numbers)
-    if -1 in places and are_numbers and numbered:
-        return Coded(among(found, numbers).codes, classes)
-    if -1 in places:
-        unknown = found.names[places.index(-1)]
-        if are_numbers:
-            way = "If these are the outputs' numbers, give the classes in that order with --classes."
-        elif re.fullmatch(r"-?\d*[.,]\d+(e-?\d+)?", unknown):
-            way = "If these are scores, give a column for each class, as in --predictions p_cat,p_dog."
-        else:
-            way = "Spell it as the labels do, or list all the model's classes with --classes."
-        row = column.index[np.argmax(found.codes == places.index(-1))]
-        raise InputError(
-            f"Row {row}, column {column.name!r}: the prediction {unknown!r} is not one of the classes "
-            f"({few(classes)}). {way}"
-        )
-    return among(found, classes)
-
-
-def best_scored(scores: pd.DataFrame, classes: list[str], numbered: bool) -> Coded:
-    """The class with the highest score. A column is named after its class, as in p_cat, or else numbered."""
-    names = [str(name) for name in scores]
-    if len(names) != len(classes):
-        raise InputError(
-            f"There are {len(names)} columns of scores for {len(classes)} classes ({few(classes)}). "
-            "Give one for each, or list all the model's classes with --classes."
-        )
-    start, end = (_in_common([name[::step] for name in names]) for step in (1, -1))
-    # The classes' names may begin or end alike themselves, as cat and cow do.
-    cuts = ((left, right) for left in range(start + 1) for right in range(end + 1))
-    matches = (_places([name[left : len(name) - right] for name in names], classes) for left, right in cuts)
-    places = next((found for found in matches if sorted(found) == list(range(len(classes)))), None)
-    if places is None and not numbered:
-        raise InputError(
-            f"The columns {few(names)} are not named after the classes ({few(classes)}). "
-            "Give the class of each, in the same order, with --classes."
-        )
-    if words := [name for name in scores if not pd.api.types.is_numeric_dtype(scores[name])]:
-        raise InputError(
-            f"The scores in column {words[0]!r} are not all numbers. Correct or empty the others."
-        )
-    values = scores.to_numpy(float, na_value=np.nan)
-    best = np.array(places or range(len(classes)))[values.argmax(1)]
-    return Coded(np.where(np.isnan(values).any(1), -1, best), classes)
-
-
-def _in_common(names: list[str]) -> int:
-    return next(
-        (i for i, letters in enumerate(zip(*names, strict=False)) if len(set(letters)) > 1),
-        min(map(len, names)),
-    )
-
-
-def _places(names: list[str], classes: list[str]) -> list[int]:
+def places_among(names: list[str], classes: list[str]) -> list[int]:
+    """Each name's place, whatever its letter case and with true for 1, or −1."""
     known = {name.casefold(): place for place, name in enumerate(classes)}
     known |= {name: place for place, name in enumerate(classes)}
     for spelled, other in ((("0", "1"), ("false", "true")), (("false", "true"), ("0", "1"))):
@@ -128,7 +76,7 @@ def _places(names: list[str], classes: list[str]) -> list[int]:
 
 
 def few(names: Sequence[str], most: int = 8) -> str:
-    return ", ".join([*names[:most], *["…"] * (len(names) > most)])
+    return ", ".join([*names[:most], "…"] if len(names) > most else names)
 
 
 def is_measurement(column: pd.Series) -> bool:
@@ -184,5 +132,8 @@ def _with_missing(coded: Coded) -> Coded:
 
 def units(column: pd.Series) -> np.ndarray:
     """A number for each patient or video. A row that names none is a unit of its own."""
-    codes = pd.factorize(column)[0]
+    codes, names = pd.factorize(column)
+    if not pd.api.types.is_numeric_dtype(names):
+        nameless = names.astype(str).str.lower().isin(NOT_AVAILABLE)
+        codes = np.where(np.append(nameless, True)[codes], -1, codes)
     return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)

@@ -7,10 +7,16 @@ from scipy import special
 ALPHA = 0.05
 
 
+def tail(comparisons: int) -> float:
+    """How often each end may miss, if 95% intervals are to hold for all comparisons together (Bonferroni)."""
+    return ALPHA / 2 / max(comparisons, 1)
+
+
 def critical_value(comparisons: int = 1, units: int | None = None) -> float:
-    """For 95% intervals that hold for all the comparisons together (Bonferroni)."""
-    tail = ALPHA / 2 / comparisons
-    return float(-special.ndtri(tail) if units is None else -special.stdtrit(max(units - 1, 1), tail))
+    """How many standard errors those intervals reach."""
+    if units is None:
+        return float(-special.ndtri(tail(comparisons)))
+    return float(-special.stdtrit(max(units - 1, 1), tail(comparisons)))
 
 
 def wilson(share: np.ndarray, count: np.ndarray, z: float) -> tuple[np.ndarray, np.ndarray]:
@@ -19,9 +25,28 @@ def wilson(share: np.ndarray, count: np.ndarray, z: float) -> tuple[np.ndarray, 
     return np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)
 
 
+def exact_low(share: np.ndarray, count: np.ndarray, comparisons: int) -> np.ndarray:
+    """Clopper and Pearson's lower end. Wilson's is too high for a few hits among many comparisons."""
+    hits = share * count
+    low = special.betaincinv(np.maximum(hits, 1e-9), count - hits + 1, tail(comparisons))
+    return np.where(hits > 0, low, 0)
+
+
+def exact_high(share: np.ndarray, count: np.ndarray, comparisons: int) -> np.ndarray:
+    return 1 - exact_low(1 - share, count, comparisons)
+
+
+def renumbered(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's place among the codes that occur, and those codes."""
+    if codes.max(initial=0) > 8 * len(codes):
+        return pd.factorize(codes)
+    occurs = np.bincount(codes) > 0  # Several times as fast as hashing.
+    return (np.cumsum(occurs) - 1)[codes], np.flatnonzero(occurs)
+
+
 def company(cells: np.ndarray, units: np.ndarray) -> np.ndarray:
     """For each row, how many rows of its unit lie in its cell."""
-    together = pd.factorize(cells.astype(np.int64) * (units.max() + 1) + units)[0]
+    together, _ = renumbered(cells.astype(np.int64) * (units.max() + 1) + units)
     return np.bincount(together)[together]
 
 
@@ -34,8 +59,11 @@ def effective_counts(cells: np.ndarray, size: int, units: np.ndarray | None) -> 
 
 
 def shares(cells: np.ndarray, size: int, hits: np.ndarray, units: np.ndarray | None) -> pd.DataFrame:
-    """Each cell's `rows`, and its `accuracy` with the 95% interval. An empty cell has neither."""
-    rows = np.bincount(cells, minlength=size)
+    """Each cell's `rows`, their `worth` in independent ones, and its `accuracy` with the 95% interval.
+
+    An empty cell has no accuracy.
+    """
+    rows, worth = np.bincount(cells, minlength=size), effective_counts(cells, size, units)
     accuracy = np.bincount(cells, hits, size) / np.where(rows, rows, np.nan)
-    low, high = wilson(accuracy, effective_counts(cells, size, units), critical_value())
-    return pd.DataFrame({"rows": rows, "accuracy": accuracy, "low": low, "high": high})
+    low, high = wilson(accuracy, worth, critical_value())
+    return pd.DataFrame({"rows": rows, "accuracy": accuracy, "low": low, "high": high, "worth": worth})

@@ -8,8 +8,9 @@ import numpy as np
 from PIL import Image
 from scipy import fft, ndimage
 
-from wcst.auditing.stream import read_pictures, write_rows
+from wcst.auditing.stream import Decode, read_pictures, write_rows
 from wcst.balance import image_factors
+from wcst.data.decode import open_picture
 
 VIEWS = ("layout", "colour", "edges", "grain")
 FACTORS = ["brightness", "contrast", "red", "green", "blue", "sharpness"]
@@ -18,9 +19,11 @@ _MOST_NATIVE = 128
 _QUANTILES = (0.02, 0.25, 0.5, 0.75, 0.98)
 
 
-def write_looks(path: Path, files: Sequence[str], folder: Path, threads: int = 1) -> None:
+def write_looks(
+    path: Path, files: Sequence[str], folder: Path, threads: int = 1, decode: Decode = open_picture
+) -> None:
     """Each picture's views, and its measured `factors`."""
-    pictures = read_pictures(files, folder, looks, threads)
+    pictures = read_pictures(files, folder, looks, threads, decode)
     with write_rows(path, len(files), folder) as stored:
         while chunk := list(islice(pictures, 256)):
             arrays = {name: np.stack([read.value[name] for read in chunk]) for name in chunk[0].value}

@@ -3,6 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+STATUSES = ("shortcut", "suspect", "undecided", "clear")
+"""What sums an audit up, the worst first."""
+MOST_CLASSES_SCORED = 200
+"""A model's scores are kept for up to so many classes, since they take pictures × classes numbers."""
 REMEDIES = ("last_layer", "balanced", "group_dro")
 REMEDY_TITLES = {
     "none": "none",
@@ -19,9 +23,13 @@ class Thresholds:
     clear: float = 0.10
     """Else it is clear if its pull is surely under this."""
     gap: float = 0.15
-    """A group or slice fails if it is surely this far under the model's accuracy."""
+    """A group or slice fails if it is surely this far under both the model's accuracy and its class's."""
     levels: int = 3
     """A continuous cue is cut into this many."""
+    shift: float = 0.3
+    """A cue is a shortcut too if it surely shifts the scores by more than this."""
+    shift_clear: float = 0.4
+    """To be clear, its shift must be surely under this."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,7 @@ class Layout:
     """What the user's table calls things. What is not given is looked for."""
 
     label: str | None = None
+    """The column of classes, or several columns of yes-or-no findings with commas between."""
     cues: list[str] | None = None
     split: str | None = None
     group: str | None = None
@@ -67,3 +76,5 @@ class RemedySettings:
     dro_step: float = 0.05
     seed: int = 0
     precision: Literal["auto", "bfloat16", "float32"] = "auto"
+    threshold: float | None = None
+    """With two classes, the probability from which the second is predicted."""

@@ -9,7 +9,7 @@ from scipy import special
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.extmath import randomized_svd
 
-from wcst.auditing.intervals import effective_counts, shares
+from wcst.auditing.intervals import shares
 from wcst.auditing.settings import SliceSettings
 
 _FEWEST = 10  # Mistakes, and right answers, in a class that is searched.
@@ -109,8 +109,8 @@ def _search(
     inside = (scores > 0).astype(int)
     if inside.min() == inside.max():
         return None
-    rest, own = shares(inside, 2, ~wrong, units).itertuples()
-    worth = effective_counts(inside, 2, units)
+    sides = shares(inside, 2, ~wrong, units)
+    (rest, own), worth = sides.itertuples(), sides["worth"].to_numpy()
     error = np.sqrt(wrong.var() * (1 / worth).sum())
     evidence = (rest.accuracy - own.accuracy - (1 / worth).sum() / 2) / error  # With Yates's correction.
     ranked = rows[np.argsort(-scores, kind="stable")]

@@ -18,6 +18,7 @@ from wcst.files import atomic, check_format
 from wcst.progress import Progress
 
 FORMAT = 1
+Decode = Callable[[bytes], Image.Image]
 
 
 class Read(NamedTuple):
@@ -28,13 +29,17 @@ class Read(NamedTuple):
 
 
 def read_pictures(
-    files: Iterable[Any], folder: Path, use: Callable[[Image.Image], Any], threads: int = 1
+    files: Iterable[Any],
+    folder: Path,
+    use: Callable[[Image.Image], Any],
+    threads: int = 1,
+    decode: Decode = open_picture,
 ) -> Iterator[Read]:
     """`use` of each picture that can be read, in order. Only a few are in memory at once."""
 
     def read(row: int, file: str) -> Read | None:
         try:
-            image = open_picture(content := (folder / file).read_bytes())
+            image = decode(content := (folder / file).read_bytes())
         except (UnreadableImage, OSError):
             return None
         return Read(row, picture_id(content), use(image))

@@ -8,7 +8,8 @@ import pandas as pd
 from wcst.auditing.groups import worst
 from wcst.auditing.intervals import shares
 from wcst.auditing.outcome import Outcome
-from wcst.auditing.predictions import Audit
+from wcst.auditing.pull import WEAKNESS
+from wcst.auditing.result import Audit
 from wcst.auditing.settings import SliceSettings
 from wcst.auditing.slices import Views, find_slices
 from wcst.data import split_column
@@ -26,7 +27,8 @@ def remedy_rows(outcome: Outcome, views: Views, settings: SliceSettings) -> pd.D
     units = np.arange(len(outcome.rows)) if outcome.units is None else outcome.units
     role = _roles(outcome.rows["split"], outcome.labels.codes, units, settings.seed)
     audit, group = outcome.audit, outcome.rows["label"].astype(object)
-    cues = audit.shortcuts[:2] or _failing_cue(audit)
+    shortcuts = [name for name in audit.shortcuts if not audit.cues.loc[name, "gives_label"]]
+    cues = shortcuts[:2] or _failing_cues(audit)
     for cue in cues:
         group = group + f", {cue} = " + audit.levels[cue].spelled()
     if not cues:
@@ -53,18 +55,13 @@ def remedy_rows(outcome: Outcome, views: Views, settings: SliceSettings) -> pd.D
     return table[role != ""].reset_index(drop=True)
 
 
-def _failing_cue(audit: Audit) -> list[str]:
-    """The cue of the worst group that fails for its level's sake.
-
-    In a weak class, every cue's groups fail.
-    """
-    hits = audit.groups.assign(hits=audit.groups["accuracy"] * audit.groups["rows"]).groupby("class")
-    of_class = audit.failing["class"].map(hits["hits"].sum() / hits["rows"].sum()).astype(float)
-    return (
-        audit.failing.loc[audit.failing["high"] < of_class - audit.thresholds.shortcut, "cue"]
-        .head(1)
-        .tolist()
-    )
+def _failing_cues(audit: Audit) -> list[str]:
+    """That of the worst failing group, or else the two of a failing pair, or else the surest weakness."""
+    if len(audit.failing):
+        return [audit.failing["cue"].iloc[0]]
+    if len(audit.pairs):
+        return audit.pairs.loc[0, ["cue", "other_cue"]].tolist()
+    return audit.cues.index[audit.cues["verdict"] == WEAKNESS][:1].tolist()
 
 
 def _roles(parts: pd.Series, labels: np.ndarray, units: np.ndarray, seed: int) -> np.ndarray:

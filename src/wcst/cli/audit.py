@@ -2,19 +2,20 @@
 
 import json
 import re
-import subprocess
-import sys
+import shutil
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from wcst.auditing.settings import Layout, ModelSpec
+from wcst.auditing.settings import STATUSES, Layout, ModelSpec
 from wcst.cli.options import Encoding, ImageColumn, Sheet, Split, names
 from wcst.errors import InputError
+from wcst.files import atomic
 from wcst.home import Home
 
 Names = list[str] | None
+_FAILED_AUDIT = 3  # 1 is for a job that failed, and 2 for bad input.
 
 
 def _text(metavar: str, words: str) -> Any:
@@ -28,15 +29,25 @@ def audit(
             metavar="TABLE", help="A table with a row a picture, or a folder with one for each class."
         ),
     ] = None,
-    label: Annotated[str | None, _text("COLUMN", "The true class.")] = None,
+    label: Annotated[
+        str | None, _text("COLUMN", "The true class, or several yes-or-no findings: A,B.")
+    ] = None,
     predictions: Annotated[
-        Names, _text("COLUMN", "The predicted class, or a score for each: p_cat,p_dog or 'p_*'.")
+        Names, _text("COLUMN", "The predicted class, one score for two classes, or a score for each: 'p_*'.")
+    ] = None,
+    threshold: Annotated[
+        float | None, _text("X", "The score from which the second class is predicted; by default 0.5.")
     ] = None,
     cues: Annotated[Names, _text("A,B", "The columns to examine; by default all usable ones.")] = None,
     split: Split = None,
     group: Annotated[str | None, _text("COLUMN", "A patient or a video: its rows count as one.")] = None,
     classes: Annotated[Names, _text("A,B", "The model's classes, in the order of its outputs.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+    fail_on: Annotated[
+        str | None,
+        _text("STATUS", "Exit with 3 at this status or a worse one: shortcut, suspect or undecided."),
+    ] = None,
+    report: Annotated[Path | None, _text("FILE", "Write the HTML report there.")] = None,
     images: Annotated[Path | None, _text("DIR", "The folder of the pictures.")] = None,
     model: Annotated[
         str | None,
@@ -62,6 +73,10 @@ def audit(
     profile: Annotated[
         str, _text("NAME", "Where to run it: local, slurm, or a folder of your own.")
     ] = "local",
+    cores: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="The most cores to use; by default all.")
+    ] = None,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Show all that Snakemake says.")] = False,
     discrete: Annotated[Names, _text("A,B", "Cues to take as categories.")] = None,
     continuous: Annotated[Names, _text("A,B", "Cues to cut into levels.")] = None,
     image_column: ImageColumn = None,
@@ -73,49 +88,111 @@ def audit(
     layout = Layout(label, names(cues) or None, split, group, image_column, kinds, sheet, encoding)
     if bool(names(predictions)) == bool(model):
         raise InputError("Give either --predictions, a column of the table, or --model and its --images.")
-    if not model:
-        if images or weights or size or transform or embedding or show_pictures:
-            raise InputError("Only a --model is run on pictures. With --predictions, leave out its options.")
-        _audit_table(table, layout, names(predictions), names(classes) or None, as_json)
-        return
-    if table and table.is_dir() and not images:
-        table, images = None, table
-    if not images:
-        raise InputError("--model needs --images, the folder that holds the pictures.")
+    if fail_on is not None and fail_on not in STATUSES[:-1]:
+        raise InputError(f"--fail-on {fail_on}: give one of {', '.join(STATUSES[:-1])}.")
+    if report and (
+        report.is_dir() or report.resolve() in [path.resolve() for path in (table, weights) if path]
+    ):
+        raise InputError(f"--report {report} is a folder or an input. Name a file such as audit.html.")
+    if model:
+        if table and table.is_dir() and not images:
+            table, images = None, table
+        if not images:
+            raise InputError("--model needs --images, the folder that holds the pictures.")
+        if threshold is not None and not 0 < threshold < 1:
+            raise InputError(f"--threshold {threshold:g}: for a --model, give a probability between 0 and 1.")
+        spec = ModelSpec(model, str(weights) if weights else None, transform=transform, size=_size(size))
+        chosen = {
+            "classes": names(classes),
+            "threshold": threshold,
+            "embedding": embedding and {"name": embedding},
+        }
+        more = {
+            "audit": {key: value for key, value in chosen.items() if value},
+            "report": {"faces": show_pictures},
+        }
+        running = _Running(name.removesuffix(".yaml"), force, profile, cores, verbose)
+        status = _audit_model(table, images, layout, spec, more, running, report, as_json)
+    elif images or weights or size or transform or embedding or show_pictures:
+        raise InputError("Only a --model is run on pictures. With --predictions, leave out its options.")
+    else:
+        status = _audit_table(
+            table, layout, names(predictions), names(classes) or None, threshold, report, as_json
+        )
+    if fail_on and STATUSES.index(status) <= STATUSES.index(fail_on):
+        typer.echo(f"The status is {status}, so --fail-on {fail_on} fails this run.", err=True)
+        raise typer.Exit(_FAILED_AUDIT)
 
+
+class _Running(NamedTuple):
+    name: str
+    force: bool
+    profile: str
+    cores: int | None
+    verbose: bool
+
+
+def _audit_model(
+    table: Path | None,
+    images: Path,
+    layout: Layout,
+    spec: ModelSpec,
+    more: dict[str, Any],
+    running: _Running,
+    report: Path | None,
+    as_json: bool,
+) -> str:
+    """Print the findings, and give the status."""
     from wcst.cli.audit_output import model_text
+    from wcst.cli.audit_run import run_snakemake, taking_turns
     from wcst.config.audit_study import write_audit_study
     from wcst.intake.starter import check_name
     from wcst.pipeline.command import snakemake_command
 
-    home, name = Home.here(), name.removesuffix(".yaml")
-    check_name(name, home)
-    spec = ModelSpec(model, str(weights) if weights else None, transform=transform, size=_size(size))
-    chosen = {"classes": names(classes), "embedding": embedding and {"name": embedding}}
-    more = {
-        "audit": {key: value for key, value in chosen.items() if value},
-        "report": {"faces": show_pictures},
-    }
-    write_audit_study(path := Path(f"{name}.yaml"), table, images, layout, spec, more, home, force)
-    typer.echo(f"Wrote {path}.", err=True)
-    command, environment = snakemake_command([str(path), "--profile", profile], home)
-    if status := subprocess.run(command, env=environment, stdout=sys.stderr, check=False).returncode:
-        raise typer.Exit(status)
-    results = Path("results", name)
-    typer.echo((results / "tables/audit.json").read_text("utf-8").strip() if as_json else model_text(results))
+    home, path, results = Home.here(), Path(f"{running.name}.yaml"), Path("results", running.name)
+    check_name(running.name, home)
+    arguments = [str(path), "--profile", running.profile]
+    if running.cores:
+        arguments += ["--cores", str(running.cores)]
+    with taking_turns(running.name):
+        write_audit_study(path, table, images, layout, spec, more, home, running.force)
+        if failure := run_snakemake(*snakemake_command(arguments, home), f"Running {path}", running.verbose):
+            raise typer.Exit(failure)
+        summary = (results / "tables/audit.json").read_text("utf-8").strip()
+        if report:
+            with atomic(report) as temporary:
+                shutil.copyfile(results / "report.html", temporary)
+        typer.echo(summary if as_json else model_text(results))
+    return json.loads(summary)["status"]
 
 
 def _audit_table(
-    table: Path | None, layout: Layout, predictions: list[str], classes: Names, as_json: bool
-) -> None:
+    table: Path | None,
+    layout: Layout,
+    predictions: list[str],
+    classes: Names,
+    threshold: float | None,
+    report: Path | None,
+    as_json: bool,
+) -> str:
+    """Print the findings, and give the status."""
     if not (table and layout.label):
         raise InputError("--predictions needs the table, and its column of true classes as --label.")
 
     from wcst.auditing.files import audit_file
     from wcst.cli.audit_output import as_text
 
-    found = audit_file(table, layout, predictions, classes)
+    found = audit_file(table, layout, predictions, classes, threshold)
+    if report:
+        from wcst.report.audit import render_predictions
+
+        page = render_predictions(found, table, predictions)
+        with atomic(report) as temporary:
+            temporary.write_text(page, encoding="utf-8")
     typer.echo(json.dumps(found.to_dict(), indent=1, allow_nan=False) if as_json else as_text(found))
+    if report:
+        typer.echo(f"The report is {report}.", err=as_json)
+    return found.status
 
 
 def _size(given: str | None) -> list[int] | None:

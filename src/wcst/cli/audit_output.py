@@ -7,39 +7,54 @@ import pandas as pd
 from rich.cells import cell_len
 
 from wcst.auditing.coding import few
-from wcst.auditing.predictions import Audit
-from wcst.auditing.wording import cue_lines, findings, group_lines, remedy_lines, remedy_sentence
+from wcst.auditing.display import cue_lines, rate_lines, remedy_lines, scope, worst_groups
+from wcst.auditing.result import Audit, Findings
+from wcst.auditing.sections import Section, read_sections, sections_of
+from wcst.auditing.wording import remedy_sentence
 from wcst.csvfile import read_csv
-from wcst.files import read_json
 
-_MOST_GROUPS = 8
+_MOST_GROUPS = 6
 
 
-def as_text(audit: Audit) -> str:
-    lines = [audit.headline, "", f"{audit.rows:,} held-out rows, {audit.accuracy:.1%} right"]
-    if len(audit.cues):
-        lines += ["", *aligned(cue_lines(audit.cues))]
-    lines += [
-        "",
-        "The worst groups",
-        *aligned(group_lines(audit.groups.sort_values("accuracy", kind="stable").head(_MOST_GROUPS))),
-    ]
-    if said := [*findings(audit), *audit.notes]:
-        lines += ["", *said]
+def as_text(found: Audit | Findings) -> str:
+    lines = [found.headline]
+    for section in sections_of(found):
+        lines += _section(section)
+    if found.notes:
+        lines += ["", *found.notes]
     return "\n".join(map(printable, lines))
 
 
 def model_text(results: Path) -> str:
-    summary, remedies = read_json(results / "tables/audit.json"), read_csv(results / "tables/remedies.csv")
-    cues, model = read_csv(results / "tables/cues.csv").set_index("cue"), summary["model"]
-    lines = ["", summary["headline"], *filter(None, [remedy_sentence(remedies)]), ""]
-    lines += [*aligned(cue_lines(cues)), ""] * bool(len(cues))
-    lines += [*aligned(remedy_lines(remedies)), ""]
+    (summary, sections), remedies = (
+        read_sections(results / "tables"),
+        read_csv(results / "tables/remedies.csv"),
+    )
+    lines, model = [summary["headline"], *filter(None, [remedy_sentence(remedies)])], summary["model"]
+    for section in sections:
+        lines += _section(section)
+    if remedies["accuracy"].count() > 1:
+        lines += ["", *aligned(remedy_lines(remedies))]
     lines += [
+        "",
         f"The model's outputs were taken as {few(model['classes'])} ({model['order']}).",
         *summary["notes"],
     ]
     return "\n".join(map(printable, [*lines, f"The report is {results / 'report.html'}."]))
+
+
+def _section(section: Section) -> list[str]:
+    summary = section.summary
+    blocks = [[f"Status: {summary['status']}. {scope(summary)}."]]
+    if section.finding is not None:
+        blocks[0].insert(0, f"== {section.finding}: {summary['headline']}")
+    if len(section.cues):
+        blocks.append(aligned(cue_lines(section.cues)))
+    blocks.append(["The worst groups", *aligned(worst_groups(section.groups, section.pairs, _MOST_GROUPS))])
+    if "auc" in summary and len(section.rates):
+        blocks.append(aligned(rate_lines(section.rates, section.cues)))
+    blocks.append(summary["findings"])
+    return [line for block in blocks if block for line in ("", *block)]
 
 
 def aligned(table: pd.DataFrame) -> list[str]:

@@ -23,8 +23,10 @@ def compare(
     first: Annotated[str, typer.Argument(metavar="A", help=_HELP)],
     second: Annotated[str, typer.Argument(metavar="B", help="The same for the other study.")],
 ) -> None:
-    """Print the settings in which two studies differ, and each paired difference in their results."""
+    """Print the settings in which two studies or audits differ, and each paired difference in their results."""
     from wcst.cli.audit_output import aligned, printable
+    from wcst.cli.compare_audits import audit_lines
+    from wcst.comparison.audits import is_audit
     from wcst.comparison.results import pair
     from wcst.comparison.settings import differing
     from wcst.comparison.sides import open_sides
@@ -33,7 +35,9 @@ def compare(
     lines = [f"A is {a.folder or a.name}, and B is {b.folder or b.name}.", *a.notes, *b.notes, ""]
     settings = differing(a.settings, b.settings)
     lines += aligned(_wrapped(settings)) if len(settings) else ["No setting differs."]
-    if a.folder and b.folder:
+    if a.folder and b.folder and is_audit(a.folder) and is_audit(b.folder):
+        lines += audit_lines(a.folder, b.folder)
+    elif a.folder and b.folder:
         lines += _results(pair(a.folder, b.folder))
     typer.echo("\n".join(map(printable, lines)))
 

@@ -46,6 +46,8 @@ class Thresholds(Section):
     clear: Share
     gap: Share
     levels: Several
+    shift: Share
+    shift_clear: Share
 
 
 class Slices(Section):
@@ -65,6 +67,7 @@ class Remedies(Section):
 class AuditSection(Section):
     model: Model | None
     classes: list[str] | None
+    threshold: Annotated[Real, Field(gt=0, lt=1)] | None
     table: str | None
     images: str | None
     columns: Columns

@@ -39,7 +39,7 @@ def write_audit_study(
         raise InputError(
             f"The results would lie among the pictures in {images}. Run from a folder outside it."
         )
-    list_pictures(table, images, layout)
+    list_pictures(table, images, layout, more.get("audit", {}).get("classes"), bool(model.transform))
     audit = {
         "model": _given(model),
         "table": table and str(table),

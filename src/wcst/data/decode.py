@@ -4,7 +4,10 @@ import io
 import struct
 import warnings
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
@@ -13,10 +16,12 @@ from wcst.errors import InputError
 
 MAX_PIXELS = 80_000_000
 BACKGROUND = (0, 0, 0)
+WHITE_OF_16_BITS = 65535
 
-_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP")
+# Pillow hands the first to Ghostscript, which runs it as a program, and only recognises the others.
+_NOT_READ = ("EPS", "BUFR", "GRIB", "HDF5", "MPEG", "WMF")
 # Pillow's readers report a damaged file in all of these ways.
-_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, IndexError, TypeError, struct.error)
+_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError, RuntimeError, struct.error)
 _TOO_LARGE = f"it has more than {MAX_PIXELS:,} pixels; shrink it first"
 
 
@@ -24,52 +29,91 @@ class UnreadableImage(InputError):
     """The message gives the reason only: the caller knows the file's name."""
 
 
+@cache
+def _formats() -> tuple[str, ...]:
+    Image.init()
+    return tuple(name for name in Image.ID if name not in _NOT_READ)
+
+
+@cache
+def _endings() -> frozenset[str]:
+    known = (ending for ending, name in Image.registered_extensions().items() if name in (*_formats(), "MPO"))
+    return frozenset(known)
+
+
+def has_picture_ending(name: str) -> bool:
+    return name[name.rfind(".") :].lower() in _endings()
+
+
+def picture_mode(file: Path) -> str | None:
+    """Pillow's mode, from the file's header alone. None if it is no picture."""
+    with (
+        suppress(Image.DecompressionBombError, *_DAMAGE),
+        warnings.catch_warnings(action="ignore"),
+        Image.open(file, formats=_formats()) as image,
+    ):
+        return image.mode
+    return None
+
+
+def is_deep(mode: str) -> bool:
+    """Whether a pixel is one number of more than 8 bits."""
+    return mode.startswith("I") or mode == "F"
+
+
 def decode_image(content: bytes, size: int) -> np.ndarray:
     """The whole picture, upright and stretched to uint8 (size, size, 3). Transparent parts are black."""
-    return np.array(_read(content, size))
+    return np.array(_read(content, _flatten, size))
 
 
-def open_picture(content: bytes) -> Image.Image:
-    """The whole picture at its own size, upright and RGB. Transparent parts are black."""
-    return _read(content, None)
+def open_picture(content: bytes, span: tuple[float, float] | None = None) -> Image.Image:
+    """The whole picture at its own size, upright, and RGB as Pillow's `convert` makes it.
+
+    More than 8 bits are scaled from `span`, which is black and white, or else from the range of 16 bits.
+    """
+    return _read(content, partial(_as_pillow_converts, span=span), None)
 
 
-def _read(content: bytes, size: int | None) -> Image.Image:
+def open_unscaled(content: bytes) -> Image.Image:
+    """The same, but a picture of more than 8 bits keeps its mode and its values."""
+    return _read(content, lambda image: image.copy() if is_deep(image.mode) else image.convert("RGB"), None)
+
+
+def _read(content: bytes, convert: Callable[[Image.Image], Image.Image], size: int | None) -> Image.Image:
     if not content:
         raise UnreadableImage("the file is empty")
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module=r"PIL\.")
             with suppress(*_DAMAGE):
-                return _decode(content, size)
+                return _decode(content, convert, size)
             # Pillow gives up on metadata that is large or damaged, though the pixels are whole.
-            return _decode(
-                _bare_png(content) if content.startswith(b"\x89PNG") else _bare_jpeg(content), size
-            )
+            bare = _bare_png(content) if content.startswith(b"\x89PNG") else _bare_jpeg(content)
+            return _decode(bare, convert, size)
     except UnreadableImage:
         raise
     except Image.DecompressionBombError:
         raise UnreadableImage(_TOO_LARGE) from None
     except UnidentifiedImageError:
-        raise UnreadableImage("it is not a JPEG or PNG image, or its header is damaged") from None
+        raise UnreadableImage("it is not a JPEG or PNG, nor another image that Pillow reads") from None
     except _DAMAGE as error:
         raise UnreadableImage(f"it is cut short or damaged ({error})") from None
 
 
-def _decode(content: bytes, size: int | None) -> Image.Image:
-    with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
+def _decode(content: bytes, convert: Callable[[Image.Image], Image.Image], size: int | None) -> Image.Image:
+    with Image.open(io.BytesIO(content), formats=_formats()) as image:
         if image.width * image.height > MAX_PIXELS:
             raise UnreadableImage(_TOO_LARGE)
         # A JPEG can be shrunk as it is decoded. Stopping at twice the size leaves the look to the filter.
         drafted = size and image.draft(None, (2 * size, 2 * size))
         image.load()
-        picture = _flatten(image)
+        picture = convert(image)
         if size:
             box = drafted[1] if drafted else None
             picture = picture.resize((size, size), Image.Resampling.BILINEAR, box=box, reducing_gap=3.0)
-        picture = picture.convert("RGB")
+            picture = picture.convert("RGB")
         picture.info = {}
-        with suppress(KeyError, *_DAMAGE):  # Only this tag is passed on, so damage to others does no harm.
+        with suppress(*_DAMAGE):  # Only this tag is passed on, so damage to others does no harm.
             picture.getexif()[ExifTags.Base.Orientation] = image.getexif()[ExifTags.Base.Orientation]
             ImageOps.exif_transpose(picture, in_place=True)
     return picture
@@ -99,8 +143,11 @@ def _bare_jpeg(content: bytes) -> bytes:
 
 def _flatten(image: Image.Image) -> Image.Image:
     """An opaque 8-bit image, grey or RGB."""
-    if image.mode.startswith("I") or image.mode == "F":
-        return _from_16_bits(image)
+    if is_deep(image.mode):
+        grey = _from_16_bits(image)
+        if isinstance(clear_value := image.info.get("transparency"), int):
+            grey[np.asarray(image) == clear_value] = BACKGROUND[0]
+        return Image.fromarray(grey)
     if image.has_transparency_data:
         flat, clear = Image.new("RGB", image.size, BACKGROUND), image.convert("RGBA")
         flat.paste(clear, mask=clear)
@@ -108,12 +155,18 @@ def _flatten(image: Image.Image) -> Image.Image:
     return image if image.mode in ("L", "RGB") else image.convert("RGB")
 
 
-def _from_16_bits(image: Image.Image) -> Image.Image:
+def _as_pillow_converts(image: Image.Image, span: tuple[float, float] | None) -> Image.Image:
+    if not is_deep(image.mode):
+        return image.convert("RGB")
+    if span is None:
+        return Image.fromarray(_from_16_bits(image)).convert("RGB")
+    grey = np.interp(np.nan_to_num(np.asarray(image)), span, (0, 255)).round().astype(np.uint8)
+    return Image.fromarray(grey).convert("RGB")
+
+
+def _from_16_bits(image: Image.Image) -> np.ndarray:
     # Pillow's own conversion clips at 255. One scale for every file keeps brightness comparable.
     values = np.asarray(image)
-    if image.mode == "F" or values.min() < 0 or values.max() > 65535:
+    if image.mode == "F" or values.min() < 0 or values.max() > WHITE_OF_16_BITS:
         raise UnreadableImage("its pixels have no standard range; save it as an 8- or 16-bit PNG")
-    grey = ((np.arange(65536) + 128) // 257).astype(np.uint8)[values]
-    if isinstance(clear := image.info.get("transparency"), int):
-        grey[values == clear] = BACKGROUND[0]
-    return Image.fromarray(grey)
+    return ((np.arange(WHITE_OF_16_BITS + 1) + 128) // 257).astype(np.uint8)[values]

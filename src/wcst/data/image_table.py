@@ -9,11 +9,10 @@ from typing import Any
 
 import pandas as pd
 
+from wcst.data.decode import has_picture_ending, picture_mode
 from wcst.errors import InputError
 
 MAX_FILES = 5_000_000
-
-_EXTENSIONS = frozenset(["jpg", "jpeg", "jpe", "jfif", "png", "bmp", "gif", "tif", "tiff", "webp"])
 
 
 def locate_images(names: Iterable[Any], folder: Path | str) -> list[Path | None]:
@@ -32,13 +31,18 @@ def find_image_column(table: pd.DataFrame, folder: Path | str, path: Path | str)
     listing = _Listing(Path(folder))
     sample = table.iloc[:: max(len(table) // 500, 1)]
     found = {name: listing.locate(sample[name]) for name in sample}
-    hits = {name: len({file for file in files if file and _is_image(file)}) for name, files in found.items()}
+    hits = {
+        name: len({file for file in files if file and listing.is_image(file)})
+        for name, files in found.items()
+    }
     most = max(hits.values(), default=0)
     # Ids and ages match files named by number too, so names with an extension come first.
-    named = [name for name in hits if hits[name] and any(_is_image(str(cell)) for cell in sample[name])]
+    named = [
+        name for name in hits if hits[name] and any(has_picture_ending(str(cell)) for cell in sample[name])
+    ]
     best = sorted(named or [name for name in hits if hits[name] > most / 2], key=lambda name: -hits[name])
     if not best:
-        example = next(file for file in listing.files if _is_image(file))
+        example = next(file for file in listing.files if listing.is_image(file))
         raise InputError(
             f"No column of {path} names the images in {folder}, such as {example!r}. "
             "Check the folder, or name the column with --image-column."
@@ -64,18 +68,30 @@ class _Listing:
         # Under each ending of a path, with and without its extension.
         self.endings: dict[str, list[str]] = defaultdict(list)
         self.folders: set[str] = set()
+        self._holds_images: dict[str, bool] = {}
         for file in _walk(folder, "", frozenset([folder.resolve()])):
             self.files[file] = None
             if len(self.files) > MAX_FILES:
                 raise InputError(f"{folder} holds over {MAX_FILES:,} files. Give the images' own folder.")
             parts = _fold(file).split("/")
             self.folders.update(parts[:-1])
-            for start in range(len(parts) if _is_image(file) else 0):
+            for start in range(len(parts) if self.is_image(file) else 0):
                 ending = "/".join(parts[start:])
                 self.endings[ending].append(file)
-                self.endings[ending.rpartition(".")[0]].append(file)
+                if "." in parts[-1]:
+                    self.endings[ending.rpartition(".")[0]].append(file)
         if not self.endings:
-            raise InputError(f"{folder} holds no JPEG or PNG files. Give the folder that holds the images.")
+            raise InputError(f"{folder} holds no JPEG, PNG or other images. Give the folder that does.")
+
+    def is_image(self, file: str) -> bool:
+        """By its ending. One that Pillow does not know is judged by the first file that has it."""
+        if has_picture_ending(file):
+            return True
+        if not (ending := Path(file).suffix.lower()).removeprefix(".").isalpha():
+            return picture_mode(self.folder / file) is not None
+        if ending not in self._holds_images:
+            self._holds_images[ending] = picture_mode(self.folder / file) is not None
+        return self._holds_images[ending]
 
     def locate(self, names: Iterable[Any]) -> list[str | None]:
         texts = [_text(name) for name in names]
@@ -140,8 +156,3 @@ def _text(name: Any) -> str:
 
 def _fold(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
-
-
-def _is_image(name: str) -> bool:
-    _, dot, extension = name.rpartition(".")
-    return bool(dot) and extension.lower() in _EXTENSIONS

@@ -22,7 +22,8 @@ def draw(style: Style, thumbnails: pd.DataFrame) -> Figure:
         return notice(style, "No slice was found.")
     sheet, red = Sheet(style), VERDICTS["shortcut"][0]
     for number, rows in thumbnails.groupby("slice"):
-        name = shortened(rows["class"].iloc[0])
+        first = rows.iloc[0]
+        name = shortened(f"{first['finding']} = {first['class']}" if "finding" in rows else first["class"])
         titles = {"slice": f"Slice {number}, in class {name}", "opposite": "The opposite end of that class"}
         for ax, (end, title) in zip(sheet.panels([1.3, 1.3], 2.5, square=True), titles.items(), strict=True):
             for place, picture in enumerate(rows[rows["end"] == end].itertuples()):

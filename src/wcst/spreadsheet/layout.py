@@ -11,13 +11,16 @@ from wcst.spreadsheet.grid import ADVICE
 from wcst.spreadsheet.values import clean, is_measure
 
 VALUE = re.compile(r"[-+]?\d[\d.,:/ -]*")
-PICTURE = re.compile(r"(?i).+\.(jpe?g|png|bmp|gif|tiff?|webp)")
+PICTURE = re.compile(r"(?i).+\.(jpe?g|jfif|jp2|png|bmp|gif|tiff?|webp|avif|p[bgpn]m|tga)")
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt):?")
 
 
 def cut_table(path: Path, grid: pd.DataFrame, widths: Sequence[int], notes: list[str]) -> pd.DataFrame:
     """The body under the header's names. `widths` are the numbers of cells in a CSV file's first rows."""
-    cells = clean(grid).loc[lambda rows: (rows != "").any(axis=1)]
+    cells = clean(grid)
+    # Only rows whose first cell is empty are looked at, since going through a large table is slow.
+    doubtful = cells[cells[0] == ""] if len(cells.columns) else cells
+    cells = _without(cells, doubtful.index[(doubtful == "").all(axis=1)])
     if cells.empty:
         raise InputError(f"{path} is empty. It needs a row of column names, and rows below it.")
     if (number := _header(cells.iloc[:200])) != cells.index[0]:
@@ -30,7 +33,7 @@ def cut_table(path: Path, grid: pd.DataFrame, widths: Sequence[int], notes: list
         row, count = longer.idxmax(), body.columns[body.loc[longer.idxmax()] != ""][-1] + 1
         raise InputError(f"{path}, row {row} has {count} cells, but the header has {width}. {ADVICE}")
     alike = body[body[0] == header[0]]  # Files that were joined repeat their header.
-    body = body.drop(index=alike.index[(alike == header).all(axis=1)])
+    body = _without(body, alike.index[(alike == header).all(axis=1)])
     if len(body) > 2 and _is_units(body.iloc[0], body.iloc[1:200]):
         notes.append(f"Row {body.index[0]} was taken for units, and left out.")
         body = body.iloc[1:]
@@ -39,6 +42,12 @@ def cut_table(path: Path, grid: pd.DataFrame, widths: Sequence[int], notes: list
     if (end := _end(body)) < len(body):
         notes.append(f"From row {body.index[end]} on, the file holds totals or remarks, which were left out.")
     return body.iloc[:end].set_axis(header.tolist(), axis=1)
+
+
+def _without(cells: pd.DataFrame, rows: pd.Index) -> pd.DataFrame:
+    """Copies a table only if rows go from its midst."""
+    kept = len(cells) - len(rows)
+    return cells.iloc[:kept] if rows.equals(cells.index[kept:]) else cells.drop(index=rows)
 
 
 def _header(rows: pd.DataFrame) -> int:

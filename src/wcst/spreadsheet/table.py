@@ -11,7 +11,7 @@ import chardet
 import pandas as pd
 
 from wcst.errors import InputError, suggestion
-from wcst.spreadsheet import aligned, grid, records
+from wcst.spreadsheet import aligned, grid, plain, records
 from wcst.spreadsheet.layout import cut_table
 from wcst.spreadsheet.values import Column
 
@@ -49,7 +49,7 @@ class Written:
         usual = "," if self.separator == ";" or (not self.separator and "," in shown) else "."
         for name, column in columns.items():
             try:
-                values = column.measures(proven or (usual if usual in "".join(column.distinct) else None))
+                values = column.measures(proven or (usual if column.holds(usual) else None))
             except InputError as error:
                 if strict or name in measured:
                     raise InputError(f"{self.path}, {error} Or have the column read as text.") from None
@@ -89,12 +89,22 @@ def read_written(
     names = names[[bool(name) or (column != "").any() for name, column in cells.items()]]
     if len(names) > grid.MAX_COLUMNS:
         raise InputError(f"{path} has more than {grid.MAX_COLUMNS:,} columns. Keep those that matter.")
+    firsts: dict[str, int] = {}
     for place, name in names[names.duplicated(keep=False)].items():
         if strict:
             raise InputError(f"{path}: two columns are named {name!r}. Rename one, or add a header.")
+        if (first := firsts.setdefault(name, place)) != place and cells.iloc[:, first].equals(
+            cells.iloc[:, place]
+        ):
+            names = names.drop(place)
+            notes.append(f"Column {name!r} is there twice, with the same values, and was read once.")
+    for place, name in names[names.duplicated(keep=False)].items():
         names[place] = f"{name} (column {place + 1})"
     cells = cells.iloc[:, names.index].set_axis(names.tolist(), axis=1).rename_axis("row")
-    return Written(path, cells.mask(cells.isin(_ERRORS)), separator, notes)
+    for name, column in cells.items():
+        if (empty := column.isin(_ERRORS)).any():
+            cells[name] = column.mask(empty)
+    return Written(path, cells, separator, notes)
 
 
 def fold(name: str) -> str:
@@ -107,6 +117,13 @@ def find_column(table: pd.DataFrame, name: str, path: Path | str) -> str:
     matches = [name] if name in table else [column for column in table if fold(str(column)) == fold(name)]
     if len(matches) > 1:
         raise InputError(f"{path}: {name!r} could be {matches[0]!r} or {matches[1]!r}. Spell it exactly.")
+    if not matches and (
+        doubled := [str(each) for each in table if fold(str(each)).startswith(fold(f"{name} (column "))]
+    ):
+        raise InputError(
+            f"{path}: two columns are named {name!r}, and their values differ. Name one as {doubled[0]!r} or "
+            f"{doubled[-1]!r}."
+        )
     if not matches:
         hints = [suggestion(case(name), map(str, table)) for case in (str, str.lower, str.title, str.upper)]
         raise InputError(f"{path} has no column {name!r}. {max(hints, key=lambda hint: hint.endswith('?'))}")
@@ -115,8 +132,10 @@ def find_column(table: pd.DataFrame, name: str, path: Path | str) -> str:
 
 def _cells(path: Path, sheet: str | None, encoding: str | None, notes: list[str]) -> tuple[pd.DataFrame, str]:
     try:
-        if path.stat().st_size > grid.MAX_BYTES:
+        if (size := path.stat().st_size) > grid.MAX_BYTES:
             raise InputError(f"{path} is larger than {grid.MAX_BYTES:,} bytes. Take a sample of its rows.")
+        if size > plain.LARGE and not (sheet or encoding) and (found := _plain_cells(path, notes)):
+            return found
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
@@ -129,13 +148,26 @@ def _cells(path: Path, sheet: str | None, encoding: str | None, notes: list[str]
     text = _decode(path, content, encoding, notes)
     if records.is_json(path, text):
         return records.json_table(path, text, notes), ""
-    # The first wins a draw: commas turn up inside cells far more often than tabs or semicolons do.
-    votes = {separator: grid.agreement(text, separator) for separator in "\t;,|"}
-    separator = max(votes, key=votes.__getitem__) if any(votes.values()) else ","
-    if aligned.is_aligned(path, text, votes[separator]):
+    if (separator := _separator(path, text)) == " ":
         return aligned.aligned_table(path, text, notes), " "
     cells, widths = grid.csv_grid(path, text, separator), grid.row_widths(text, separator)
     return cut_table(path, cells, widths, notes), separator
+
+
+def _separator(path: Path, text: str) -> str:
+    # The first wins a draw: commas turn up inside cells far more often than tabs or semicolons do.
+    votes = {separator: grid.agreement(text, separator) for separator in "\t;,|"}
+    separator = max(votes, key=votes.__getitem__) if any(votes.values()) else ","
+    return " " if aligned.is_aligned(path, text, votes[separator]) else separator
+
+
+def _plain_cells(path: Path, notes: list[str]) -> tuple[pd.DataFrame, str] | None:
+    head = plain.head_of(path)
+    if head is None or records.is_json(path, head) or (separator := _separator(path, head)) == " ":
+        return None
+    if (cells := plain.plain_grid(path, head, separator)) is None:
+        return None
+    return cut_table(path, cells, grid.row_widths(head, separator), notes), separator
 
 
 def _decode(path: Path, content: bytes, given: str | None, notes: list[str]) -> str:

@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from wcst.errors import InputError
 
 FEW_VALUES = 20
+_HEAD = 2000
 # Among words these stay words: NA is a country. In a label, None or ? may be a class even among numbers.
-_NOT_AVAILABLE = frozenset(["", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null"])
-_NO_VALUE = _NOT_AVAILABLE | {"none", "-", "--", "–", "—", "?", "."}
+NOT_AVAILABLE = frozenset(["", "na", "n/a", "n.a.", "nan", "nat", "<na>", "null"])
+_NO_VALUE = NOT_AVAILABLE | {"none", "-", "--", "–", "—", "?", "."}
 _INVISIBLE = "\ufeff\u200b\x1a" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 # A leading zero or a very long run of digits marks a code, which stays text.
 _WHOLE = r"(?:0|[1-9]\d{0,17}|[1-9]\d{0,2}(?:[GROUP '’]\d{3}){1,5})"
@@ -29,8 +34,17 @@ _DATE = re.compile(  # pandas would also take May, 2024 or the version 1.2.10 fo
 
 def clean(cells: pd.DataFrame) -> pd.DataFrame:
     """Without what nobody sees: spaces around a cell, and the way in which its accents are stored."""
-    bare = (column.astype(str).str.strip(_INVISIBLE) for _, column in cells.items())
-    return pd.concat([c if c.str.fullmatch("[ -~]*").all() else c.str.normalize("NFC") for c in bare], axis=1)
+    return pd.concat([_clean(column.astype(str)) for _, column in cells.items()], axis=1)
+
+
+def _clean(column: pd.Series) -> pd.Series:
+    # Arrow's test is many times as fast as a pattern, and most columns need no more.
+    with suppress(UnicodeError):
+        cells = pa.array(column)
+        if pc.all(pc.ascii_is_printable(cells)).as_py():
+            padded = pc.any(pc.or_(pc.starts_with(cells, " "), pc.ends_with(cells, " "))).as_py()
+            return column.str.strip(" ") if padded else column
+    return column.str.strip(_INVISIBLE).str.normalize("NFC")
 
 
 def is_measure(cell: str) -> bool:
@@ -38,15 +52,57 @@ def is_measure(cell: str) -> bool:
 
 
 class Column:
+    """A long column is first judged by its head, and is gone through cell by cell only if it has to be."""
+
     def __init__(self, text: pd.Series) -> None:
-        self.text, (codes, cells) = text, text.factorize()
+        self.text = text
+        self._head = Column(text.iloc[:_HEAD]) if len(text) > _HEAD else None
+
+    @cached_property
+    def _coded(self) -> tuple[list[str], np.ndarray]:
+        """The cells that hold a value, and each row's place among them, or -1."""
+        codes, cells = self.text.factorize()
         given = ~cells.astype(str).str.lower().isin(_NO_VALUE)
-        self.distinct = cells[given].tolist()
-        self._places = np.append(np.where(given, given.cumsum() - 1, -1), -1)[codes]  # In `distinct`, or -1.
-        self.numbers = _numbers(self.distinct)
+        return cells[given].tolist(), np.append(np.where(given, given.cumsum() - 1, -1), -1)[codes]
+
+    @property
+    def distinct(self) -> list[str]:
+        return self._coded[0]
+
+    @cached_property
+    def _is_words(self) -> bool:
+        head = self._head
+        return head is not None and bool(head.distinct) and not head.numbers and not _dates(head.distinct)
+
+    @cached_property
+    def _plain(self) -> pd.Series | None:
+        """Many numbers as programs write them, which Arrow reads at once."""
+        if self._head is None or len(self._head.distinct) <= FEW_VALUES:
+            return None
+        with suppress(pa.ArrowInvalid):
+            cells, readings = pa.array(self.text), self._head.numbers
+            if readings.keys() == {"."} and readings["."].dtype == float:
+                return pd.Series(cells.cast(pa.float64()).to_numpy(zero_copy_only=False), self.text.index)
+            if len(readings) == 2 and not cells.null_count:
+                whole = cells.cast(pa.int64())
+                same = pc.and_(pc.equal(whole.cast(cells.type), cells), pc.less(pc.abs(whole), 10**18))
+                return pd.Series(whole.to_numpy(), self.text.index) if pc.all(same).as_py() else None
+        return None
+
+    @cached_property
+    def numbers(self) -> dict[str, np.ndarray]:
+        """Under each decimal mark that fits all cells, the distinct ones as numbers, or the head's."""
+        if self._head is not None and (self._is_words or self._plain is not None):
+            return self._head.numbers
+        return _numbers(self.distinct)
+
+    def holds(self, mark: str) -> bool:
+        return not self._is_words and self._plain is None and mark in "".join(self.distinct)
 
     def measures(self, point: str | None = None) -> pd.Series | None:
         """The numbers or dates, if all cells are. `point` is the file's decimal mark, if that is known."""
+        if self._is_words or self._plain is not None:
+            return self._plain
         readings = [self.numbers[point]] if point in self.numbers else list(self.numbers.values())
         if not (readings := readings or _dates(self.distinct)):
             return None
@@ -55,25 +111,29 @@ class Column:
             doubt = numbers if self.numbers else "the day or the month first. Write dates as 2024-01-31"
             cell, name = self.distinct[differ.argmax()], self.text.name
             raise InputError(f"row {self._row(cell)}, column {name!r}: {cell!r} could have {doubt}.")
-        whole_with_gaps = readings[0].dtype == np.int64 and (self._places < 0).any()
+        whole_with_gaps = readings[0].dtype == np.int64 and (self._coded[1] < 0).any()
         values = pd.Series(readings[0], dtype="Int64" if whole_with_gaps else None)
-        return values.reindex(self._places).set_axis(self.text.index)
+        return values.reindex(self._coded[1]).set_axis(self.text.index)
 
     def as_written(self, measures: pd.Series) -> pd.Series:
         """For a label: numbers only where that merges nothing, and changes no more than a decimal comma."""
-        text = self.text.mask(self.text.str.lower().isin(_NOT_AVAILABLE))
+        text = self.text.mask(self.text.str.lower().isin(NOT_AVAILABLE))
         cells = text.dropna().drop_duplicates().str.replace(",", ".").str.removesuffix(".0")
         printed = [str(value).removesuffix(".0") for value in measures[cells.index]]
         return measures if cells.is_unique and cells.tolist() == printed else text
 
     def merges(self, measures: pd.Series) -> bool:
         """Few values are categories, among which 1.1 is not 1.10, nor $5 the same as 5€."""
+        if self._plain is not None:
+            return False
         few = self.distinct if len(self.distinct) <= FEW_VALUES else []
         return bool(few) and measures.nunique() < len({cell.removesuffix(".0") for cell in few} - {"-0"})
 
     def slips(self) -> list[str]:
         """One slip turns a measurement into text, which the user should hear of."""
-        if len(sample := self.distinct[:100]) < 5 or sum(map(is_measure, sample)) < 0.8 * len(sample):
+        many = self._head is not None and len(self._head.distinct) >= 100
+        sample = (self._head if self._head and many else self).distinct[:100]
+        if len(sample) < 5 or sum(map(is_measure, sample)) < 0.8 * len(sample):
             return []
         odd = next((cell for cell in self.distinct if not is_measure(cell)), "")
         cause = f"{odd!r} in row {self._row(odd)} is no number or date" if odd else "it mixes formats"

@@ -16,11 +16,14 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from wcst.auditing.coding import Coded, among, class_names, few
+from wcst.auditing.coding import are_numbers, few
+from wcst.auditing.labels import marks_for_no_label, several_findings_hint
 from wcst.auditing.model import sources
+from wcst.auditing.model.outputs import WithoutProbabilities, name_outputs, own_outputs
 from wcst.auditing.model.sources import Built, Prepare
-from wcst.auditing.order import GIVEN, OWN, SORTED
 from wcst.auditing.settings import ModelSpec
+from wcst.auditing.stream import Decode
+from wcst.data.decode import open_picture, open_unscaled
 from wcst.errors import InputError
 from wcst.training.foreign import load_foreign_weights
 from wcst.training.inference import forward
@@ -33,11 +36,23 @@ class Classifier:
     module: nn.Module
     prepare: Prepare
     notes: dict[str, Any]
-    """Its `classes`, how their `order` was settled, its `input` in words, and what was `fetched`."""
+    """Its `classes`, how their `order` was settled, its `input` in words, and what was `fetched`.
+
+    Where the outputs are yes-or-no `findings`, that has the place of each audited one among the `classes`.
+    """
 
     @property
     def classes(self) -> list[str]:
         return self.notes["classes"]
+
+    @property
+    def findings(self) -> dict[str, int]:
+        return self.notes.get("findings", {})
+
+    @property
+    def decode(self) -> Decode:
+        """Pictures with no standard range reach the user's transform as they are."""
+        return open_unscaled if self.notes.get("unscaled") else open_picture
 
     def raw(self, batch: Tensor) -> Tensor:
         """Whatever the model gives for prepared pictures, a row each."""
@@ -45,49 +60,64 @@ class Classifier:
             batch, torch.zeros(len(batch), dtype=torch.long), classes=len(self.classes) or None
         )
         try:
-            output = forward(self.module, pictures, slice(None))
+            output = forward(WithoutProbabilities(self.module), pictures, slice(None))
         except InputError as error:
-            hint = " If it needs pictures of one size, give --size or --transform." * ("shape" in str(error))
-            raise InputError(f"{error}{hint}") from error
+            if "shape" not in str(error):
+                raise
+            raise InputError(
+                f"{error} If it needs pictures of one size, give --size or --transform."
+            ) from error
         return output.reshape(len(batch), -1).float()
 
     def logits(self, output: Tensor) -> Tensor:
-        """One logit a class, though the model may end in probabilities, or in one score for two."""
-        width, classes = output.shape[1], len(self.classes)
-        if width != classes and (width, classes) != (1, 2):
+        """One logit a class or finding, though the model may end in probabilities, or in one score for two."""
+        width, classes, probabilities = output.shape[1], len(self.classes), self.notes.get("probabilities")
+        one_score = (width, classes) == (1, 2) and not self.findings
+        if width != classes and not one_score:
             raise InputError(
-                f"The model has {width} outputs, and the labels have {classes} classes "
-                f"({few(self.classes)}). "
-                "Give the fine-tuned --weights, or name all the outputs in order with --classes."
+                f"The model has {'1 output' if width == 1 else f'{width} outputs'}, and the labels have {classes} "
+                f"{'findings' if self.findings else 'classes'} ({few(self.classes)}). Give the fine-tuned "
+                f"--weights, or name all the outputs in order with --classes.{_other_ways(self.classes)}"
             )
-        if width == 1:
-            sigmoid = self.notes.get("probabilities")
-            return torch.cat([torch.zeros_like(output), output.logit(1e-7) if sigmoid else output], 1)
-        return output.clamp_min(1e-30).log() if self.notes.get("probabilities") else output
+        if self.findings or one_score:
+            logits = output.logit(1e-7) if probabilities else output
+            return torch.cat([torch.zeros_like(output), logits], 1) if one_score else logits
+        return output.clamp_min(1e-30).log() if probabilities else output
 
     def learn_ending(self, output: Tensor) -> None:
         """Note whether the model ends in probabilities, from its outputs on a fair number of pictures."""
         bounded = bool(((output >= 0) & (output <= 1)).all())
         summed = output.shape[1] == 1 or bool(((output.sum(1) - 1).abs() < 1e-3).all())
-        self.notes["probabilities"] = bounded and summed
+        self.notes["probabilities"] = bounded and (summed or bool(self.findings))
 
     def write(self, path: Path) -> None:
         write_weights(path, self.module.state_dict(), **self.notes)
 
 
-def obtain(spec: ModelSpec, labels: Sequence[str] = (), classes: Sequence[str] | None = None) -> Classifier:
-    """The model with its weights, downloaded if need be. Without `labels` it serves only as an embedding."""
-    known = Coded(np.arange(len(labels)), list(labels))
-    names = class_names(known, classes)
+def obtain(
+    spec: ModelSpec,
+    labels: Sequence[str] = (),
+    classes: Sequence[str] | None = None,
+    findings: Sequence[str] = (),
+    by_value: bool = False,
+) -> Classifier:
+    """The model with its weights, downloaded if need be. Without labels or findings it is only an embedding.
+
+    `labels` are the classes that occur, which sort `by_value` or else as text. `findings` name the yes-or-no
+    columns; a single one, which has `labels` too, counts only if the model has an output of that name.
+    """
+    outputs = name_outputs(labels, classes, findings, by_value)
+    count = len(outputs.names) or 2
     published = sources.is_published(spec.name)
     folder = sources.published(spec.name, weights=not spec.weights) if published else None
     as_published = not spec.weights and (published or ":" not in spec.name)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        built = sources.build(spec, None if as_published else len(names) or 2, folder)
+        built = sources.build(spec, None if as_published else count, folder)
         if not spec.weights and not as_published:
-            _check_trained(spec, built, sources.build(spec, len(names) or 2, folder))
-    if labels and published and as_published and not built.classes and hasattr(built.module, "config"):
+            _check_trained(spec, built, sources.build(spec, count, folder))
+    config, own = getattr(built.module, "config", None), _distinct(built.classes)
+    if outputs.names and published and as_published and not own and config is not None:
         raise InputError(
             f"{spec.name} has no trained classification head. Give the fine-tuned model's folder."
         )
@@ -95,17 +125,21 @@ def obtain(spec: ModelSpec, labels: Sequence[str] = (), classes: Sequence[str] |
         try:
             load_foreign_weights(built.module, Path(spec.weights))
         except InputError as error:
-            hint = f" It was built for {len(names)} classes; if it has others, list them all with --classes."
-            raise InputError(f"{error}{hint * ('fit' in str(error))}") from error
+            if "fit" not in str(error) or not outputs.names:
+                raise
+            raise InputError(
+                f"{error} It was built for {count} classes ({few(outputs.names)}); if it has others, list them "
+                f"all with --classes.{_other_ways(outputs.names)}"
+            ) from error
 
-    order, own = GIVEN if classes else SORTED, _distinct(built.classes)
-    if labels and not classes and own and (among(known, own).codes >= 0).all():
-        names, order = own, OWN
+    if outputs.names and not classes:
+        outputs = own_outputs(own, getattr(config, "problem_type", None), labels, findings) or outputs
     notes = {
-        "classes": names,
-        "order": order,
-        "outputs": getattr(getattr(built.module, "config", None), "num_labels", None)
-        or (getattr(built.module, "num_classes", len(own)) if as_published else len(names) or 2),
+        "classes": outputs.names,
+        "order": outputs.order,
+        "findings": outputs.findings,
+        "outputs": getattr(config, "num_labels", None)
+        or (getattr(built.module, "num_classes", len(own)) if as_published else count),
         "fetched": built.fetched,
         "configs": {
             name: (folder / name).read_text("utf-8")
@@ -114,6 +148,15 @@ def obtain(spec: ModelSpec, labels: Sequence[str] = (), classes: Sequence[str] |
         },
     }
     return _ready(spec, built, notes)
+
+
+def _other_ways(classes: list[str]) -> str:
+    """For a model whose outputs do not match the classes."""
+    if len(classes) > 2 and are_numbers(classes):
+        return " If it predicts a quantity, it is a regression, and wcst audits classifiers only."
+    if doubtful := marks_for_no_label(classes):
+        return f" If {doubtful[0]!r} is no class, list the others with --classes."
+    return several_findings_hint(classes)
 
 
 def load(spec: ModelSpec, path: Path, device: torch.device | str = "cpu") -> Classifier:

@@ -13,8 +13,10 @@ import torch
 from torch import Tensor, nn
 
 from wcst.auditing.coding import among, categories
+from wcst.auditing.depth import for_viewing
 from wcst.auditing.model.classifier import Classifier
-from wcst.auditing.stream import Read, read_pictures, write_rows
+from wcst.auditing.settings import MOST_CLASSES_SCORED
+from wcst.auditing.stream import Decode, Read, read_pictures, write_rows
 from wcst.errors import InputError
 from wcst.training.device import device_of
 from wcst.training.inference import evaluating
@@ -32,7 +34,9 @@ class Batch(NamedTuple):
     """What goes into that layer, or else the output."""
 
 
-def run(classifier: Classifier, files: Sequence[str], folder: Path) -> Iterator[Batch]:
+def run(
+    classifier: Classifier, files: Sequence[str], folder: Path, decode: Decode | None = None
+) -> Iterator[Batch]:
     module, device = classifier.module, device_of(classifier.module)
     last: dict[str, tuple[str, Tensor, Tensor]] = {}
 
@@ -52,16 +56,16 @@ def run(classifier: Classifier, files: Sequence[str], folder: Path) -> Iterator[
                     lambda _, x, y, name=name: last.update(call=(name, x[0], y))
                 )
                 stack.callback(hook.remove)
-        for read in _batches(classifier, files, folder, 1 << (19 if device.type == "cpu" else 24)):
+        threads, decode = torch.get_num_threads(), decode or classifier.decode
+        pictures = read_pictures(files, folder, classifier.prepare, threads, decode)
+        for read in _batches(pictures, 1 << (19 if device.type == "cpu" else 24)):
             yield from in_batches(len(read), len(read), partial(answer, read))
 
 
-def _batches(
-    classifier: Classifier, files: Sequence[str], folder: Path, numbers: int
-) -> Iterator[list[Read]]:
+def _batches(pictures: Iterator[Read], numbers: int) -> Iterator[list[Read]]:
     """Runs of pictures of one shape."""
     batch: list[Read] = []
-    for read in read_pictures(files, folder, classifier.prepare, torch.get_num_threads()):
+    for read in pictures:
         full = len(batch) >= min(_MOST_IN_A_BATCH, numbers / read.value.numel())
         if batch and (full or read.value.shape != batch[0].value.shape):
             yield batch
@@ -80,40 +84,61 @@ def _decides(last: Tensor, output: Tensor) -> bool:
 
 
 def write_outputs(path: Path, classifier: Classifier, listed: pd.DataFrame, folder: Path) -> None:
-    """The model's answer to each `file` listed, and the `features` that it rests on."""
+    """The model's answer to each `file` listed, its `scores`, and the `features` that it rests on."""
     files, heads = listed["file"].tolist(), set()
-    labels = among(categories(listed["label"]), classifier.classes).codes
+    labels = None if classifier.findings else among(categories(listed["label"]), classifier.classes).codes
     with write_rows(path, len(files), folder) as stored:
         for batch in run(classifier, files, folder):
-            rows = [read.row for read in batch.read]
-            if not batch.output.isfinite().all() and batch.output.softmax(1).isnan().any():
+            rows, logits = [read.row for read in batch.read], classifier.logits(batch.output).cpu()
+            if (logits if classifier.findings else logits.softmax(1)).isnan().any():
                 raise InputError(
                     f"The model gives NaN on {files[rows[0]]} or one soon after. Check its weights."
                 )
-            chances = classifier.logits(batch.output).softmax(1).cpu().numpy()
+            arrays = {"picture": np.array([read.picture for read in batch.read])}
+            if labels is None:
+                arrays["scores"] = _without_noise(logits[:, list(classifier.findings.values())]).numpy()
+            else:
+                arrays |= _answers(logits, labels[rows])
             heads.add((batch.head, batch.features.shape[1]))
-            stored.put(
-                rows,
-                predicted=chances.argmax(1),
-                confidence=chances.max(1),
-                label_probability=chances[np.arange(len(rows)), labels[rows]],
-                picture=np.array([read.picture for read in batch.read]),
-                **({"features": batch.features.cpu().numpy()} if batch.head and len(heads) == 1 else {}),
-            )
+            if batch.head and len(heads) == 1:
+                arrays["features"] = batch.features.cpu().numpy()
+            stored.put(rows, **arrays)
         about = {key: classifier.notes[key] for key in ("classes", "order", "input", "fetched")}
+        about |= {"findings": list(classifier.findings), "head": heads.pop()[0] if len(heads) == 1 else None}
         # A string attribute may be no longer than 64 kB, which many classes exceed.
-        stored.file["about"] = json.dumps(about | {"head": heads.pop()[0] if len(heads) == 1 else None})
+        stored.file["about"] = json.dumps(about)
 
 
-def write_embedding(path: Path, classifier: Classifier, files: Sequence[str], folder: Path) -> None:
-    with write_rows(path, len(files), folder) as stored:
-        for batch in run(classifier, files, folder):
+def _answers(logits: Tensor, labels: np.ndarray) -> dict[str, np.ndarray]:
+    chances = logits.softmax(1).numpy()
+    found = {
+        "predicted": chances.argmax(1),
+        "confidence": chances.max(1),
+        "label_probability": chances[np.arange(len(labels)), labels],
+    }
+    if logits.shape[1] <= MOST_CLASSES_SCORED:
+        found["scores"] = _without_noise(logits).numpy()
+    return found
+
+
+def _without_noise(logits: Tensor) -> Tensor:
+    """The last bits depend on the batch, and a ranking of the scores would make much of that."""
+    return logits.round(decimals=4)
+
+
+def write_embedding(path: Path, classifier: Classifier, listed: pd.DataFrame, folder: Path) -> None:
+    with write_rows(path, len(listed), folder) as stored:
+        for batch in run(classifier, listed["file"].tolist(), folder, for_viewing(listed)):
             stored.put([read.row for read in batch.read], features=batch.features.cpu().numpy())
 
 
-def predicted(classifier: Classifier, files: Sequence[str], folder: Path) -> np.ndarray:
-    """Each picture's class, or −1 where it cannot be read."""
+def predicted(
+    classifier: Classifier, files: Sequence[str], folder: Path, threshold: float | None = None
+) -> np.ndarray:
+    """Each picture's class, or −1 where it cannot be read. `threshold` is on the second's probability."""
     classes = np.full(len(files), -1)
     for batch in run(classifier, files, folder):
-        classes[[read.row for read in batch.read]] = classifier.logits(batch.output).argmax(1).cpu().numpy()
+        logits = classifier.logits(batch.output)
+        said = logits.argmax(1) if threshold is None else logits.softmax(1)[:, 1] >= threshold
+        classes[[read.row for read in batch.read]] = said.cpu().numpy()
     return classes

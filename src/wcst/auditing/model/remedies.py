@@ -49,6 +49,8 @@ def try_remedy(
     fit, choose = rows[rows["role"] == FIT], rows[rows["role"] == CHOOSE]
     scored = rows[rows["role"].isin([CHOOSE, TEST])]
     try:
+        if classifier.findings:
+            raise Inapplicable("the remedies are for a model with one class a picture")
         if fit["class"].nunique() < len(classifier.classes):
             raise Inapplicable("some of the model's classes have no rows to fit on, and it would forget them")
         if choose.empty:
@@ -56,16 +58,18 @@ def try_remedy(
         if name == "last_layer":
             if head is None:
                 raise Inapplicable("the model does not end in a linear layer")
-            refit_last_layer(classifier.module.get_submodule(head), features, fit, choose, settings.seed)
+            refit_last_layer(classifier.module.get_submodule(head), features, fit, choose, settings)
         else:
             fine_tune(classifier, fit, choose, folder, settings, robust=name == "group_dro")
     except Inapplicable as reason:
         return pd.DataFrame({"remedy": [name], "row": -1, "predicted": -1, "not_tried": str(reason)})
-    classes = predicted(classifier, scored["file"].tolist(), folder)
+    classes = predicted(classifier, scored["file"].tolist(), folder, settings.threshold)
     return pd.DataFrame({"remedy": name, "row": scored["row"], "predicted": classes, "not_tried": None})
 
 
-def refit_last_layer(head: Any, features: Any, fit: pd.DataFrame, choose: pd.DataFrame, seed: int) -> None:
+def refit_last_layer(
+    head: Any, features: Any, fit: pd.DataFrame, choose: pd.DataFrame, settings: RemedySettings
+) -> None:
     """Logistic regression with the groups weighted equally (Kirichenko et al. 2022).
 
     The features of rows that the model has learned by heart mislead, so it is also tried without those.
@@ -77,7 +81,7 @@ def refit_last_layer(head: Any, features: Any, fit: pd.DataFrame, choose: pd.Dat
     tried = []
     for rows in candidates:
         # Thin groups are kept whole.
-        turn = rows.sample(frac=1, random_state=seed).groupby("group").cumcount()
+        turn = rows.sample(frac=1, random_state=settings.seed).groupby("group").cumcount()
         rows = rows[rows.index.isin(turn.nsmallest(_MOST_REFITTED).index)]
         values = features[rows["row"].to_numpy()].astype(np.float64)
         centre, scale = values.mean(0) * (head.bias is not None), values.std(0) + 0.01 * values.std() + 1e-12
@@ -87,7 +91,9 @@ def refit_last_layer(head: Any, features: Any, fit: pd.DataFrame, choose: pd.Dat
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 regression.fit((values - centre) / scale, rows["class"], weights / weights.mean())
             slope = regression.coef_ / scale
-            found = merit(choose, regression.predict((checked - centre) / scale))
+            chances = regression.predict_proba((checked - centre) / scale)
+            said = chances.argmax(1) if settings.threshold is None else chances[:, 1] >= settings.threshold
+            found = merit(choose, said)
             tried.append((found, slope, regression.intercept_ - slope @ centre))
     _, slope, offset = max(tried, key=lambda each: each[0])
     if len(slope) < head.out_features:
@@ -120,10 +126,10 @@ def fine_tune(
     best: list[Any] = [(-1.0, -1.0), None]
 
     def watch(stage: int) -> None:
-        if (
-            stage
-            and (found := merit(choose, predicted(classifier, choose["file"].tolist(), folder))) > best[0]
-        ):
+        if not stage:
+            return
+        said = predicted(classifier, choose["file"].tolist(), folder, settings.threshold)
+        if (found := merit(choose, said)) > best[0]:
             best[:] = found, portable(module.state_dict())
 
     device = device_of(module)
@@ -166,7 +172,8 @@ class _FromGroups(nn.Module):
             self.files[group][int(torch.randint(len(self.files[group]), ()))] for group in groups.tolist()
         ]
         by_shape: dict[torch.Size, dict[int, Tensor]] = {}
-        for read in read_pictures(files, self.folder, self.classifier.prepare, torch.get_num_threads()):
+        prepare, decode = self.classifier.prepare, self.classifier.decode
+        for read in read_pictures(files, self.folder, prepare, torch.get_num_threads(), decode):
             by_shape.setdefault(read.value.shape, {})[read.row] = read.value
         batches = (torch.stack(list(alike.values())).to(groups.device) for alike in by_shape.values())
         logits = self.classifier.logits(torch.cat([self.classifier.raw(batch) for batch in batches]))
