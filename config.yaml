@@ -179,13 +179,16 @@ leak:
 audit:                        # of a model that you have trained; `wcst audit` writes these (docs/audit.md)
   model: null                 # {name, weights, ...}. With one, the study is this audit and nothing else
   classes: null               # in the order of its outputs; null is its own, or else sorted
+  threshold: null             # with two classes or with findings, the probability from which it says yes; null is 0.5
   table: null                 # null takes the classes and the split from the folders
   images: null
   columns: {}                 # label, cues, split, group, image_column, kinds, sheet, encoding
   thresholds:
     shortcut: 0.05            # a cue's pull is surely above this
     clear: 0.10               # or else surely under this
-    gap: 0.15                 # a group or slice fails if surely this far under the accuracy
+    shift: 0.3                # the same two lines for a cue's shift of the scores
+    shift_clear: 0.4
+    gap: 0.15                 # a group or slice fails if surely this far under the model's accuracy and its class's
     levels: 3                 # of a continuous cue
   embedding: null             # a network, as for `model`; null measures how the pictures look
   slices: {components: 16, folds: 5, seed: 0}
