@@ -1,6 +1,6 @@
 """The audit of predictions at a million rows and beside fairlearn, and its memory for many pictures.
 
-python -m benchmarks.audit [table] [fairlearn] [pictures]
+python -m benchmarks.audit [table] [groups] [fairlearn] [pictures]
 """
 
 import os
@@ -16,10 +16,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 import wcst
 
 ROWS, MANY_ROWS, CLASSES, RESAMPLES = 10_000, 1_000_000, 10, 100
+GROUPED_ROWS = 200_000
 PICTURES = (20_000, 200_000)
 _COMMAND = """
 import atexit, sys
@@ -39,6 +41,15 @@ def make_table(rows: int) -> pd.DataFrame:
     return pd.DataFrame({"label": label, "prediction": prediction, **cues})
 
 
+def with_scores(table: pd.DataFrame) -> pd.DataFrame:
+    """A probability for each class in place of the prediction, with all the digits of a 32-bit float."""
+    logits = (
+        np.random.default_rng(1).normal(size=(len(table), CLASSES)) + 4 * np.eye(CLASSES)[table["prediction"]]
+    )
+    scores = pd.DataFrame(special.softmax(logits, axis=1).astype(np.float32)).add_prefix("p_")
+    return table.drop(columns="prediction").join(scores)
+
+
 def peak(status: str) -> float:
     """In MB. Not from getrusage, whose peak starts at the parent's."""
     return int(status.partition("VmHWM:")[2].split()[0]) / 1e3
@@ -56,20 +67,34 @@ def fresh(job: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def in_memory() -> tuple[float, float]:
-    table, audit = make_table(MANY_ROWS), wcst.audit
-    return timed(lambda: audit(table, "label", "prediction"))[0], peak(Path("/proc/self/status").read_text())
+    table, audit = with_scores(make_table(MANY_ROWS)), wcst.audit
+    seconds, _ = timed(lambda: audit(table, "label", [f"p_{label}" for label in range(CLASSES)]))
+    return seconds, peak(Path("/proc/self/status").read_text())
 
 
 def at_scale() -> dict[str, float]:
     seconds, memory = fresh(in_memory)
-    print(f"wcst.audit, {MANY_ROWS:,} rows × 10 cues: {seconds:.1f} s CPU, {memory:.0f} MB at most")
+    print(
+        f"wcst.audit, {MANY_ROWS:,} rows × 10 cues, with scores: {seconds:.1f} s CPU, {memory:.0f} MB at most"
+    )
     with tempfile.TemporaryDirectory() as folder:
-        make_table(MANY_ROWS).to_csv(path := Path(folder, "table.csv"), index=False)
-        words = ["audit", str(path), "--label", "label", "--predictions", "prediction", "--json"]
+        with_scores(make_table(MANY_ROWS)).to_csv(path := Path(folder, "table.csv"), index=False)
+        words = ["audit", str(path), "--label", "label", "--predictions", "p_*", "--json"]
         start, command = os.times(), [sys.executable, "-c", _COMMAND, *words]
         memory = peak(subprocess.run(command, capture_output=True, text=True, check=True).stderr)
         _, _, user, system, wall = np.subtract(os.times(), start)
     print(f"wcst audit, from CSV: {user + system:.1f} s CPU, {wall:.1f} s wall, {memory:.0f} MB at most")
+    return {}
+
+
+def with_groups() -> dict[str, float]:
+    """The time must not grow with a cue's levels. A patient's ten rows are of several classes."""
+    table, audit = make_table(GROUPED_ROWS)[["label", "prediction"]], wcst.audit
+    table["patient"] = np.arange(GROUPED_ROWS) // 10
+    for levels in (5, 50, 500):
+        table["site"] = pd.Categorical(np.random.default_rng(0).integers(levels, size=GROUPED_ROWS))
+        seconds, _ = timed(lambda: audit(table, "label", "prediction", group="patient"))
+        print(f"{GROUPED_ROWS:,} rows with --group, and a cue of {levels} levels: {seconds:.2f} s CPU")
     return {}
 
 
@@ -143,13 +168,20 @@ def streaming() -> dict[str, float]:
     return {}
 
 
-ROWS_BY_NAME = {"table": at_scale, "fairlearn": beside_fairlearn, "pictures": streaming}
+ROWS_BY_NAME = {
+    "table": at_scale,
+    "groups": with_groups,
+    "fairlearn": beside_fairlearn,
+    "pictures": streaming,
+}
 
 
 def main(wanted: list[str] | None = None) -> dict[str, float]:
     """Print the measurements, and return the row `audit`: times faster than fairlearn."""
     return {
-        key: ratio for name in wanted or ["table", "fairlearn"] for key, ratio in ROWS_BY_NAME[name]().items()
+        key: ratio
+        for name in wanted or ["table", "groups", "fairlearn"]
+        for key, ratio in ROWS_BY_NAME[name]().items()
     }
 
 

@@ -18,10 +18,11 @@ from wcst.auditing.model.classifier import load
 from wcst.auditing.model.fetch import fetch_model
 from wcst.auditing.model.predict import write_outputs
 from wcst.auditing.model.remedies import try_remedy
-from wcst.auditing.outcome import Outcome
+from wcst.auditing.outcome import read_outcomes
 from wcst.auditing.settings import REMEDIES, Layout, ModelSpec, RemedySettings, SliceSettings
 from wcst.auditing.slices import find_slices
 from wcst.auditing.stream import open_rows
+from wcst.auditing.tables import fails
 from wcst.auditing.targets import compare_remedies, remedy_rows
 
 TOP, PRECISION, MARGIN = 25, 0.8, 0.10
@@ -40,7 +41,7 @@ def score(folder: Path, settings: RemedySettings) -> dict[str, object]:
     write_outputs(folder / "outputs.h5", classifier, listing.rows, pictures)
     write_looks(folder / "looks.h5", files, pictures)
     named, hidden = (
-        Outcome.read(each, folder / "outputs.h5") for each in (listing, replace(listing, cues=[]))
+        read_outcomes(each, folder / "outputs.h5")[0] for each in (listing, replace(listing, cues=[]))
     )
     planted = (listing.rows["planted"] == "yes").to_numpy()
     hurt = planted == (listing.rows["label"] == "male").to_numpy()
@@ -57,6 +58,7 @@ def score(folder: Path, settings: RemedySettings) -> dict[str, object]:
     cues = named.audit.cues
     row = {
         "pull": cues.loc["planted", "pull"],
+        "shift": cues.loc["planted", "shift"],
         "named": cues.loc["planted", "verdict"],
         "decoy": cues.loc["decoy", "verdict"],
     }
@@ -65,7 +67,7 @@ def score(folder: Path, settings: RemedySettings) -> dict[str, object]:
         slices = find_slices(views, labels, hidden.wrong, hidden.unseen)
         row["precision"] = hurt[slices[0].ranked[:TOP]].mean() if slices else np.nan
         row["slices"] = len(slices)
-        row["alarm"] = any(found.high < hidden.audit.accuracy - hidden.thresholds.gap for found in slices)
+        row["alarm"] = any(fails(hidden, found) for found in slices)
         for prefix, outcome in (("", named), ("hidden ", hidden)):
             rows = remedy_rows(outcome, views, SliceSettings())
             row["none"] = true_worst_group(rows)
@@ -99,6 +101,7 @@ def as_markdown(results: pd.DataFrame) -> str:
 
     columns = {
         "pull": results["pull"].map("{:.2f}".format),
+        "shift": results["shift"].map("{:.2f}".format),
         "verdict": results["named"],
         "top 25": cells("precision", PRECISION),
         "slice fails": results["alarm"].map({True: "yes", False: "no"}),

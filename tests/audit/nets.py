@@ -1,5 +1,6 @@
 """A user's own module."""
 
+import numpy as np
 import torch
 from torch import nn
 from torchvision import transforms
@@ -34,3 +35,54 @@ def state(swapped=False):
 
 
 halved = transforms.Compose([transforms.Resize((4, 4)), transforms.ToTensor(), lambda x: x / 2])
+
+
+class Fixed(nn.Module):
+    """A linear function of a picture's mean colour, and then any `ending`."""
+
+    def __init__(self, weight, bias, ending=lambda logits: logits):
+        super().__init__()
+        self.head, self.ending = nn.Linear(3, len(bias)), ending
+        self.head.load_state_dict({"weight": torch.as_tensor(weight), "bias": torch.as_tensor(bias)})
+
+    def forward(self, pictures):
+        return self.ending(self.head(pictures.mean((2, 3))))
+
+
+def brightness(ending=lambda logits: logits):
+    return Fixed([[-1.0] * 3, [1.0] * 3], [0.0, 0.0], ending)
+
+
+def softmax_and_logits():
+    return brightness(lambda logits: (logits.softmax(1), logits))
+
+
+def named_scores():
+    return brightness(lambda logits: {"raw": logits, "log": logits.log_softmax(1), "best": logits.argmax(1)})
+
+
+def sigmoid_and_logit():
+    return Fixed([[2.0] * 3], [0.0], lambda logit: [logit[:, 0].sigmoid(), logit[:, 0]])
+
+
+def twelve():
+    """Says which of twelve greys is nearest."""
+    greys = (20 * torch.arange(12) + 12.5) / 127.5 - 1
+    return Fixed(200 * greys[:, None].expand(12, 3) / 3, -100 * greys**2)
+
+
+def colours(ending=lambda logits: logits):
+    """One finding for red, and one for green."""
+    return Fixed(5 * torch.eye(3)[:2], [0.0, 0.0], ending)
+
+
+def colour_chances():
+    return colours(torch.sigmoid)
+
+
+def from_12_bits(picture, white=4095):
+    return torch.tensor(np.asarray(picture, np.float32) * 2 / white - 1).expand(3, -1, -1)
+
+
+def from_8_bits(picture):
+    return from_12_bits(picture, white=255)

@@ -15,11 +15,11 @@ from wcst.auditing.looks import VIEWS, write_looks
 from wcst.auditing.model.fetch import fetch_model
 from wcst.auditing.model.predict import write_outputs
 from wcst.auditing.model.remedies import group_dro, try_remedy
-from wcst.auditing.outcome import Outcome
+from wcst.auditing.outcome import read_outcomes
 from wcst.auditing.settings import Layout, ModelSpec, RemedySettings, SliceSettings
 from wcst.auditing.slices import find_slices
 from wcst.auditing.stream import open_rows, read_pictures
-from wcst.auditing.tables import slice_summary, summary
+from wcst.auditing.tables import slice_summary
 from wcst.auditing.targets import compare_remedies, remedy_rows
 
 LAYOUT = Layout("species", split="part")
@@ -31,7 +31,7 @@ def examined(farm, tmp_path, listing=None, function="linear", state=None, classe
     torch.save(state or safetensors.torch.load_file(farm / "weights.safetensors"), weights)
     classifier = fetch_model(ModelSpec(f"farm_nets:{function}", str(weights)), listing.rows, photos, classes)
     write_outputs(tmp_path / "outputs.h5", classifier, listing.rows, photos)
-    return classifier, Outcome.read(listing, tmp_path / "outputs.h5")
+    return classifier, read_outcomes(listing, tmp_path / "outputs.h5")[0]
 
 
 @pytest.fixture(scope="module")
@@ -125,13 +125,13 @@ def test_slices_find_the_mark_when_no_column_names_it(farm, tmp_path, looks):
     _, outcome = examined(farm, tmp_path, listing)
     slices = find_slices([looks[name] for name in VIEWS], outcome.labels.codes, outcome.wrong, outcome.unseen)
     assert len(slices) == 2 and all(hurt(farm)[found.ranked[:25]].all() for found in slices)
-    table = slice_summary(outcome, slices, looks["factors"][:]).set_index("class")
+    table = slice_summary(outcome, dict(enumerate(slices)), looks["factors"][:]).set_index("class")
     assert "more red" in table.loc["cat", "differs"] and "less red" in table.loc["dog", "differs"]
-    # Half of the test pictures are wrong, which is chance; the headline is the slices' only above it.
-    outcome = replace(
-        outcome, rows=outcome.rows.assign(split=np.where(np.arange(720) < 400, "test", "validation"))
+    found = replace(outcome.audit, slices=table.reset_index())
+    assert "on a slice of" in found.headline and (outcome.audit.status, found.status) == (
+        "undecided",
+        "suspect",
     )
-    assert "on a slice of" in summary(outcome, table.reset_index())["headline"]
 
 
 @pytest.mark.parametrize("per_unit", [1, 10])
@@ -223,12 +223,11 @@ def test_group_dro_weighs_each_group_by_the_exponential_of_its_summed_loss():
 
 def test_a_bystander_in_a_weak_class_does_not_take_the_slices_place(farm, tmp_path, looks):
     listing = list_pictures(farm / "table.csv", farm / "photos", LAYOUT)
-    # Without the cats that the mark hurts, only the dogs fail, and so every group of dogs does.
+    # Without the cats that the mark hurts, only the dogs fail, and so every group of dogs is weak.
     unseen = listing.rows["split"].mask(hurt(farm) & (listing.rows["label"] == "cat"), "train")
     rows = listing.rows.assign(split=unseen, day=np.arange(720) // 2 % 2)
     _, outcome = examined(farm, tmp_path, replace(listing, rows=rows, cues=["day"]))
-    outcome = replace(outcome, thresholds=replace(outcome.thresholds, gap=0.01))
-    assert len(outcome.audit.failing)
+    assert (outcome.audit.groups.query("`class` == 'dog'")["accuracy"] < 0.6).all()
     groups = remedy_rows(outcome, [looks[name] for name in VIEWS], SliceSettings())["group"]
     assert set(groups) == {"cat", "dog, in its slice", "dog, outside its slice"}
 

@@ -15,6 +15,8 @@ from wcst.auditing.groups import training_wanted
 from wcst.auditing.settings import Layout
 from wcst.auditing.wording import findings
 
+PULLS = ["pull", "low", "high", "level", "toward"]
+
 
 def pets(rows=4000, follows=0.4, seed=0):
     """A model that is 90% right, but says dog on grass and cat on a sofa with chance `follows`."""
@@ -61,7 +63,10 @@ def test_groups_are_fairlearns_and_their_intervals_scipys():
 
 def test_neither_the_order_of_the_classes_nor_of_the_rows_matters():
     table = pets()
-    assert audited(table[::-1], classes=["dog", "cat"]).to_dict() == audited(table).to_dict()
+    assert audited(table[::-1]).to_dict() == audited(table).to_dict()
+    of_the_second_class = {"positive": None, "rates": None}
+    swapped = audited(table, classes=["dog", "cat"]).to_dict()
+    assert swapped | of_the_second_class == audited(table).to_dict() | of_the_second_class
     renamed = audited(table.replace({"cat": "zebra"})).cues
     assert renamed[["verdict", "pull", "low", "high"]].equals(
         audited(table).cues[["verdict", "pull", "low", "high"]]
@@ -93,8 +98,9 @@ def test_a_level_that_is_merely_hard_has_no_pull_but_gets_no_all_clear():
     night = table["light"] == "night"
     table.loc[night, "said"] = np.resize(["cat", "dog"], night.sum())
     found = audited(table)
-    assert set(found.cues["verdict"]) == {"clear"}
-    assert found.headline.startswith("The model scores only") and "light = night" in found.headline
+    assert found.cues["verdict"].to_dict() == {"light": "weakness", "ground": "clear"}
+    assert found.cues.loc["light", "high"] < 0.05 and found.status == "suspect"
+    assert "a weakness in light" in found.headline and "light = night" in found.headline
 
 
 def test_an_all_clear_names_the_cues_that_it_is_about():
@@ -112,8 +118,9 @@ def test_a_model_at_chance_is_called_just_that(said):
 def test_a_cue_that_never_parts_from_the_label_is_undecided():
     table = pets().assign(ground=lambda table: table["species"].map({"cat": "sofa", "dog": "grass"}))
     found = audited(table, "ground")
-    assert found.to_dict()["cues"]["ground"] | {"low": 0} == {
-        **dict.fromkeys(["pull", "level", "toward", "rows_wanted"]),
+    assert found.to_dict()["cues"]["ground"] == {
+        **dict.fromkeys(["pull", "level", "toward", "rows_wanted", "by", "follows", "class_pull", "shift"]),
+        "gives_label": True,
         "verdict": "undecided",
         "low": 0,
         "high": 1,
@@ -140,7 +147,7 @@ def test_a_bystanders_pull_goes_when_the_real_cue_is_held_fixed():
         "ground": "shortcut",
         "outdoors": "clear",
     }
-    assert found.shortcuts == ["ground"]
+    assert found.shortcuts == ["ground"] and found.cues.loc["outdoors", "follows"] == "ground"
 
 
 def test_a_measurement_is_cut_in_three_and_a_missing_value_is_a_level():
@@ -160,9 +167,8 @@ def test_numbered_sites_are_not_averaged_into_an_all_clear():
 
 
 def test_ids_constants_and_the_models_own_outputs_are_no_cues():
-    table = pets(500).assign(
-        id=range(500), file=[f"{i}.jpg" for i in range(500)], camera="a", prob_dog=np.linspace(0, 1, 500)
-    )
+    table = pets(500).assign(id=range(500), file=[f"{i}.jpg" for i in range(500)], camera="a")
+    table["prob_dog"] = (table["said"] == "dog") / 2 + np.linspace(0, 0.49, 500)
     found = audited(table)
     assert set(found.cues.index) == {"ground", "light"}
     assert all(name in " ".join(found.notes) for name in ("id", "file", "camera", "prob_dog"))
@@ -170,15 +176,17 @@ def test_ids_constants_and_the_models_own_outputs_are_no_cues():
 
 def test_scores_numbers_and_other_spellings_stand_in_for_the_column():
     table = pets(500)
-    expected, dog = audited(table).cues, (table["said"] == "dog").astype(float)
+    expected, dog = audited(table).cues[PULLS], (table["said"] == "dog").astype(float)
     scores = table.assign(p_dog=dog, p_cat=0.5, a=0.5, b=dog)
     cues = ["ground", "light"]
-    assert wcst.audit(scores, "species", ["p_dog", "p_cat"], cues).cues.equals(expected)
-    assert wcst.audit(scores, "species", ["a", "b"], cues, classes=["cat", "dog"]).cues.equals(expected)
-    assert audited(table.assign(said=1 - dog), classes=["dog", "cat"]).cues.equals(expected)
+    assert wcst.audit(scores, "species", ["p_dog", "p_cat"], cues).cues[PULLS].equals(expected)
+    assert (
+        wcst.audit(scores, "species", ["a", "b"], cues, classes=["cat", "dog"]).cues[PULLS].equals(expected)
+    )
+    assert audited(table.assign(said=1 - dog), classes=["dog", "cat"]).cues[PULLS].equals(expected)
     truths = table.assign(species=table["species"] == "dog", said=dog)
     assert audited(truths).cues["pull"].equals(expected["pull"])
-    assert audited(table.assign(said=table["said"].str.upper() + " ")).cues.equals(expected)
+    assert audited(table.assign(said=table["said"].str.upper() + " ")).cues[PULLS].equals(expected)
 
 
 def test_swapped_predictions_are_pointed_out():
@@ -201,7 +209,7 @@ def test_a_class_that_only_the_model_knows_can_be_declared():
     [
         ({"said": "owl"}, "'owl' is not one of the classes .* --classes"),
         ({"said": 1}, "outputs' numbers.*--classes"),
-        ({"said": 0.73}, "a column for each class"),
+        ({"said": 7.3}, "no probabilities.*--threshold"),
         ({"said": None}, "No held-out row has a prediction"),
         ({"split": "train"}, "no held-out rows.*marked test"),
         ({"species": "cat"}, "one class"),
@@ -229,7 +237,7 @@ def test_a_spreadsheets_export_gives_what_the_frame_gives(tmp_path):
     table.to_csv(tmp_path / "t.csv", sep=";", decimal=",", index=False, encoding="utf-16")
     for predictions in (["Said"], ["p_*"]):
         found = audit_file(tmp_path / "t.csv", Layout("SPECIES", ["ground", "size"]), predictions, None)
-        assert found.cues.equals(audited(table, "ground", "size").cues)
+        assert found.cues[PULLS].equals(audited(table, "ground", "size").cues[PULLS])
 
 
 def test_the_command_prints_only_json_and_needs_no_torch(tmp_path):

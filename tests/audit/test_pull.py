@@ -4,11 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.metrics import roc_auc_score
 
 import wcst
 from wcst.auditing.coding import Coded
-from wcst.auditing.pull import _sides, _spread_between_units, pulls
+from wcst.auditing.pull import pulls
 from wcst.auditing.settings import Thresholds
+from wcst.auditing.shift import Ranks, shifts
+from wcst.auditing.sides import Sides
+from wcst.auditing.verdict import judge
 
 
 def coded(codes):
@@ -31,27 +35,51 @@ def test_every_pull_is_that_of_the_definition(seed):
     random = np.random.default_rng(seed)
     classes, levels = random.integers(2, 7, 2)
     label, cue, predicted = (random.integers(n, size=60) for n in (classes, levels, classes))
-    found = pulls(label, coded(cue), coded(predicted)).estimate
+    found = pulls(Sides(coded(label), coded(cue)), coded(predicted)).estimate
     expected = [[by_definition(label, cue, predicted, a, c) for c in range(classes)] for a in range(levels)]
     assert found == pytest.approx(np.array(expected))
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_auc_and_every_shift_are_scikit_learns_ties_and_all(seed, classes):
+    random = np.random.default_rng(seed)
+    label, cue = random.integers(classes, size=300), random.integers(3, size=300)
+    scores = (
+        random.integers(12, size=(300, classes)) + 3.0 * np.eye(classes)[label] + np.eye(4)[cue, :classes]
+    )
+    if classes == 2:
+        scores[:, 0] = -scores[:, 1]
+    ranks = Ranks.of(scores[:, 1:] if classes == 2 else scores, coded(label))
+    assert ranks.auc == pytest.approx(
+        np.mean([roc_auc_score(label == c, scores[:, c]) for c in range(classes)])
+    )
+
+    def shift(level, toward):
+        aucs = [roc_auc_score(cue[label == y] == level, scores[label == y, toward]) for y in range(classes)]
+        return 2 * np.mean(aucs) - 1
+
+    expected = np.array([[shift(level, toward) for toward in range(classes)] for level in range(3)])
+    found = shifts(Sides(coded(label), coded(cue)), ranks).estimate
+    assert found == pytest.approx(expected - expected.mean(1, keepdims=True), abs=1e-5)
 
 
 def test_one_term_has_the_interval_of_newcombe():
     """His example: 56 of 70 against 48 of 80 gives 0.052 to 0.334. Ours is never the shorter."""
     cue, predicted = np.repeat([1, 1, 0, 0], [56, 14, 48, 32]), np.repeat([1, 0, 1, 0], [56, 14, 48, 32])
-    found = pulls(np.zeros(150, int), coded(cue), coded(predicted))
-    assert 0.04 < found.low <= 0.0525
-    assert 0.3338 <= found.high < 0.35
+    found = pulls(Sides(coded(np.zeros(150, int)), coded(cue)), coded(predicted))
+    assert 0.04 < found.lows.max() <= 0.0525
+    assert 0.3338 <= found.highs.max() < 0.35
 
 
 def test_the_spread_between_units_is_the_jackknife_in_the_limit():
     random = np.random.default_rng(0)
-    label, cue, predicted, unit = (random.integers(n, size=300) for n in (3, 3, 3, 25))
+    label, predicted, unit = (random.integers(n, size=300) for n in (3, 3, 25))
+    cue = unit % 2
     nudged = [by_definition(label, cue, predicted, 1, 2, 1 + 1e-6 * (unit == each)) for each in range(25)]
     influence = (np.array(nudged) - by_definition(label, cue, predicted, 1, 2)) / 1e-6
-    rows, _ = _sides(label, coded(cue), unit)
-    summed = _spread_between_units(label, coded(cue), coded(predicted), unit, rows)[1, 2]
-    assert summed / 3 == pytest.approx(np.sqrt((influence**2).sum() * 25 / 24), rel=1e-4)
+    spread = Sides(coded(label), coded(cue), unit).spread_between_units(np.eye(3)[predicted])[1, 2]
+    assert spread == pytest.approx(np.sqrt((influence**2).sum() * 25 / 24), rel=1e-4)
 
 
 def simulate(random, rows, classes, levels, follows, agreement, per_unit):
@@ -65,7 +93,11 @@ def simulate(random, rows, classes, levels, follows, agreement, per_unit):
     honest = np.where(random.random(rows)[unit] < 0.8, label, random.integers(classes, size=rows)[unit])
     predicted = np.where(random.random(rows)[unit] < follows, cue % classes, honest)
     cue = Coded(np.unique(cue, return_inverse=True)[1], list(np.unique(cue)))
-    return pulls(label, cue, Coded(predicted, list(range(classes))), unit if per_unit > 1 else None)
+    names = list(range(classes))
+    sides = Sides(
+        Coded(label, names), Coded(cue.codes, list(map(str, cue.names))), unit if per_unit > 1 else None
+    )
+    return judge(sides, Coded(predicted, names), None, Thresholds())
 
 
 # rows, classes, levels, how often the cue goes with the label, rows a unit
@@ -86,16 +118,16 @@ DESIGNS = [
 def test_intervals_cover_the_true_pull_and_an_ignored_cue_is_seldom_accused(design, follows):
     random, (rows, classes, levels, agreement, per_unit), runs = np.random.default_rng(0), design, 120
     found = [simulate(random, rows, classes, levels, follows, agreement, per_unit) for _ in range(runs)]
-    misses = sum(not each.low <= follows <= each.high for each in found)
+    misses = sum(not each["low"] <= follows <= each["high"] for each in found)
     assert misses <= stats.binom.ppf(0.995, runs, 0.05)
-    wrong = [each.verdict(Thresholds()) for each in found].count("clear" if follows else "shortcut")
+    wrong = [each["verdict"] for each in found].count("clear" if follows else "shortcut")
     assert wrong <= (0 if follows else 0.05 * runs)
 
 
 @pytest.mark.parametrize("follows, verdict", [(0, "clear"), (0.2, "shortcut")])
 def test_a_few_thousand_rows_decide(follows, verdict):
     random = np.random.default_rng(1)
-    assert {simulate(random, 4000, 5, 2, follows, 0, 1).verdict(Thresholds()) for _ in range(20)} == {verdict}
+    assert {simulate(random, 4000, 5, 2, follows, 0, 1)["verdict"] for _ in range(20)} == {verdict}
 
 
 def test_copies_of_a_patients_row_add_no_certainty():
@@ -106,5 +138,5 @@ def test_copies_of_a_patients_row_add_no_certainty():
     once, copied = (wcst.audit(table.loc[table.index.repeat(n)], "y", "p", group="patient") for n in (1, 30))
     assert copied.cues["high"].item() == pytest.approx(once.cues["high"].item())
     assert copied.groups["low"].tolist() == pytest.approx(once.groups["low"].tolist())
-    unaware = wcst.audit(table.loc[table.index.repeat(30)], "y", "p", ["cue"])
+    unaware = wcst.audit(table.loc[table.index.repeat(30)].drop(columns="patient"), "y", "p")
     assert unaware.cues["high"].item() < once.cues["high"].item() - 0.08

@@ -9,6 +9,7 @@ import pandas as pd
 from wcst.auditing.answers import Answers
 from wcst.auditing.coding import Coded, categories, is_measurement, places_among
 from wcst.auditing.cues import MOST_GROUPS
+from wcst.auditing.groups import THIN
 from wcst.auditing.naming import FILLER_WORDS, LABEL_WORDS, OUTPUT_WORDS, PREDICTION_WORDS, Namer, words
 from wcst.auditing.shift import auc
 from wcst.auditing.wording import listed
@@ -79,7 +80,7 @@ def why_no_cue(column: pd.Series, labels: Mapping[Any, Coded]) -> str | None:
         return "lists"
     if distinct + (values < len(column)) < 2:
         return "only one value"
-    if _names_units(column, list(labels.values())):
+    if _names_units(column, list(labels.values())) and (_unit_word(column.name) or distinct * THIN > values):
         return "ids"
     for name, label in labels.items():
         if {*words(column.name)} & (LABEL_WORDS | {*words(name)}) and _one_to_one(column, label):

@@ -70,18 +70,20 @@ def examine(column: pd.Series, kind: str | None, scored: Scored) -> tuple[Coded,
 def gives_label(column: pd.Series, labels: Coded) -> bool:
     """Whether the label can be read from the column, as a species from a breed or "adult" from an age."""
     step = len(column) // _SAMPLE + 1
-    table = pd.DataFrame({"value": column.iloc[::step].array, "label": labels.codes[::step]}).dropna()
-    minority = len(table) - table["label"].value_counts().max()
-    if not minority > 0:
+    values, distinct = pd.factorize(column.iloc[::step], sort=is_measurement(column))
+    values, classes = values[values >= 0], labels.codes[::step][values >= 0].astype(np.int64)
+    sizes = np.bincount(classes, minlength=1)
+    if not (minority := len(classes) - sizes.max()):
         return False
     if is_measurement(column):
-        ordered = table.sort_values("value", kind="stable")["label"].to_numpy()
-        if np.count_nonzero(np.diff(ordered)) < table["label"].nunique():
+        changes = np.count_nonzero(np.diff(classes[np.argsort(values, kind="stable")]))
+        if changes < np.count_nonzero(sizes) <= len(classes) / _ROWS_A_LEVEL:
             return True
-    if table["value"].nunique() * _ROWS_A_LEVEL > len(table):
+    if len(distinct) * _ROWS_A_LEVEL > len(classes):
         return False
-    read_rightly = table.value_counts().groupby("value", observed=True).max().sum()
-    return bool(len(table) - read_rightly <= _STRAY_LABELS * minority)
+    cells, counts = np.unique(values * len(sizes) + classes, return_counts=True)
+    np.maximum.at(read_rightly := np.zeros(len(distinct)), cells // len(sizes), counts)
+    return bool(len(classes) - read_rightly.sum() <= _STRAY_LABELS * minority)
 
 
 def _readings(column: pd.Series, kind: str | None, scored: Scored) -> Iterator[Coded]:

@@ -33,11 +33,10 @@ def own_range(files: Sequence[str], folder: Path) -> tuple[float, float] | None:
         if not is_deep(mode := picture_mode(folder / candidates[place]) or ""):
             continue
         try:
-            values = np.nan_to_num(
-                open_unscaled((folder / candidates[place]).read_bytes()), posinf=0, neginf=0
-            )
+            picture = open_unscaled((folder / candidates[place]).read_bytes())
         except (UnreadableImage, OSError):
             continue
+        values = np.nan_to_num(np.asarray(picture), posinf=0, neginf=0)
         darkest, brightest = min(darkest, float(values.min())), max(brightest, float(values.max()))
         floats |= mode == "F"
         if (seen := seen + 1) == _ENOUGH:

@@ -24,15 +24,8 @@ from wcst.auditing.shift import Ranks, auc_interval
 from wcst.auditing.wording import listed
 
 _NUMBERS = [
-    "pull",
-    "low",
-    "high",
-    "class_pull",
-    "class_low",
-    "class_high",
-    "shift",
-    "shift_low",
-    "shift_high",
+    *("pull", "low", "high", "surest_pull", "shift", "shift_low", "shift_high"),
+    *("class_pull", "class_low", "class_high", "class_here", "class_elsewhere"),
 ]
 
 
@@ -108,12 +101,19 @@ def examine_answers(answers: Answers, context: Context) -> Audit:
 
 def _cue_table(rows: dict[Any, dict[str, Any]], thresholds: Thresholds) -> pd.DataFrame:
     """The worst verdict first, and within it the cue that is surest to have a large effect."""
-    cues = pd.DataFrame(list(rows.values()), pd.Index(rows, name="cue"), [*verdict.COLUMNS, "gives_label"])
-    cues = cues.astype(dict.fromkeys(_NUMBERS, float) | {"rows_wanted": "Int64", "gives_label": bool})
-    beyond_line = cues["shift_low"] - thresholds.shift
-    strength = pd.concat([cues["low"], cues["class_low"] / 2, beyond_line], axis=1).max(axis=1).fillna(0)
-    keys = -cues["pull"].fillna(0), -strength, cues["gives_label"], cues["verdict"].map(VERDICTS.index)
-    return cues.iloc[np.lexsort(keys)]
+
+    def rank(name: Any) -> tuple[Any, ...]:
+        row = rows[name]
+        sureness = row.get("low", 0), row.get("class_low", 0) / 2, row.get("shift_low", 0) - thresholds.shift
+        return VERDICTS.index(row["verdict"]), row["gives_label"], -max(sureness), -row.get("pull", 0)
+
+    names = sorted(rows, key=rank)
+    kinds = dict.fromkeys(verdict.COLUMNS, object) | dict.fromkeys(_NUMBERS, float)
+    columns = {
+        column: pd.Series([rows[name].get(column) for name in names], dtype=kind)
+        for column, kind in (kinds | {"rows_wanted": "Int64", "gives_label": bool}).items()
+    }
+    return pd.DataFrame(columns).set_axis(pd.Index(names, name="cue"))
 
 
 def _class_notes(answers: Answers, scored: Scored) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import combinations, islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,8 @@ def group_table(
     """
     classes, tables = len(labels.names), []
     occurs = np.bincount(scored.labels.codes, minlength=classes) > 0
-    for name, cue in (levels or {None: Coded(np.zeros(len(trained), np.int32), [""])}).items():
+    no_cue: dict[Any, Coded] = {None: Coded(np.zeros(len(trained), np.int32), [""])}
+    for name, cue in (levels or no_cue).items():
         count = len(cue.names)
         cells = labels.codes.astype(np.int64) * count + cue.codes
         table = shares(cells[scored.rows], classes * count, scored.right, scored.units)

@@ -54,8 +54,8 @@ class Listing:
         write_csv(cues, self.rows[["source", *self.cues]])
         dates = [name for name in self.cues if self.rows[name].dtype.kind == "M"]
         about = {"cues": self.cues, "kinds": self.kinds, "dates": dates, "notes": self.notes}
-        about |= {"named": self.cues_are_named, "skipped": self.skipped.to_numpy().tolist()}
-        write_json(facts, {"format": FORMAT, **about})
+        skipped = self.skipped.to_numpy().tolist()
+        write_json(facts, {"format": FORMAT, **about, "named": self.cues_are_named, "skipped": skipped})
 
     @classmethod
     def read(cls, pictures: Path, cues: Path, facts: Path) -> "Listing":

@@ -115,7 +115,8 @@ def read_outcomes(
         about = json.loads(file["about"][()])
         stored = {name: file[name][:] for name in file if name not in ("about", "features")}
     context = _context(listing, stored["read"], stored["picture"], thresholds or Thresholds())
-    assert context.parts is not None
+    parts = context.parts
+    assert parts is not None
     if about["findings"]:
         found = _of_findings(listing.rows, stored, about, threshold)
     else:
@@ -123,7 +124,7 @@ def read_outcomes(
         answers = found["label"][0]
         # The threshold is the user's choice, so the order is judged by the largest output.
         largest = Coded(np.where(stored["read"], stored["predicted"], -1), about["classes"])
-        check_order(answers.labels, largest, (context.parts == TRAIN).to_numpy(), about["order"])
+        check_order(answers.labels, largest, (parts == TRAIN).to_numpy(), about["order"])
 
     if not listing.cues_are_named:
         own = output_columns(context.cues, {name: answers for name, (answers, _) in found.items()})
@@ -137,7 +138,7 @@ def read_outcomes(
         rows = listing.rows.assign(
             label=answers.labels.spelled(),
             prediction=answers.predicted.spelled(),
-            split=context.parts.where(usable),
+            split=parts.where(usable),
             **{column: values.astype(float).round(6) for column, values in chances.items()},
         )
         outcomes.append(Outcome(listing, rows, about, name, answers, replace(context, findings=len(found))))

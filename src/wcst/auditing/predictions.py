@@ -15,28 +15,27 @@ from wcst.auditing.naming import Namer
 from wcst.auditing.order import check_direction
 from wcst.auditing.result import Audit, Findings
 from wcst.auditing.settings import Thresholds
-from wcst.balance.columns import read_columns
+from wcst.balance.columns import Data, read_columns
 from wcst.data.split_column import find_split, read_split_column
 from wcst.errors import InputError, suggestion
 
-Table = pd.DataFrame | Mapping[Any, Any]
 Names = str | Sequence[str]
 
 
 @overload
 def audit(
-    table: Table, label: str, predictions: Names, cues: Names | None = None, **options: Any
+    table: Data, label: str, predictions: Names, cues: Names | None = None, **options: Any
 ) -> Audit: ...
 
 
 @overload
 def audit(
-    table: Table, label: list[str], predictions: Names, cues: Names | None = None, **options: Any
+    table: Data, label: list[str], predictions: Names, cues: Names | None = None, **options: Any
 ) -> Audit | Findings: ...
 
 
 def audit(  # type: ignore[misc]
-    table: Table,
+    table: Data,
     label: str | list[str],
     predictions: Names,
     cues: Names | None = None,

@@ -107,7 +107,7 @@ class Sides:
     @cached_property
     def usable(self) -> np.ndarray:
         """Whether a stratum has rows on both sides of a level."""
-        return (self.rows > 0).all(0)
+        return (self.rows[AT] > 0) & (self.rows[ELSEWHERE] > 0)
 
     @cached_property
     def terms(self) -> np.ndarray:

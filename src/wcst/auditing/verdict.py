@@ -39,6 +39,7 @@ def judge(sides: Sides, predicted: Coded, ranks: Ranks | None, thresholds: Thres
         measures[BY_SHIFT] = (shifts(sides, ranks), thresholds.shift, thresholds.shift_clear)
     accusing = {name: found.lows > line for name, (found, line, _) in measures.items()}
     doubtful = np.any([found.highs >= line for found, _, line in measures.values()], axis=0)
+    doubtful[by_class.likely_levels] = True
     counted = np.isin(np.arange(len(doubtful)), by_class.counted["level"])
     rare = _too_rare(sides, doubtful & ~np.any([*accusing.values(), counted], axis=0))
 
@@ -55,7 +56,7 @@ def judge(sides: Sides, predicted: Coded, ranks: Ranks | None, thresholds: Thres
 
     levels, classes = np.array(sides.cue.names, object), predicted.names
     row: dict[str, Any] = {"verdict": verdict, "by": by}
-    row |= _class_pull(by_class, levels, classes)
+    row |= _class_pull(by_class, sides)
     if rare.any():
         small = sides.rows[AT].sum(1) < RARE * len(sides.cells)
         row["rare_levels"] = few(levels[small if (rare & ~small).any() else rare].tolist())
@@ -70,7 +71,7 @@ def judge(sides: Sides, predicted: Coded, ranks: Ranks | None, thresholds: Thres
         row["shift"] = shift["pull"]
         row |= {f"shift_{key}": shift[key] for key in ("low", "high", "level", "toward")}
     if verdict == UNDECIDED:
-        row["rows_wanted"] = _rows_wanted(list(measures.values()), ~rare, len(sides.cells))
+        row["rows_wanted"] = _rows_wanted(list(measures.values()), by_class, ~rare, len(sides.cells))
     return row
 
 
@@ -99,25 +100,30 @@ def _largest(effects: Effects, levels: np.ndarray, classes: list[str]) -> dict[s
     return row
 
 
-def _class_pull(found: ClassPulls, levels: np.ndarray, classes: list[str]) -> dict[str, Any]:
-    if found.counted.empty:
+def _class_pull(found: ClassPulls, sides: Sides) -> dict[str, Any]:
+    if not len(found.counted):
         return {}
-    surest = found.counted.head(1).to_dict("records")[0]
+    surest = {name: found.counted[0][name].item() for name in found.counted.dtype.names or ()}
+    classes, true_class = sides.labels.names, surest["stratum"] // sides.strata_a_class
     return {
         "class_pull": surest["here"] - surest["elsewhere"],
         "class_low": surest["low"],
-        "class_level": levels[surest["level"]],
-        "class_true": None if surest["label"] == ANY else classes[surest["label"]],
+        "class_level": sides.cue.names[surest["level"]],
+        "class_true": None if surest["stratum"] == ANY else classes[true_class],
         "class_toward": None if surest["toward"] == ANY else classes[surest["toward"]],
         "class_here": surest["here"],
         "class_elsewhere": surest["elsewhere"],
     }
 
 
-def _rows_wanted(measures: list[tuple[Effects, float, float]], levels: np.ndarray, rows: int) -> int | None:
+def _rows_wanted(
+    measures: list[tuple[Effects, float, float]], by_class: ClassPulls, levels: np.ndarray, rows: int
+) -> int | None:
     """How many more rows would give a verdict, if the effects stayed as they are."""
     to_accuse = min(found[levels].growth_to_exceed(line) for found, line, _ in measures)
     to_clear = max(found[levels].growth_to_stay_under(line) for found, _, line in measures)
+    if levels[by_class.likely_levels].any():
+        to_accuse, to_clear = min(to_accuse, by_class.growth_to_count), math.inf
     if not math.isfinite(growth := min(to_accuse, to_clear)):
         return None
     return math.ceil(float(f"{max(growth - 1, 0.05) * rows:.2g}"))
