@@ -8,7 +8,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from wcst.auditing.predictions import Audit, audit
+    from wcst.auditing.predictions import audit
+    from wcst.auditing.result import Audit, Findings
     from wcst.data.dataset import Dataset
     from wcst.errors import DivergedError, InputError
     from wcst.models.build import build_model
@@ -33,10 +34,11 @@ if TYPE_CHECKING:
     from wcst.training.settings import TrainSettings
 
 _MODULES = {
-    "Audit": "auditing.predictions",
+    "Audit": "auditing.result",
     "CueRule": "splits.settings",
     "Dataset": "data.dataset",
     "DivergedError": "errors",
+    "Findings": "auditing.result",
     "InputError": "errors",
     "Part": "splits.part",
     "Split": "splits.split",
@@ -67,6 +69,7 @@ __all__ = [
     "CueRule",
     "Dataset",
     "DivergedError",
+    "Findings",
     "InputError",
     "Part",
     "Split",
