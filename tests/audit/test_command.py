@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 import safetensors.torch
@@ -12,11 +13,14 @@ import torch
 from browser import look_at
 from PIL import Image
 from torchvision.transforms.functional import to_tensor
+from typer.testing import CliRunner
 
 pytest.importorskip("snakemake")
 
 from wcst import InputError
-from wcst.auditing.settings import Layout, ModelSpec
+from wcst.auditing.settings import STATUSES, Layout, ModelSpec
+from wcst.cli.audit_run import taking_turns, worth_showing
+from wcst.cli.main import app
 from wcst.config.audit_study import write_audit_study
 from wcst.home import Home
 
@@ -30,12 +34,14 @@ def test_one_command_finds_the_shortcut_and_mends_the_users_own_model(farm, tmp_
     words = [
         *("audit", farm / "table.csv", "--label", "species", "--images", farm / "photos", "--split", "part"),
         *("--model", "farm_nets:linear", "--weights", farm / "weights.safetensors", "--name", "pets"),
-        *("--profile", "quick", "--json"),
+        *("--profile", "quick", "--json", "--fail-on", "suspect", "--cores", "1", "--report", "copy.html"),
     ]
     done = subprocess.run(
         [sys.executable, "-m", "wcst", *words], cwd=tmp_path, capture_output=True, text=True
     )
-    assert done.returncode == 0, done.stderr[-2000:]
+    assert done.returncode == 3, done.stderr[-2000:]
+    progress, verdict = done.stderr.splitlines()
+    assert progress.startswith("Running pets.yaml....") and "--fail-on suspect" in verdict
     printed, results = json.loads(done.stdout), tmp_path / "results/pets"
     assert (printed["rows"], printed["cues"]["mark"]["verdict"]) == (240, "shortcut")
 
@@ -56,6 +62,7 @@ def test_one_command_finds_the_shortcut_and_mends_the_users_own_model(farm, tmp_
     assert remedies.loc["last_layer", "accuracy"] == sum(right) / 240 > 0.95
     assert remedies.loc["none", "worst_group"] == 0
 
+    assert (tmp_path / "copy.html").read_bytes() == (results / "report.html").read_bytes()
     page = look_at(results / "report.html")
     assert page.text.split("\n\n")[1] == printed["headline"] and "<b>$yes$" in page.text
     assert page.figures == 2 and "there may be faces" in page.text
@@ -70,3 +77,78 @@ def test_a_study_file_is_replaced_only_if_nobody_edited_it(farm, tmp_path):
     with pytest.raises(InputError, match="--force"):
         write_audit_study(path, None, farm / "photos", Layout(), ModelSpec("resnet18"), {}, home, force=False)
     assert path.read_text() == edited and "resnet50" in edited
+
+
+def test_an_audit_touches_nothing_while_another_of_its_name_runs(farm, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = [
+        sys.executable,
+        "-m",
+        "wcst",
+        "audit",
+        farm / "photos",
+        "--model",
+        "a:b",
+        "--weights",
+        "absent.pt",
+    ]
+    with taking_turns("audit"):
+        waiting = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        assert waiting.stderr.readline().startswith("Waiting for another audit named audit")
+        other = subprocess.run([*command, "--name", "other"], capture_output=True, text=True)
+        assert "absent.pt does not exist" in other.stderr and waiting.poll() is None
+    assert "absent.pt does not exist" in waiting.communicate()[1]
+
+
+def test_of_snakemakes_lines_only_warnings_and_the_cause_of_a_failure_are_shown():
+    start = ["Building DAG of jobs...", "[predict] warning: on the CPU", "localrule predict:"]
+    ended = [*start, "Complete log(s): x", "Elapsed time: 0:01", "Moved 2 results.", "The report is r.html"]
+    assert worth_showing(ended, failed=False) == ["[predict] warning: on the CPU", "Moved 2 results."]
+    failed = [
+        *start,
+        "Complete log(s): x",
+        "WorkflowError:",
+        "At least one job failed.",
+        "error: No.",
+        "  in predict",
+    ]
+    assert worth_showing(failed, failed=True)[1:] == ["error: No.", "  in predict"]
+    assert "Killed" in worth_showing([*start, "Killed"], failed=True)
+
+
+@pytest.fixture
+def table(tmp_path):
+    """Each column of predictions has the status that it is named after."""
+    random = np.random.default_rng(0)
+    label, site, luck = random.integers(2, size=4000), random.integers(2, size=4000), random.random(4000)
+    said = {
+        "clear": label ^ (luck < 0.05),
+        "undecided": (luck < 0.5) * 1,
+        "suspect": label ^ (luck < 0.3 * site),
+        "shortcut": np.where(luck < 0.3, site, label),
+    }
+    columns = {
+        "y": label,
+        "<i>site": np.array(["north", "<b>$south$"])[site],
+        "split": np.resize([0, 2], 4000),
+    }
+    pd.DataFrame(columns | said).to_csv(tmp_path / "t.csv", index=False)
+    return ["audit", str(tmp_path / "t.csv"), "--label", "y", "--cues", "<i>site", "--predictions"]
+
+
+@pytest.mark.parametrize(
+    "level, statuses", [("shortcut", [0, 0, 0, 3]), ("suspect", [0, 0, 3, 3]), ("undecided", [0, 3, 3, 3])]
+)
+def test_a_build_fails_at_the_status_named_or_a_worse_one(table, level, statuses):
+    runs = [CliRunner().invoke(app, [*table, said, "--json", "--fail-on", level]) for said in STATUSES[::-1]]
+    assert [run.exit_code for run in runs] == statuses
+    assert [json.loads(run.stdout)["status"] for run in runs] == list(STATUSES[::-1])
+
+
+def test_predictions_alone_give_a_report(table, tmp_path):
+    done = CliRunner().invoke(app, [*table, "shortcut", "--json", "--report", str(tmp_path / "new/r.html")])
+    page = look_at(tmp_path / "new/r.html")
+    assert page.text.split("\n\n")[1] == json.loads(done.stdout)["headline"] and "<b>$south$" in page.text
+    assert page.figures == 1 and b"<i>site,shortcut" in page.downloads["cues.csv"]
+    refused = CliRunner().invoke(app, [*table, "shortcut", "--report", table[1]])
+    assert "an input" in str(refused.exception) and len(pd.read_csv(table[1])) == 4000

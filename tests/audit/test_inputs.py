@@ -1,5 +1,7 @@
 """A table of predictions is read rightly, or refused with the cause."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from scipy.special import logit, softmax
 import wcst
 from wcst.auditing.files import audit_file
 from wcst.auditing.settings import Layout
+from wcst.cli.audit_output import as_text
 
 ROWS, PETS = 1200, np.array(["cat", "dog"])
 _RANDOM = np.random.default_rng(0)
@@ -276,3 +279,44 @@ def test_a_doubled_column_is_read_once_unless_its_copies_differ(tmp_path, second
         return
     with pytest.raises(wcst.InputError, match=cause):
         audit_file(tmp_path / "t.csv", Layout("y"), ["said"], None)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(60))
+def test_any_small_table_with_gaps_gives_plain_json_and_text_or_a_refusal(seed):
+    random = np.random.default_rng(seed)
+    rows, classes = random.choice([3, 12, 80, 600]), random.choice([2, 2, 3, 7])
+    label = random.integers(classes, size=rows)
+    cues = {
+        "level": random.integers(random.integers(1, 6), size=rows),
+        "tied": np.where(random.random(rows) < 0.9, label, 0),
+        "size": random.normal(size=rows),
+        "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(40, size=rows), "D"),
+        "flag": pd.array(random.random(rows) < 0.1, "boolean"),
+        "kind": pd.Categorical(random.choice(["a", "b"], rows), ["a", "b", "unused"]),
+    }
+    logits = random.normal(size=(rows, classes)) + random.choice([0, 3, 30]) * np.eye(classes)[label]
+    logits[:, 0] += random.choice([0, 4]) * cues["tied"]
+    outputs = [
+        {"said": logits.argmax(1)},
+        {f"p_{place}": logits[:, place] for place in range(classes)},
+        {"score": softmax(logits, axis=1)[:, 1]},
+    ][seed % 3]
+    table = pd.DataFrame(
+        {"y": label, **outputs, **cues, "patient": random.integers(max(rows // 4, 1), size=rows)}
+    )
+    if seed % 2:
+        table["split"] = random.choice(["train", "val", "test"], rows)
+    table = table.mask(random.random(table.shape) < random.choice([0, 0.02, 0.3]))
+    try:
+        found = wcst.audit(table, "y", list(outputs))
+    except wcst.InputError:
+        assert rows < 80 or (seed % 3 == 2 and classes > 2)
+        return
+    printed = json.loads(json.dumps(found.to_dict(), allow_nan=False))
+    assert as_text(found).startswith(printed["headline"]) and "nan" not in as_text(found).replace(
+        "None", "nan"
+    )
+    assert all(
+        cue["pull"] is None or cue["low"] <= cue["pull"] <= cue["high"] for cue in printed["cues"].values()
+    )

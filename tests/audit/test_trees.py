@@ -83,7 +83,8 @@ def test_test_pictures_without_labels_leave_the_validation_pictures(tmp_path, un
 
 
 def test_classes_may_have_subfolders_or_be_called_train(tmp_path):
-    assert listed(grow(tmp_path / "a", "bus", "train", "unsorted", count=1)) == {
+    assert listed(grow(tmp_path / "a", "bus", "train", "test tube", "unsorted", count=1)) == {
+        (None, "test tube"),
         (None, "bus"),
         (None, "train"),
     }
@@ -96,6 +97,8 @@ def test_classes_may_have_subfolders_or_be_called_train(tmp_path):
     "folders, cause",
     [
         (both("fit", "check"), "check, fit hold the same subfolders"),
+        (both("a/train", "a/test", "b/train", "b/test"), "a, b hold the same subfolders"),
+        (both("train/a", "test/a", "train/b", "test/b"), "a, b hold the same subfolders"),
         (both("0", "1"), "0, 1 hold the same subfolders"),
         (both("train", "test", "extra"), "'extra' lies beside"),
         (both("train", "other"), "'other' lies beside"),
@@ -106,6 +109,20 @@ def test_classes_may_have_subfolders_or_be_called_train(tmp_path):
 def test_a_tree_that_could_be_misread_is_refused(tmp_path, folders, cause):
     with pytest.raises(InputError, match=cause):
         listed(grow(tmp_path, *folders, count=1))
+
+
+def test_a_table_without_a_split_takes_it_from_the_folders_or_names_the_odd_one(tmp_path):
+    def parts(*folders):
+        root = grow(tmp_path / "-".join(folders), *folders, count=2)
+        files = [file.relative_to(root) for file in sorted(root.rglob("*.png"))]
+        pd.DataFrame({"file": files, "pet": np.resize(["cat", "dog"], len(files))}).to_csv(tmp_path / "t.csv")
+        return set(
+            list_pictures(tmp_path / "t.csv", root, Layout("pet", [], image_column="file")).rows["split"]
+        )
+
+    assert parts("train2017", "val2017") == {"train", "validation"}
+    with pytest.raises(InputError, match="'fit' lies beside test"):
+        parts("fit", "test")
 
 
 def test_every_file_of_a_tree_is_scored_or_listed(tmp_path):

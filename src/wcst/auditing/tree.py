@@ -32,15 +32,14 @@ def read_tree(
     """Add the `split` and, unless the rows are `labelled`, the `label`. A row that has neither gets none."""
     if labelled and "split" in rows:
         return rows
-    first, second = _folders(rows["file"])
-    if _are_parts(first, second, rows.get("label"), labelled):
-        parts, inside = first, second
-    elif second.notna().any() and _are_parts(second, first, rows.get("label"), labelled, only_known=True):
-        parts, inside = second, first
-    else:
-        if not labelled:
-            _check_classes_on_top(first, second, classes)
-        parts, inside = None, first
+    first, second, third = _folders(rows["file"])
+    parts, inside, below = None, first, second
+    if _are_parts(first, second, rows, labelled):
+        parts, inside, below = first, second, third
+    elif second.notna().any() and all(map(part_named, second.dropna().unique())):
+        parts, inside, below = second, first, third
+    if not labelled:
+        _check_no_classes_below(inside, below, classes)
     if parts is not None and "split" not in rows:
         rows = rows.assign(split=_split(parts, inside, labelled))
         notes.append(
@@ -55,33 +54,25 @@ def read_tree(
     return rows.assign(label=labels)
 
 
-def _folders(files: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """The first two folders of each file, below any that only wrap the whole tree."""
+def _folders(files: pd.Series) -> list[pd.Series]:
+    """The first three folders of each file, below any that only wrap the whole tree."""
     paths = [file.split("/")[:-1] if isinstance(file, str) else [] for file in files]
     while len(tops := {path[0] for path in paths if path}) == 1 and not part_named(tops.pop()):
         paths = [path[1:] for path in paths]
-    first, second = (
+    return [
         pd.Series([path[depth] if len(path) > depth else None for path in paths], files.index, object)
-        for depth in (0, 1)
-    )
-    return first, second
+        for depth in range(3)
+    ]
 
 
-def _are_parts(
-    folders: pd.Series, others: pd.Series, labels: pd.Series | None, labelled: bool, only_known: bool = False
-) -> bool:
-    """A folder called train may also hold a class, beside bus and car."""
-    names = folders.dropna().unique()
-    parts = [part_named(name) for name in names]
-    if all(parts) or only_known or not any(parts):
-        return bool(parts) and all(parts)
-    if TRAIN in parts and len({*parts} - {None}) > 1:
-        return True
-    if labelled:
-        are_classes = labels is not None and (folders.str.lower() == labels.str.lower()).mean() > 0.5
-        return TRAIN in parts and not are_classes
-    known = folders.isin([name for name, part in zip(names, parts, strict=True) if part])
-    return others[known].nunique() > 1
+def _are_parts(folders: pd.Series, inside: pd.Series, rows: pd.DataFrame, labelled: bool) -> bool:
+    """Folders such as train and "test tube" may also hold classes, beside bus and car."""
+    known = folders.isin([name for name in folders.dropna().unique() if part_named(name)])
+    if not known.any() or known.equals(folders.notna()):
+        return bool(known.any())
+    if not labelled:
+        return inside[known].nunique() > 1
+    return "label" not in rows or rows["label"][known].groupby(folders).nunique().max() > 1
 
 
 def _split(folders: pd.Series, inside: pd.Series, labelled: bool) -> pd.Series:
@@ -97,9 +88,9 @@ def _split(folders: pd.Series, inside: pd.Series, labelled: bool) -> pd.Series:
     return folders.map(meanings)
 
 
-def _check_classes_on_top(first: pd.Series, second: pd.Series, classes: Sequence[str] | None) -> None:
-    """Top folders that hold the same subfolders are likely parts or sites, with the classes inside."""
-    met = pd.DataFrame({"top": first, "inside": second}).dropna().drop_duplicates()
+def _check_no_classes_below(folders: pd.Series, below: pd.Series, classes: Sequence[str] | None) -> None:
+    """Folders that hold the same subfolders are likely parts or sites, with the classes inside."""
+    met = pd.DataFrame({"top": folders, "inside": below}).dropna().drop_duplicates()
     shared = met[met["inside"].duplicated(keep=False)]
     if shared["inside"].nunique() < 2 or 2 * len(shared) <= len(met):
         return
@@ -107,9 +98,8 @@ def _check_classes_on_top(first: pd.Series, second: pd.Series, classes: Sequence
     if not classes or -1 in places_among([spell(top) for top in tops], [spell(name) for name in classes]):
         raise InputError(
             f"The folders {few(tops)} hold the same subfolders ({few(sorted(shared['inside'].unique()))}), so "
-            "they seem to be parts of a split, under names that wcst does not know. Rename them train, "
-            "validation and test, or name just the held-out one. If they are the classes, list them with "
-            "--classes."
+            "those seem to be the classes. If the first are parts of a split, rename them train, validation and "
+            "test. If they are the classes, list them with --classes. Else give a table with each picture's label."
         )
 
 

@@ -90,7 +90,7 @@ def effect(cue: pd.Series) -> str:
         )
     here, elsewhere = percent(cue["class_here"]), percent(cue["class_elsewhere"])
     if pd.isna(cue["class_true"]):
-        mistake = f"it is wrong on {here} of a class's rows on average"
+        mistake = f"its error, averaged over the classes, is {here}"
     elif pd.isna(cue["class_toward"]):
         mistake = f"it is wrong on {here} of class {cue['class_true']}"
     else:

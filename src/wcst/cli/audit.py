@@ -29,9 +29,7 @@ def audit(
             metavar="TABLE", help="A table with a row a picture, or a folder with one for each class."
         ),
     ] = None,
-    label: Annotated[
-        str | None, _text("COLUMN", "The true class, or several yes-or-no findings: A,B.")
-    ] = None,
+    label: Annotated[Names, _text("COLUMN", "The true class, or several yes-or-no findings: A,B.")] = None,
     predictions: Annotated[
         Names, _text("COLUMN", "The predicted class, one score for two classes, or a score for each: 'p_*'.")
     ] = None,
@@ -85,7 +83,9 @@ def audit(
 ) -> None:
     """Find the shortcuts that a trained model takes, from its --predictions or from the --model itself."""
     kinds = dict.fromkeys(names(discrete), "discrete") | dict.fromkeys(names(continuous), "continuous")
-    layout = Layout(label, names(cues) or None, split, group, image_column, kinds, sheet, encoding)
+    layout = Layout(
+        ",".join(label or ()) or None, names(cues) or None, split, group, image_column, kinds, sheet, encoding
+    )
     if bool(names(predictions)) == bool(model):
         raise InputError("Give either --predictions, a column of the table, or --model and its --images.")
     if fail_on is not None and fail_on not in STATUSES[:-1]:

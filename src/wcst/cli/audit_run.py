@@ -74,7 +74,7 @@ def _show_progress(output: Iterable[str], title: str) -> list[str]:
 def worth_showing(lines: list[str], failed: bool) -> list[str]:
     end = max((place + 1 for place, line in enumerate(lines) if line.startswith(_SNAKEMAKES_LAST)), default=0)
     first_error = next((place for place, line in enumerate(lines) if line.startswith("error:")), len(lines))
-    start = min(end or len(lines), first_error)
+    start = first_error if failed or not end else end
     warnings = [line for line in lines[:start] if re.match(r"(\[.*\] )?(warning|note):", line)]
     closing = [line for line in lines[start:] if not line.startswith(("The report is", *_SNAKEMAKES_LAST))]
     if failed and first_error == len(lines):

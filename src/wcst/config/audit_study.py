@@ -39,7 +39,10 @@ def write_audit_study(
         raise InputError(
             f"The results would lie among the pictures in {images}. Run from a folder outside it."
         )
-    list_pictures(table, images, layout, more.get("audit", {}).get("classes"), bool(model.transform))
+    chosen = more.get("audit", {})
+    rows = list_pictures(table, images, layout, chosen.get("classes"), bool(model.transform)).rows
+    if chosen.get("threshold") and "label" in rows and (classes := rows["label"].nunique()) > 2:
+        raise InputError(f"--threshold is for two classes, and there are {classes}. Leave it out.")
     audit = {
         "model": _given(model),
         "table": table and str(table),

@@ -27,9 +27,8 @@ def draw(style: Style, cues: pd.DataFrame, band: list[float]) -> Figure:
     )
     count = 1 + int(has_opportunity) + int(has_shift)
     panels = list(sheet.panels([0.95] * count, 0.25 * max(2, len(cues)), sharey=True))
-    names = cues["finding"].astype(str) + ": " + cues["cue"].astype(str) if "finding" in cues else cues["cue"]
     for ax in panels:
-        name_rows(ax, names.tolist())
+        name_rows(ax, [_name(cue) for _, cue in cues.iterrows()])
     if has_opportunity:
         ax = panels.pop(0)
         ax.barh(range(len(cues)), cues["opportunity"].astype(float), 0.55, color=GREY)
@@ -50,6 +49,11 @@ def draw(style: Style, cues: pd.DataFrame, band: list[float]) -> Figure:
         _intervals(sheet, panels[0], cues["verdict"], cues[["shift", "shift_low", "shift_high"]])
         panels[0].set(title="Whatever the threshold", xlabel="its shift of the scores", xlim=(0, 1))
     return sheet.finished()
+
+
+def _name(cue: pd.Series) -> str:
+    name = f"{cue['finding']}: {cue['cue']}" if "finding" in cue else str(cue["cue"])
+    return name if pd.isna(cue.get("follows")) else f"{name} (follows)"
 
 
 def _intervals(sheet: Sheet, ax: Axes, verdicts: pd.Series, values: pd.DataFrame) -> None:
