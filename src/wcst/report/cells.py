@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wcst.auditing.answers import Answers
 from wcst.auditing.coding import Coded
+from wcst.auditing.examination import Context, examine_answers
 from wcst.auditing.order import likely_order
-from wcst.auditing.predictions import audit
 from wcst.auditing.pull import CLEAR
+from wcst.auditing.result import Audit
+from wcst.auditing.settings import Thresholds
 from wcst.auditing.wording import headline, listed
 from wcst.titles import architecture_title
 
@@ -57,7 +60,7 @@ def _read(runs: list[Run], label: str | None, names: dict[str, np.ndarray]) -> R
     # Every seed answers on the same pictures, so more seeds must not look like more pictures.
     rows = pd.concat([each.assign(picture=range(len(each))) for each in seeds], ignore_index=True)
     agreeing = rows[rows[cues].eq(rows[cues[0]], axis=0).all(axis=1)]
-    at_chance = audit(agreeing, cues[0], "predicted", [], group="picture").at_chance
+    at_chance = _audit(agreeing, cues[0], agreeing["predicted"].to_numpy(), [], names).at_chance
     if label is None:
         return Reading(scored, at_chance)
 
@@ -76,14 +79,21 @@ def _read(runs: list[Run], label: str | None, names: dict[str, np.ndarray]) -> R
             f"sentences here read them so. The figures and tables do not until {label}'s `values` are in "
             "that order."
         )
-    table = {cue: names[cue][rows[cue]] for cue in cues} | {
-        "predicted": names[label][said],
-        "picture": rows["picture"].to_numpy(),
-    }
-    found = audit(table, label, "predicted", [cue for cue in cues if cue != label], group="picture")
+    found = _audit(rows, label, said, [cue for cue in cues if cue != label], names)
     concerns = (found.cues["verdict"] != CLEAR).any() or found.at_chance, len(found.failing), found.shortcuts
     concern = max(rank for rank, holds in enumerate((True, *concerns)) if holds)
     once = replace(
         found, rows=len(seeds[0]), groups=found.groups.assign(rows=found.groups["rows"] // len(runs))
     )
     return Reading(scored, at_chance, headline(once, model=model), concern, warnings)
+
+
+def _audit(
+    rows: pd.DataFrame, label: str, said: np.ndarray, cues: list[str], names: dict[str, np.ndarray]
+) -> Audit:
+    """The classes are known here, so none of the doubts about a user's table apply."""
+    classes = list(names[label])
+    answers = Answers(Coded(rows[label].to_numpy(), classes), Coded(said, classes))
+    columns = {cue: pd.Series(names[cue][rows[cue]], name=cue) for cue in cues}
+    context = Context(columns, {}, None, rows["picture"].to_numpy(), "picture", Thresholds())
+    return examine_answers(answers, context)
