@@ -106,7 +106,7 @@ def either_but_not_both(logits: np.ndarray, label: np.ndarray, cues: pd.DataFram
     logits[rows, label[rows]] -= 3
 
 
-# What is planted, the verdict that it should get (or for a pair, the status), and the design without its rows.
+# What is planted, the verdict that it should get (for a pair, the status), and the design but for its rows.
 PLANTED: dict[str, tuple[Plant, str, dict]] = {
     "a pull of 0.2": (toward_one(1.4), "shortcut", {"scores": False}),
     "false alarms from 0.5% to 10%": (toward_one(1.8), "shortcut", {"skill": 3.6, "scores": False}),
@@ -124,7 +124,9 @@ def alarms(found: wcst.Audit) -> dict[str, bool]:
     return {
         "pull": bool((cues["low"] > found.thresholds.shortcut).any()),
         "class pull": bool(cues["class_pull"].notna().any()),
-        "shift": bool((cues["shift_low"] > found.thresholds.shift).any()),
+        "shift": bool(
+            (cues["shift_low"] > found.thresholds.shift).any() or cues["class_shift"].notna().any()
+        ),
         "group": bool(len(found.failing)),
         "pair": bool(len(found.pairs)),
         "any": found.status in ("shortcut", "suspect"),

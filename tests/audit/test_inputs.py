@@ -131,7 +131,7 @@ def test_outputs_numbers_are_not_taken_for_classes(run, label, said, way_out):
 def test_numbered_columns_go_by_their_numbers_and_not_by_their_places(run):
     names, columns = (
         np.array(list("abcdefghijkl")),
-        {f"p{place}": (MEANT == int(place)) * 1.0 for place in AS_TEXT},
+        {f"p{place}": (int(place) == MEANT) * 1.0 for place in AS_TEXT},
     )
     found = run("p*", classes=list(names), y=names[TWELVE], **columns)
     assert found.accuracy == (MEANT == TWELVE).mean()

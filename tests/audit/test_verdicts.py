@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from benchmarks.verdicts import PLANTED, SOUND, false_alarms, outcomes
 from scipy.special import expit
 from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
 import wcst
-from wcst.auditing.wording import findings
+from benchmarks.verdicts import PLANTED, SOUND, false_alarms, outcomes
+from wcst.auditing.wording import effect, findings
 
 QUICK = [design for design in SOUND if design.rows * design.cues <= 6000]
 
@@ -98,6 +98,21 @@ def test_a_rare_finding_is_judged_by_its_scores_whatever_the_threshold():
             precision_score(sick[tag], said[tag]),
         ]
     )
+
+
+@pytest.mark.parametrize("in_the_sick, status", [(0, "shortcut"), (-1.4, "clear")])
+def test_a_tag_that_raises_only_the_scores_of_the_healthy_is_found(in_the_sick, status):
+    random, sick, tag = coins(30_000, 0.02, 0.5)
+    score = expit(-9 + 4 * sick + tag * np.where(sick, in_the_sick, 1.3) + random.normal(size=len(sick)))
+    found = wcst.audit({"y": sick, "score": score, "tag": tag}, "y", "score")
+    assert found.status == status
+    if status == "shortcut":
+        expected = 2 * roc_auc_score(tag[~sick], score[~sick]) - 1
+        cue = found.cues.loc["tag"]
+        assert (cue["class_shift"], cue["class_shift_true"]) == (pytest.approx(expected), "False")
+        assert "in class False, tag = True raises its score for True" in effect(
+            cue.replace("shift", "class shift")
+        )
 
 
 def test_scores_that_tell_nothing_are_no_better_than_chance():

@@ -51,7 +51,7 @@ def read_answers(
             "classes, or list all the model's classes with --classes."
         )
     labels = among(labels, names)
-    notes = [labelling.marks_note(marks, f"column {label.name!r}")] if marks else []
+    notes = [labelling.marks_note(marks, f"column {label.name!r}", classes is not None)] if marks else []
     if said is not None:
         absent = [name for name in said.names if name.lower() in NOT_AVAILABLE or name in marks]
         said = labelling.without(said, set(absent) - set(names))
@@ -198,8 +198,9 @@ def _from_scores(
     columns, classes = [str(name) for name in outputs], labels.names
     if len(columns) != len(classes):
         raise InputError(
-            f"There are {len(columns)} columns of scores for {len(classes)} classes ({few(classes)}). Give one "
-            f"for each, or list all the model's classes with --classes.{labelling.several_findings_hint(classes)}"
+            f"There are {len(columns)} columns of scores for {len(classes)} classes ({few(classes)}). Give "
+            "one for each, or list all the model's classes with "
+            f"--classes.{labelling.several_findings_hint(classes)}"
         )
     by_name = _named_after(columns, classes)
     if by_name is None and not listed:

@@ -91,9 +91,10 @@ def _reaches(sides: Sides, terms: np.ndarray, comparisons: int) -> tuple[np.ndar
 def _counting(
     sides: Sides, terms: np.ndarray, comparisons: int, line: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Those surely above the line, or surely three times as frequent and a point more so; and the likely ones.
+    """The mistakes that count, and those that are likely to.
 
-    A likely one would count by its estimate, and is surely more than nothing.
+    One counts if it is surely above the line, or surely three times as frequent and a point more so. A likely
+    one would count by its estimate, and is surely more than nothing.
     """
     gap = terms["here"] - terms["elsewhere"]
     terms = terms[(gap > line) | ((gap > _LEAST_POINTS) & (terms["here"] > _TIMES * terms["elsewhere"]))]

@@ -17,8 +17,9 @@ from wcst.auditing.wording import listed
 AN_OUTPUT = "a model's output"
 # fmt: off
 _UNITS = (
-    "patient", "subject", "participant", "person", "individual", "identity", "owner", "user", "speaker", "donor",
-    "animal", "video", "clip", "sequence", "case", "study", "exam", "series", "slide", "lesion", "mrn", "pid",
+    "patient", "subject", "participant", "person", "individual", "identity", "owner", "user", "speaker",
+    "donor", "animal", "video", "clip", "sequence", "case", "study", "exam", "series", "slide", "lesion",
+    "mrn", "pid",
 )
 _ID_WORDS = frozenset(["id", "ids", "uid", "uuid", "guid", "identifier"])
 _NUMBERING_WORDS = _ID_WORDS | {"no", "nr", "num", "number", "name", "code", "key", "idx", "index"}
@@ -41,8 +42,8 @@ def find_group(columns: Mapping[Any, pd.Series], labels: Sequence[Coded]) -> Any
 
 def group_note(name: Any) -> str:
     return (
-        f"Column {name!r} was taken as the group, so rows that share a value there count as one. Name another "
-        "with --group, or examine this one with --cues."
+        f"Column {name!r} was taken as the group, so rows that share a value there count as one. Name "
+        "another with --group, or examine this one with --cues."
     )
 
 

@@ -26,7 +26,7 @@ _WHITE_OF_14_BITS = 16383
 
 
 def own_range(files: Sequence[str], folder: Path) -> tuple[float, float] | None:
-    """The darkest and the brightest value in a sample of such pictures, if that is plainly not 0 to 65,535."""
+    """The darkest and brightest value in a sample of such pictures, if that is plainly not 0 to 65,535."""
     candidates = [file for file in files if not file.lower().endswith(_EIGHT_BITS)]
     darkest, brightest, seen, floats = np.inf, -np.inf, 0, False
     for place in np.random.default_rng(0).permutation(len(candidates))[:_MOST_OPENED]:
@@ -51,9 +51,9 @@ def own_range(files: Sequence[str], folder: Path) -> tuple[float, float] | None:
 
 def ask_for_transform(folder: Path, darkest: float, brightest: float) -> InputError:
     return InputError(
-        f"The 16-bit or deeper pictures in {folder} hold values from {darkest:,g} to {brightest:,g}, and not the "
-        "full 0 to 65,535, as 12-bit scans do. Their files do not say how the model had them scaled. Give that "
-        "with --transform module:name, which then gets each such picture unscaled."
+        f"The 16-bit or deeper pictures in {folder} hold values from {darkest:,g} to {brightest:,g}, and "
+        "not the full 0 to 65,535, as 12-bit scans do. Their files do not say how the model had them "
+        "scaled. Give that with --transform module:name, which then gets each such picture unscaled."
     )
 
 

@@ -24,7 +24,7 @@ from wcst.auditing.shift import Ranks, auc_interval
 from wcst.auditing.wording import listed
 
 _NUMBERS = [
-    *("pull", "low", "high", "surest_pull", "shift", "shift_low", "shift_high"),
+    *("pull", "low", "high", "surest_pull", "shift", "class_shift", "shift_low", "shift_high"),
     *("class_pull", "class_low", "class_high", "class_here", "class_elsewhere"),
 ]
 
@@ -49,7 +49,8 @@ def examine_answers(answers: Answers, context: Context) -> Audit:
     units, ranks = context.units, None
     if units is not None and (seen := np.isin(units[rows], units[trained]).sum()):
         notes.append(
-            f"{seen:,} held-out rows share their {context.unit_name} with training rows, which flatters the model."
+            f"{seen:,} held-out rows share their {context.unit_name} with training rows, which flatters the "
+            "model."
         )
     if answers.scores is not None:
         ranks = Ranks.of(answers.scores if rows.all() else answers.scores[rows], labels[rows])
@@ -104,7 +105,11 @@ def _cue_table(rows: dict[Any, dict[str, Any]], thresholds: Thresholds) -> pd.Da
 
     def rank(name: Any) -> tuple[Any, ...]:
         row = rows[name]
-        sureness = row.get("low", 0), row.get("class_low", 0) / 2, row.get("shift_low", 0) - thresholds.shift
+        sureness = (
+            row.get("low", 0),
+            row.get("class_low", 0) / 2,
+            max(row.get("shift_low", 0), row.get("class_shift", 0) / 2) - thresholds.shift,
+        )
         return VERDICTS.index(row["verdict"]), row["gives_label"], -max(sureness), -row.get("pull", 0)
 
     names = sorted(rows, key=rank)
@@ -148,8 +153,8 @@ def _cue_notes(cues: pd.DataFrame, pairs_tried: int) -> list[str]:
         )
     if pairs_tried < (pairs := math.comb(len(cues), 2)):
         notes.append(
-            f"Of the {pairs:,} pairs of cues, {pairs_tried:,} were examined together. The others have too many "
-            "groups for these rows, or were beyond the limit on pairs."
+            f"Of the {pairs:,} pairs of cues, {pairs_tried:,} were examined together. The others have too "
+            "many groups for these rows, or were beyond the limit on pairs."
         )
     return notes
 

@@ -63,7 +63,7 @@ def _surely_under(groups: pd.DataFrame, lines: pd.Series, comparisons: int) -> n
 def failing_pairs(
     levels: Mapping[str, Coded], groups: pd.DataFrame, scored: Scored
 ) -> tuple[pd.DataFrame, int]:
-    """The groups of two cues' levels that fail where neither level explains it; and how many pairs were tried."""
+    """The groups of two cues' levels that fail where neither explains it; and how many pairs were tried."""
     classes, rows = len(scored.labels.names), len(scored.right)
     cues = {name: cue[scored.rows] for name, cue in levels.items()}
     sizes = {

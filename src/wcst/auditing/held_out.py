@@ -56,7 +56,7 @@ def check_test_labels(parts: pd.Series, labels: Coded) -> None:
         return
     if np.mean(others == own[0]) ** len(own) < 1e-4:  # A rare finding may be absent by chance.
         raise InputError(
-            f"All {len(own):,} test rows have the label {labels.names[own[0]]!r}, as if theirs were withheld. "
-            "Empty those cells, and any validation rows are scored. If the label is right, confirm it by "
-            "listing the classes with --classes."
+            f"All {len(own):,} test rows have the label {labels.names[own[0]]!r}, as if theirs were "
+            "withheld. Empty those cells, and any validation rows are scored. If the label is right, "
+            "confirm it by listing the classes with --classes."
         )

@@ -58,11 +58,9 @@ def without(coded: Coded, dropped: Collection[str]) -> Coded:
     return Coded(places[coded.codes], [name for name in coded.names if name not in dropped])
 
 
-def marks_note(marks: Sequence[str], column: str) -> str:
-    return (
-        f"In {column}, {few([repr(mark) for mark in marks])} was taken to mean no label. If it is a class, "
-        "list all the classes with --classes."
-    )
+def marks_note(marks: Sequence[str], column: str, classes_known: bool) -> str:
+    note = f"In {column}, {few([repr(mark) for mark in marks])} was taken to mean no label."
+    return note if classes_known else f"{note} If it is a class, list all the classes with --classes."
 
 
 def no_and_yes(names: Sequence[str]) -> list[str] | None:
@@ -84,7 +82,7 @@ def finding_classes(labels: Coded, column: str) -> list[str]:
 
 
 def is_quantity(labels: Coded) -> bool:
-    """Whether the labels are measurements: many numbers, most of which are no whole number or do not repeat."""
+    """Whether the labels are measurements: many numbers that seldom repeat, and are no run of ids."""
     names = labels.names
     if len(names) <= FEW_VALUES or not are_numbers([name.replace(",", ".") for name in names[:FEW_VALUES]]):
         return False

@@ -84,7 +84,7 @@ def list_pictures(
     classes: Sequence[str] | None = None,
     transforms: bool = False,
 ) -> Listing:
-    """`classes` are the model's, if the user listed them, and `transforms` is whether they gave a transform."""
+    """`classes` are the model's, if the user listed them. `transforms` is whether there is a transform."""
     if not images.is_dir():
         raise InputError(f"--images {images} is no folder. Name the folder that holds the pictures.")
     listing = _from_tree(images, layout) if path is None else _from_table(path, images, layout, classes)
@@ -154,7 +154,7 @@ def _without_marks(
         trained = rows.loc[rows["split"] == TRAIN, "label"] if "split" in rows else rows["label"]
         marks = [mark for mark in marks if mark in sure or (len(trained) and mark not in set(trained))]
     if marks:
-        notes.append(labelling.marks_note(marks, where))
+        notes.append(labelling.marks_note(marks, where, bool(classes)))
     return rows.assign(label=rows["label"].mask(rows["label"].isin(marks)))
 
 
@@ -229,7 +229,7 @@ def _label_columns(
             columns["label"] = label.spelled()
         else:
             labelling.finding_classes(label, name)
-            notes += [labelling.marks_note(marks, f"column {name!r}")] if marks else []
+            notes += [labelling.marks_note(marks, f"column {name!r}", classes_known=True)] if marks else []
         if labelling.no_and_yes((known := labelling.without(label, marks)).names):
             columns[FINDING + name] = known.spelled()
     return columns

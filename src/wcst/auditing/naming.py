@@ -16,8 +16,8 @@ OUTPUT_WORDS = PREDICTION_WORDS | {
 }
 LABEL_WORDS = frozenset(["label", "labels", "class", "target", "category", "truth", "y", "gt"])
 FILLER_WORDS = LABEL_WORDS | {
-    "is", "has", "of", "the", "model", "top", "max", "log", "true", "raw", "mean", "idx", "index", "id", "name",
-    "column",
+    "is", "has", "of", "the", "model", "top", "max", "log", "true", "raw", "mean", "idx", "index", "id",
+    "name", "column",
 }
 # fmt: on
 
@@ -43,7 +43,7 @@ class Namer:
         self._words = [words(name) for name in names]
 
     def named(self, column: Any) -> tuple[int | None, list[str]]:
-        """The place of the longest name that the column's holds, if there is just one; and its other words."""
+        """The place of the longest name within the column's, if there is just one; and its other words."""
         own = words(column)
         rests = {place: without(own, part) for place, part in enumerate(self._words) if set(part) <= set(own)}
         held = sorted((len(rest), place, rest) for place, rest in rests.items() if rest is not None)

@@ -87,9 +87,10 @@ def check_numbering(labels: Coded, by_name: Coded, by_number: Coded) -> None:
     now, then, lead = _lead(labels, by_name, Coded(in_text_order[by_number.codes], labels.names))
     if lead > _SURELY and then - now > _FAR_BETTER * (1 - now) / 2:
         raise InputError(
-            "The predictions seem to be the outputs' numbers, with the classes sorted as text, as ImageFolder "
-            f"sorts them. The model scores {now:.0%} as it is, and {then:.0%} with "
-            f"{_classes_option(sorted(labels.names))}. Give that order, or confirm the present one with --classes."
+            "The predictions seem to be the outputs' numbers, with the classes sorted as text, as "
+            f"ImageFolder sorts them. The model scores {now:.0%} as it is, and {then:.0%} with "
+            f"{_classes_option(sorted(labels.names))}. Give that order, or confirm the present one with "
+            "--classes."
         )
 
 
@@ -102,9 +103,9 @@ def check_direction(labels: Coded, scores: np.ndarray, column: str) -> None:
     found = auc(scores[rows], second)
     if auc_interval(found, labels[rows], None)[1] < 0.4:
         raise InputError(
-            f"Column {column!r} seems to be the score of the other class: its AUC is {found:.2f}. It is taken "
-            f"as that of the second, so give {_classes_option(labels.names[::-1])}, or confirm the present "
-            f"order with {_classes_option(labels.names)}."
+            f"Column {column!r} seems to be the score of the other class: its AUC is {found:.2f}. It is "
+            f"taken as that of the second, so give {_classes_option(labels.names[::-1])}, or confirm the "
+            f"present order with {_classes_option(labels.names)}."
         )
 
 
@@ -125,9 +126,9 @@ def check_finding_order(labels: Mapping[str, Coded], scores: np.ndarray) -> None
     if then - now > max(_FAR_BETTER * (1 - now), _SURELY * np.linalg.norm(errors[moved]) / len(moved)):
         names = list(labels)
         raise InputError(
-            f"The model's outputs seem to be in another order than {few(names)}. Their AUC is {now:.2f} as it is, "
-            f"and {then:.2f} with {_classes_option(names[place] for place in order)}. Give that order, or "
-            "confirm the present one with --classes."
+            f"The model's outputs seem to be in another order than {few(names)}. Their AUC is {now:.2f} as "
+            f"it is, and {then:.2f} with {_classes_option(names[place] for place in order)}. Give that "
+            "order, or confirm the present one with --classes."
         )
 
 

@@ -39,7 +39,7 @@ class Outcome:
     listing: Listing
     rows: pd.DataFrame
     about: dict[str, Any]
-    """The model's `classes`, their `order`, its `findings`, its `input`, its `head`, and what was `fetched`."""
+    """The model's `classes`, their `order`, its `findings`, `input` and `head`, and what was `fetched`."""
     finding: str
     answers: Answers
     context: Context
@@ -65,8 +65,8 @@ class Outcome:
         found = examine_answers(self.answers, self.context)
         if found.at_chance:
             found.notes.append(
-                "Before blaming the model, check that it gets its pictures as in training: here they are upright, "
-                f"in RGB, and {self.about['input']}. --size and --transform change that."
+                "Before blaming the model, check that it gets its pictures as in training: here they are "
+                f"upright, in RGB, and {self.about['input']}. --size and --transform change that."
             )
         return found
 
@@ -187,7 +187,7 @@ def _of_classes(
     elif threshold is not None:
         raise InputError(f"--threshold is for two classes, and there are {len(labels.names)}. Leave it out.")
     else:
-        note = f"With over {MOST_CLASSES_SCORED} classes, only the predictions were examined, and not the scores."
+        note = f"With over {MOST_CLASSES_SCORED} classes, the scores were not examined."
         answers = Answers(labels, predicted, None, [note])
     # Under a threshold, the predicted class need not be the likelier one.
     confidence = np.where(

@@ -143,8 +143,8 @@ def _paired(labels: list[Any], outputs: list[Any]) -> list[Any]:
         return [outputs[places.index(place)] for place in range(len(labels))]
     if len(outputs) != len(labels):
         raise InputError(
-            f"There are {len(labels)} labels and {len(outputs)} columns of predictions. Give one for each, as "
-            "in --label fluid,air --predictions p_fluid,p_air."
+            f"There are {len(labels)} labels and {len(outputs)} columns of predictions. Give one for each, "
+            "as in --label fluid,air --predictions p_fluid,p_air."
         )
     for own, place in enumerate(places):
         if place not in (None, own):

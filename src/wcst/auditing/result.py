@@ -65,7 +65,7 @@ class Audit:
 
     @property
     def failing(self) -> pd.DataFrame:
-        """The groups that are surely far under both the model's accuracy and their class's, the surest first."""
+        """The groups surely far under both the model's accuracy and their class's, the surest first."""
         return self.groups[self.groups["fails"]].sort_values("high", kind="stable")
 
     @property

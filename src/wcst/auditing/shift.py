@@ -6,7 +6,7 @@ import numpy as np
 
 from wcst.auditing.coding import Coded
 from wcst.auditing.intervals import critical_value, effective_counts, wilson
-from wcst.auditing.sides import AT, ELSEWHERE, Effects, Sides
+from wcst.auditing.sides import Effects, Sides
 
 
 @dataclass(frozen=True)
@@ -67,16 +67,8 @@ def shifts(sides: Sides, ranks: Ranks) -> Effects:
     That is the difference of the two sides' mean ranks. A level at which the model is merely less sure raises
     the score of every wrong class, so what a level does to all scores alike is taken off.
     """
-    at, elsewhere = np.maximum(sides.rows, 1)
-    means = []
-    for column in ranks.within_class.T:
-        sums = sides.total(column)
-        means.append(np.where(sides.usable, sums / at - (sums.sum(0) - sums) / elsewhere, 0).sum(1))
-    estimate = np.stack(means, 1) / sides.terms
-
-    worth = np.maximum(sides.worth, 1)
-    variance = (worth[AT] + worth[ELSEWHERE] + 1) / (3 * worth[AT] * worth[ELSEWHERE])  # Mann and Whitney's.
-    error = np.sqrt(np.where(sides.usable, variance, 0).sum(1, keepdims=True)) / sides.terms
+    estimate = np.stack([_terms(sides, column).sum(1) for column in ranks.within_class.T], 1) / sides.terms
+    error = np.sqrt(_variances(sides).sum(1, keepdims=True)) / sides.terms
     if sides.units_tie_strata:
         error = np.maximum(error, sides.spread_between_units(ranks.within_class))
     if estimate.shape[1] == 1:
@@ -85,3 +77,37 @@ def shifts(sides: Sides, ranks: Ranks) -> Effects:
     error = np.broadcast_to(error, estimate.shape)
     z_low, z_high = sides.critical_values(estimate.shape[1])
     return Effects(estimate, z_low * error, z_high * error)
+
+
+def class_shift(sides: Sides, ranks: Ranks, line: float) -> tuple[int, int, int, float] | None:
+    """With two classes, the surest shift in one class alone: its level, true class, direction and size.
+
+    It counts if it is surely so large that the mean of the two would reach the line. That mean is as unsure
+    as the rarer class, and so can miss a tag that raises only the scores of the healthy. It does not count
+    if the other class moves the opposite way by half as much: there the model is only less sure.
+    """
+    if ranks.within_class.shape[1] > 1:
+        return None
+    terms = _terms(sides, ranks.within_class[:, 0])
+    others = np.roll(terms, sides.strata_a_class, axis=1)
+    z = critical_value(int(sides.usable.sum()) * sides.cues)
+    lows = np.where(others * terms > -(terms**2) / 2, np.abs(terms) - z * np.sqrt(_variances(sides)), 0)
+    level, stratum = np.unravel_index(
+        np.argmax(lows + 1e-6 * (terms > 0)), lows.shape
+    )  # Of equals, the rise.
+    if lows[level, stratum] <= 2 * line:
+        return None
+    term = float(terms[level, stratum])
+    return int(level), int(stratum) // sides.strata_a_class, int(term > 0), abs(term)
+
+
+def _terms(sides: Sides, ranks: np.ndarray) -> np.ndarray:
+    """2·AUC − 1 for each level and stratum, or 0 where one side is empty."""
+    sums, (at, elsewhere) = sides.total(ranks), np.maximum(sides.rows, 1)
+    return np.where(sides.usable, sums / at - (sums.sum(0) - sums) / elsewhere, 0)
+
+
+def _variances(sides: Sides) -> np.ndarray:
+    """Of those terms, where the level has no effect (Mann and Whitney)."""
+    at, elsewhere = np.maximum(sides.worth, 1)
+    return np.where(sides.usable, (at + elsewhere + 1) / (3 * at * elsewhere), 0)

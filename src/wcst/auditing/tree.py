@@ -81,9 +81,9 @@ def _split(folders: pd.Series, inside: pd.Series, labelled: bool) -> pd.Series:
         # One without classes, such as seg_pred, holds pictures that no audit can use.
         if not part and (labelled or inside[folders == name].nunique() > 1):
             raise InputError(
-                f"The folder {name!r} lies beside {few([known for known in meanings if meanings[known]])}, and "
-                "is no part of a split. Rename it train, validation or test, move it out, or give a table with "
-                "the split in a column."
+                f"The folder {name!r} lies beside {few([known for known in meanings if meanings[known]])}, "
+                "and is no part of a split. Rename it train, validation or test, move it out, or give a "
+                "table with the split in a column."
             )
     return folders.map(meanings)
 
@@ -97,9 +97,10 @@ def _check_no_classes_below(folders: pd.Series, below: pd.Series, classes: Seque
     tops = sorted(shared["top"].unique())
     if not classes or -1 in places_among([spell(top) for top in tops], [spell(name) for name in classes]):
         raise InputError(
-            f"The folders {few(tops)} hold the same subfolders ({few(sorted(shared['inside'].unique()))}), so "
-            "those seem to be the classes. If the first are parts of a split, rename them train, validation and "
-            "test. If they are the classes, list them with --classes. Else give a table with each picture's label."
+            f"The folders {few(tops)} hold the same subfolders ({few(sorted(shared['inside'].unique()))}), "
+            "so those seem to be the classes. If the first are parts of a split, rename them train, "
+            "validation and test. If they are the classes, list them with --classes. Else give a table "
+            "with each picture's label."
         )
 
 

@@ -9,10 +9,10 @@ from wcst.auditing.class_pull import ANY, ClassPulls, class_pulls
 from wcst.auditing.coding import Coded, few
 from wcst.auditing.pull import CLEAR, SHORTCUT, UNDECIDED, WEAKNESS, pulls
 from wcst.auditing.settings import Thresholds
-from wcst.auditing.shift import Ranks, shifts
+from wcst.auditing.shift import Ranks, class_shift, shifts
 from wcst.auditing.sides import AT, Effects, Sides
 
-BY_PULL, BY_CLASS_PULL, BY_SHIFT = "pull", "class pull", "shift"
+BY_PULL, BY_CLASS_PULL, BY_SHIFT, BY_CLASS_SHIFT = "pull", "class pull", "shift", "class shift"
 RARE = 0.01
 COLUMNS = [
     *("verdict", "by", "pull", "low", "high", "level", "toward"),
@@ -27,6 +27,7 @@ COLUMNS = [
         "class_elsewhere",
     ),
     *("class_high", "shift", "shift_low", "shift_high", "shift_level", "shift_toward"),
+    *("class_shift", "class_shift_level", "class_shift_true", "class_shift_toward"),
 ]
 
 
@@ -43,12 +44,15 @@ def judge(sides: Sides, predicted: Coded, ranks: Ranks | None, thresholds: Thres
     counted = np.isin(np.arange(len(doubtful)), by_class.counted["level"])
     rare = _too_rare(sides, doubtful & ~np.any([*accusing.values(), counted], axis=0))
 
+    one_class = class_shift(sides, ranks, thresholds.shift) if ranks else None
     if accusing[BY_PULL].any():
         verdict, by = SHORTCUT, BY_PULL
     elif not by_class.counted["harder"].all():
         verdict, by = SHORTCUT, BY_CLASS_PULL
     elif ranks and accusing[BY_SHIFT].any():
         verdict, by = SHORTCUT, BY_SHIFT
+    elif one_class:
+        verdict, by = SHORTCUT, BY_CLASS_SHIFT
     elif counted.any():
         verdict, by = WEAKNESS, BY_CLASS_PULL
     else:
@@ -57,6 +61,13 @@ def judge(sides: Sides, predicted: Coded, ranks: Ranks | None, thresholds: Thres
     levels, classes = np.array(sides.cue.names, object), predicted.names
     row: dict[str, Any] = {"verdict": verdict, "by": by}
     row |= _class_pull(by_class, sides)
+    if one_class:
+        level, label, toward, row["class_shift"] = one_class
+        row |= {
+            "class_shift_level": levels[level],
+            "class_shift_true": classes[label],
+            "class_shift_toward": classes[toward],
+        }
     if rare.any():
         small = sides.rows[AT].sum(1) < RARE * len(sides.cells)
         row["rare_levels"] = few(levels[small if (rare & ~small).any() else rare].tolist())

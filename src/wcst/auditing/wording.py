@@ -9,7 +9,7 @@ import pandas as pd
 from wcst.auditing.groups import THIN
 from wcst.auditing.pull import CLEAR, SHORTCUT, UNDECIDED, WEAKNESS
 from wcst.auditing.settings import REMEDY_TITLES, STATUSES
-from wcst.auditing.verdict import BY_CLASS_PULL, BY_PULL
+from wcst.auditing.verdict import BY_CLASS_SHIFT, BY_PULL, BY_SHIFT
 
 if TYPE_CHECKING:
     from wcst.auditing.result import Audit, Findings
@@ -56,8 +56,8 @@ def _shortcut_headline(audit: "Audit", model: str, failing: str) -> str:
     cue = audit.cues.loc[first]
     if not leading:
         return (
-            f"{model} scores {percent(audit.accuracy)}. Its answers go with {first}, from which the label can be "
-            f"read, so that may be the task itself and no shortcut: {effect(cue)}."
+            f"{model} scores {percent(audit.accuracy)}. Its answers go with {first}, from which the label "
+            f"can be read, so that may be the task itself and no shortcut: {effect(cue)}."
         )
     also = f" (and {listed(others)})" if others else ""
     taken = f"{first}{also} as a shortcut: {effect(cue)}"
@@ -83,7 +83,12 @@ def effect(cue: pd.Series) -> str:
             f"at the same true class, {cue.name} = {cue['surest_level']} makes it "
             f"{100 * cue['surest_pull']:.0f} points more likely to say {cue['surest_toward']}"
         )
-    if cue["by"] != BY_CLASS_PULL:
+    if cue["by"] == BY_CLASS_SHIFT:
+        return (
+            f"in class {cue['class_shift_true']}, {cue.name} = {cue['class_shift_level']} raises its score "
+            f"for {cue['class_shift_toward']} (a shift of {cue['class_shift']:.2f} there)"
+        )
+    if cue["by"] == BY_SHIFT:
         return (
             f"at the same true class, {cue.name} = {cue['shift_level']} raises its score for "
             f"{cue['shift_toward']} (a shift of {cue['shift']:.2f})"
@@ -114,7 +119,8 @@ def _all_clear(audit: "Audit") -> str:
         return f"{said} Also, {unnamed}."
     missed, tested = math.ceil(100 * cues["class_high"].max()), " that was tested" if len(empty) else ""
     points = "1 point" if missed == 1 else f"{missed} points"
-    return f"{said} In a single class{tested}, an effect of up to {points} could have been missed, and {unnamed}."
+    said += f" In a single class{tested}, an effect of up to {points} could have been missed"
+    return f"{said}, and {unnamed}."
 
 
 def _weak_class(audit: "Audit") -> str:
@@ -133,7 +139,8 @@ def _failing(audit: "Audit") -> str:
     if groups:
         return _group_score(min(groups, key=lambda row: row["high"]))
     for row in audit.failing_slices.head(1).to_dict("records"):
-        return f"{percent(row['accuracy'])} on a slice of {row['rows']:,} pictures of {row['class']} that look alike"
+        pictures = f"{row['rows']:,} pictures of {row['class']} that look alike"
+        return f"{percent(row['accuracy'])} on a slice of {pictures}"
     return ""
 
 
@@ -168,8 +175,8 @@ def findings(audit: "Audit") -> list[str]:
     ]
     for leader, rows in cues.groupby("follows", sort=False):
         said.append(
-            f"Following {leader}: {listed(list(rows.index), most=len(rows))}. With {leader} held fixed no effect "
-            f"of {'theirs' if len(rows) > 1 else 'that cue'} is shown, while its own remains."
+            f"Following {leader}: {listed(list(rows.index), most=len(rows))}. With {leader} held fixed no "
+            f"effect of {'theirs' if len(rows) > 1 else 'that cue'} is shown, while its own remains."
         )
     outcomes = {SHORTCUT: "remains", WEAKNESS: "remains", CLEAR: "goes", UNDECIDED: "may or may not remain"}
     for row in audit.held_fixed.itertuples():

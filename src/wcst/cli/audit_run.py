@@ -18,7 +18,7 @@ _LAST_LINES = 20
 
 @contextmanager
 def taking_turns(name: str) -> Iterator[None]:
-    """Audits of one name share a study file and a folder, so each holds them until it has read its results."""
+    """Audits of one name share a study file and a folder, so each holds them until it has its results."""
     _LOCKS.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(_LOCKS / f"audit-{name}.lock")
     try:
@@ -42,7 +42,7 @@ def run_snakemake(command: list[str], environment: dict[str, str], title: str, v
     with subprocess.Popen(
         command, env=environment, stdout=output, stderr=subprocess.STDOUT, text=True, errors="replace"
     ) as process:
-        # Snakemake has to save its jobs' state, so it is told to stop, and waited for. Ctrl-C reaches it anyway.
+        # Snakemake has its jobs to stop, so it is told and waited for. Ctrl-C reaches it by itself.
         usual = {
             signal.SIGTERM: signal.signal(signal.SIGTERM, lambda *_: process.send_signal(signal.SIGINT)),
             signal.SIGINT: signal.signal(signal.SIGINT, lambda *_: None),

@@ -23,7 +23,7 @@ def compare(
     first: Annotated[str, typer.Argument(metavar="A", help=_HELP)],
     second: Annotated[str, typer.Argument(metavar="B", help="The same for the other study.")],
 ) -> None:
-    """Print the settings in which two studies or audits differ, and each paired difference in their results."""
+    """Print the settings in which two studies or audits differ, and their paired differences in results."""
     from wcst.cli.audit_output import aligned, printable
     from wcst.cli.compare_audits import audit_lines
     from wcst.comparison.audits import is_audit

@@ -66,6 +66,6 @@ def _accuracies(paired: PairedAudits) -> list[str]:
         "accuracy, paired by picture",
         *aligned(pd.DataFrame(rows, columns=columns)),
         "",
-        f"* The interval, in points, leaves out 0. Those of the {len(groups):,} classes and groups hold for all "
-        "together.",
+        f"* The interval, in points, leaves out 0. Those of the {len(groups):,} classes and groups hold for "
+        "all together.",
     ]

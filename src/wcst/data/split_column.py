@@ -100,8 +100,8 @@ def _is_split(column: pd.Series, notes: list[str]) -> bool:
     if is_flag and len(keys) == 2 and keys <= _FLAGS.keys():
         if _key(column.name) in _WORDS:  # A column called test or train may also be a result or a vehicle.
             raise InputError(
-                f"Column {column.name!r} could mark a part of the split. Name it with --split if it does, and "
-                "else in --cues."
+                f"Column {column.name!r} could mark a part of the split. Name it with --split if it does, "
+                "and else in --cues."
             )
         return name[0] in ("is", "in", "for", "used")
     return TRAIN in parts and len(parts) > 1

@@ -70,14 +70,15 @@ class Classifier:
         return output.reshape(len(batch), -1).float()
 
     def logits(self, output: Tensor) -> Tensor:
-        """One logit a class or finding, though the model may end in probabilities, or in one score for two."""
+        """One logit a class or finding, though the model may give probabilities, or one score for two."""
         width, classes, probabilities = output.shape[1], len(self.classes), self.notes.get("probabilities")
         one_score = (width, classes) == (1, 2) and not self.findings
         if width != classes and not one_score:
             raise InputError(
-                f"The model has {'1 output' if width == 1 else f'{width} outputs'}, and the labels have {classes} "
-                f"{'findings' if self.findings else 'classes'} ({few(self.classes)}). Give the fine-tuned "
-                f"--weights, or name all the outputs in order with --classes.{_other_ways(self.classes)}"
+                f"The model has {'1 output' if width == 1 else f'{width} outputs'}, and the labels have "
+                f"{classes} {'findings' if self.findings else 'classes'} ({few(self.classes)}). Give the "
+                "fine-tuned --weights, or name all the outputs in order with "
+                f"--classes.{_other_ways(self.classes)}"
             )
         if self.findings or one_score:
             logits = output.logit(1e-7) if probabilities else output
@@ -128,8 +129,8 @@ def obtain(
             if "fit" not in str(error) or not outputs.names:
                 raise
             raise InputError(
-                f"{error} It was built for {count} classes ({few(outputs.names)}); if it has others, list them "
-                f"all with --classes.{_other_ways(outputs.names)}"
+                f"{error} It was built for {count} classes ({few(outputs.names)}); if it has others, list "
+                f"them all with --classes.{_other_ways(outputs.names)}"
             ) from error
 
     if outputs.names and not classes:

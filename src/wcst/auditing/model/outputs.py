@@ -61,8 +61,8 @@ def name_outputs(
     if len(findings) > 1:
         if classes:
             raise InputError(
-                f"The findings ({few(findings)}) are not all among --classes ({few(classes)}). Name each of the "
-                "model's outputs there, and the findings as their columns are named."
+                f"The findings ({few(findings)}) are not all among --classes ({few(classes)}). Name each of "
+                "the model's outputs there, and the findings as their columns are named."
             )
         return Outputs(list(findings), AS_LABELS, {name: place for place, name in enumerate(findings)})
     if classes or by_value:
