@@ -103,6 +103,12 @@ def test_what_the_model_predicts_is_a_class_however_it_looks(run, classes):
     assert figures(found) == (ROWS, (TWELVE % len(names) == MEANT % len(names)).mean())
 
 
+def test_a_wide_digit_is_the_same_class(run):
+    assert (
+        run(y=np.array(["0", "1", "０", "１"])[LABEL + 2 * (TWELVE == 0)], said=SAID).accuracy == RIGHT.mean()
+    )
+
+
 def test_rows_that_lack_both_values_are_not_right(run):
     known = np.arange(ROWS) % 5 > 0
     found = run(y=np.where(known, PETS[LABEL], "NA"), said=np.where(known, PETS[SAID], "NA"))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,8 @@ class Coded:
 
 def spell(value: Any) -> str:
     """1, 1.0 and "1.0" are one class: an empty cell is enough to turn a column of integers into floats."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", str(value).strip())
+    text = re.sub(r"^(-?\d+)\.0+$", r"\1", str(value).strip())
+    return normalize("NFKC", text) if text.isdecimal() else text  # An East Asian keyboard's wide digits.
 
 
 def categories(column: pd.Series) -> Coded:

@@ -92,9 +92,8 @@ def class_shift(sides: Sides, ranks: Ranks, line: float) -> tuple[int, int, int,
     others = np.roll(terms, sides.strata_a_class, axis=1)
     z = critical_value(int(sides.usable.sum()) * sides.cues)
     lows = np.where(others * terms > -(terms**2) / 2, np.abs(terms) - z * np.sqrt(_variances(sides)), 0)
-    level, stratum = np.unravel_index(
-        np.argmax(lows + 1e-6 * (terms > 0)), lows.shape
-    )  # Of equals, the rise.
+    rise_first = 1e-6 * (terms > 0)  # With two levels, one's rise is the other's fall.
+    level, stratum = np.unravel_index(np.argmax(lows + rise_first), lows.shape)
     if lows[level, stratum] <= 2 * line:
         return None
     term = float(terms[level, stratum])
