@@ -64,6 +64,7 @@ class Design:
 SOUND = [
     Design(60, cues=1),
     Design(60),
+    Design(100, cues=1, skill=0.3),
     Design(200, cues=40),
     Design(400, skill=0.5, cues=10),
     Design(400, tied=0.9),
@@ -90,6 +91,12 @@ def toward_one(size: float, only_class: int | None = None) -> Plant:
     return plant
 
 
+def only_in_the_scores(logits: np.ndarray, label: np.ndarray, cues: pd.DataFrame) -> None:
+    """The same, but the second class is never predicted."""
+    toward_one(2.1)(logits, label, cues)
+    logits[:, 1] -= 20
+
+
 def harder(loss: float) -> Plant:
     """The first cue lowers the true class's logit."""
 
@@ -108,10 +115,10 @@ def either_but_not_both(logits: np.ndarray, label: np.ndarray, cues: pd.DataFram
 
 # What is planted, the verdict that it should get (for a pair, the status), and the design but for its rows.
 PLANTED: dict[str, tuple[Plant, str, dict]] = {
-    "a pull of 0.2": (toward_one(1.4), "shortcut", {"scores": False}),
+    "a pull of 0.16": (toward_one(1.4), "shortcut", {"scores": False}),
     "false alarms from 0.5% to 10%": (toward_one(1.8), "shortcut", {"skill": 3.6, "scores": False}),
     "70% of one class in twenty turned": (toward_one(4.8, 0), "shortcut", {"classes": 20, "skill": 4}),
-    "a shift of 0.7 for a finding of 2%": (toward_one(2.1), "shortcut", {"prevalence": 0.02}),
+    "a shift of 0.7 for a finding of 2%": (only_in_the_scores, "shortcut", {"prevalence": 0.02}),
     "98% falls to 72%, two classes": (harder(2.1), "weakness", {"skill": 2.9}),
     "98% falls to 72%, twenty classes": (harder(1.7), "weakness", {"classes": 20, "skill": 4.2}),
     "98% falls to 47% where two cues differ": (either_but_not_both, "suspect", {"skill": 2.9}),

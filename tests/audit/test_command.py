@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -152,3 +153,12 @@ def test_predictions_alone_give_a_report(table, tmp_path):
     assert page.figures == 1 and b"<i>site,shortcut" in page.downloads["cues.csv"]
     refused = CliRunner().invoke(app, [*table, "shortcut", "--report", table[1]])
     assert "an input" in str(refused.exception) and len(pd.read_csv(table[1])) == 4000
+
+
+@pytest.mark.parametrize("page", ["docs/audit.md"])
+def test_the_manuals_example_prints_what_it_shows(page, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    example = Path(page).read_text("utf-8").partition("```console\n$ wcst audit")[2].partition("```")[0]
+    arguments, _, shown = example.partition("\n")
+    printed = CliRunner().invoke(app, ["audit", *arguments.split()]).stdout
+    assert "Status: " in shown and printed.startswith(shown.removesuffix("…\n"))

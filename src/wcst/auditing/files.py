@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from wcst.auditing.labels import label_columns
 from wcst.auditing.predictions import audit
@@ -29,7 +30,9 @@ def audit_file(
     names_classes = len(outputs) == 1 and threshold is None and _names_classes(written, outputs[0], labels[0])
     table, layout = typed(written, layout, outputs, text=outputs if names_classes else [])
     notes = written.notes
-    del written  # Its text is several times the size of the numbers.
+    # The text is several times the size of the numbers, and Arrow would keep its memory for later use.
+    del written
+    pa.default_memory_pool().release_unused()
     try:
         found = audit(
             table,

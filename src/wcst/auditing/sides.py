@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -131,6 +132,21 @@ class Sides:
         stratum_of[self.units] = self.strata
         return bool((stratum_of[self.units] != self.strata).any())
 
+    @cached_property
+    def _clusters(self) -> tuple[Any, Any, np.ndarray, Any, Any]:
+        """The weighted sums by cell and by cluster, each cluster's level, its weight in each cell, and how
+        far two cells share their clusters."""
+        assert self.units is not None
+        levels, strata = self.shape
+        cluster, clusters = renumbered(self.units.astype(np.int64) * levels + self.cue.codes)
+        weight = (self.usable / np.maximum(self.rows[AT], 1)).ravel()[self.cells]
+        present = sparse.csc_array((weight, (self.cells, cluster)), (levels * strata, len(clusters)))
+        by_cell, by_cluster = (
+            summing(self.cells, levels * strata, weight),
+            summing(cluster, len(clusters), weight),
+        )
+        return by_cell, by_cluster, clusters % levels, present, present @ present.T
+
     def spread_between_units(self, values: np.ndarray | sparse.csr_array) -> np.ndarray:
         """The cluster-robust standard error of each level's effect on each column of `values`.
 
@@ -139,14 +155,11 @@ class Sides:
         """
         assert self.units is not None
         (levels, strata), count = self.shape, len(self.cells)
-        cluster, clusters = renumbered(self.units.astype(np.int64) * levels + self.cue.codes)
-        weight = (self.usable / np.maximum(self.rows[AT], 1)).ravel()[self.cells]
-        by_cluster = summing(cluster, len(clusters), weight)
-        given, means = by_cluster @ values, summing(self.cells, levels * strata, weight) @ values
-        present = by_cluster @ summing(self.cells, levels * strata, np.ones(count)).T
-        # The sums of (given − present @ means)² by level, without that dense matrix.
-        mixed = (present.T @ present) @ means - 2 * (present.T @ given)
-        squares = summing(clusters % levels, levels) @ (given * given)
+        by_cell, by_cluster, level_of, present, overlaps = self._clusters
+        given, means = by_cluster @ values, by_cell @ values
+        # The sums of (given − present.T @ means)² by level, without that dense matrix.
+        mixed = overlaps @ means - 2 * (present @ given)
+        squares = summing(level_of, levels) @ (given * given)
         squares = squares + summing(np.arange(levels * strata) // strata, levels) @ (means * mixed)
         squares = squares.toarray() if sparse.issparse(squares) else squares
         units = self.units.max() + 1
