@@ -155,7 +155,7 @@ def test_predictions_alone_give_a_report(table, tmp_path):
     assert "an input" in str(refused.exception) and len(pd.read_csv(table[1])) == 4000
 
 
-@pytest.mark.parametrize("page", ["docs/audit.md"])
+@pytest.mark.parametrize("page", ["docs/audit.md", "README.md"])
 def test_the_manuals_example_prints_what_it_shows(page, monkeypatch):
     monkeypatch.chdir(Path(__file__).parents[2])
     example = Path(page).read_text("utf-8").partition("```console\n$ wcst audit")[2].partition("```")[0]
