@@ -18,6 +18,7 @@ dependencies:
   - pooch >=1.8
   - openpyxl >=3.1
   - chardet
+  - lazy-loader >=0.4
   - pylatexenc >=2.10
   - tabulate >=0.9
   - pyarrow >=17

@@ -3,6 +3,7 @@
 Version 1 is from commit 194a81d, and version 2, with its store, from 0c4f873.
 """
 
+import shutil
 import tarfile
 
 import pytest
@@ -46,6 +47,13 @@ def test_keep_adopts_the_last_releases_models_and_a_run_undoes_its_links(tmp_pat
     assert released.files("runs") == before and read_record(released.results / WEIGHTS)["format"] == 2
     assert {path.stat().st_nlink for path in tmp_path.glob("results/**/*") if path.is_file()} == {1}
     released.wcst("verify", "results/released")
+
+
+def test_results_of_a_retired_setting_can_still_be_compared(tmp_path):
+    released = unpacked(2, tmp_path)
+    stored = shutil.copytree(released.results, tmp_path / "results/older") / ".work/study.json"
+    stored.write_text(stored.read_text().replace('"last_epoch"', '"solved"'))
+    assert "another solution.until" in released.wcst("compare", "released", "older")
 
 
 def test_keep_adopts_nothing_of_the_first_release(tmp_path):

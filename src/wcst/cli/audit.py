@@ -8,6 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from wcst.auditing.model.hub import pinned
 from wcst.auditing.settings import STATUSES, Layout, ModelSpec
 from wcst.cli.options import Encoding, ImageColumn, Sheet, Split, names
 from wcst.errors import InputError
@@ -101,6 +102,8 @@ def audit(
             raise InputError("--model needs --images, the folder that holds the pictures.")
         if threshold is not None and not 0 < threshold < 1:
             raise InputError(f"--threshold {threshold:g}: for a --model, give a probability between 0 and 1.")
+        # The study file names the commit, so that the same command next month audits next month's model.
+        model, embedding = pinned(model, bool(weights)), embedding and pinned(embedding, has_weights=False)
         spec = ModelSpec(model, str(weights) if weights else None, transform=transform, size=_size(size))
         chosen = {
             "classes": names(classes),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from wcst.comparison.settings import Settings, flattened, of_config, of_records
 from wcst.config.load import load_config, read_study, study_files
+from wcst.config.retired import retired_in_use, without_retired_keys
 from wcst.errors import InputError
 from wcst.files import read_json
 from wcst.home import Home
@@ -56,12 +57,16 @@ def _of_folder(name: str, folder: Path, home: Home) -> Side:
     defaults, report = home.folder / "config.yaml", read_record(folder / "report.html")
     finished = report and not changed_inputs(report, lambda path: read_record(folder / path))
     if finished and (folder / WORK / STUDY).is_file():
-        study = load_config([defaults], read_json(folder / WORK / STUDY))
+        stored = read_json(folder / WORK / STUDY)
     elif finished and (folder / "study.yaml").is_file():
-        study = load_config([defaults, folder / "study.yaml"])
+        stored = read_study(folder / "study.yaml")
     else:
         note = (
             f"{name} is unfinished or of an earlier release: only the settings in its records are compared."
         )
         return Side(name, of_records(folder), folder, [note])
-    return Side(name, of_config(study, folder), folder)
+    study = load_config([defaults], without_retired_keys(stored))
+    notes = [
+        f"{name} was made with another {key}, a setting that is retired." for key in retired_in_use(stored)
+    ]
+    return Side(name, of_config(study, folder), folder, notes)

@@ -11,7 +11,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from wcst.config.base import KeyProblem, first_problem, merge
 from wcst.config.reader import read_yaml
-from wcst.config.retired import without_retired_keys
+from wcst.config.retired import retired_in_use, without_retired_keys
 from wcst.config.schema import Config
 from wcst.config.sweep import Sweep
 from wcst.errors import InputError, suggestion
@@ -60,6 +60,8 @@ def load_config(files: Sequence[Path], overrides: dict[str, Any] | None = None) 
 
 def validate(given: dict[str, Any], files: Sequence[Path] = ()) -> Config:
     try:
+        for retired, now in retired_in_use(given).items():
+            raise KeyProblem(retired, f"this key is retired. Remove it: {now}.")
         study = Config.model_validate(without_retired_keys(given))
         Sweep(study)  # Checks every point.
         return study

@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from wcst.config.base import KeyProblem
-
 
 class _Retired(NamedTuple):
     default: Any
@@ -22,13 +20,23 @@ _RETIRED = {
 }
 
 
-def without_retired_keys(study: dict[str, Any], refuse: bool = True) -> dict[str, Any]:
-    """To run, a study must not ask for a retired behaviour. To look at its results, it may have."""
-    study = dict(study)
+def retired_in_use(study: dict[str, Any]) -> dict[str, str]:
+    """Each key that asks for a retired behaviour, and what happens now instead."""
+    found = {}
     for (section, key), retired in _RETIRED.items():
-        if isinstance(study.get(section), dict) and key in study[section]:
-            study[section] = dict(study[section])
-            # --config gives nested values as text.
-            if str(study[section].pop(key)).lower() != str(retired.default).lower() and refuse:
-                raise KeyProblem(f"{section}.{key}", f"this key is retired. Remove it: {retired.now}.")
+        given = (
+            study[section].get(key, retired.default)
+            if isinstance(study.get(section), dict)
+            else retired.default
+        )
+        if str(given).lower() != str(retired.default).lower():  # --config gives nested values as text.
+            found[f"{section}.{key}"] = retired.now
+    return found
+
+
+def without_retired_keys(study: dict[str, Any]) -> dict[str, Any]:
+    study = dict(study)
+    for section, key in _RETIRED:
+        if isinstance(study.get(section), dict):
+            study[section] = {name: value for name, value in study[section].items() if name != key}
     return study

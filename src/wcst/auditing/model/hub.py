@@ -44,7 +44,7 @@ def repository_of(model: str, has_weights: bool) -> str | None:
     """The repository that a model's files come from, or None if none does."""
     if ":" in model or Path(model).exists() or model.startswith((".", "/", "~")):
         return None
-    if "/" not in model and model in extra("torchvision").models.list_models():
+    if "/" not in model and (has_weights or model in extra("torchvision").models.list_models()):
         return None
     if name := timm_name(model):
         if has_weights:
