@@ -214,8 +214,8 @@ report:
 compute:
   device: auto                # cpu or cuda. auto is cuda if there is one, or if the scheduler was asked for one
   threads: 1                  # for each job that runs a model
-  graphs: true                # on a GPU, replay training steps and probes as CUDA graphs
-  fork: true                  # jobs that run a model fork from a process that has imported torch
+  graphs: false               # replay training steps and probes as CUDA graphs. `wcst doctor` tries this on your GPU
+  fork: false                 # and this: GPU jobs fork from a process that has imported torch, as CPU jobs always do
   checkpoint_seconds: 120
   downloads: results/_downloads   # shared by all studies
   store: results/_store       # every finished job, so that none is computed twice; `wcst clean` frees it

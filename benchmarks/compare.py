@@ -16,6 +16,7 @@ from benchmarks.workload import State, paper_model, small_solution, small_traini
 from wcst.jobs.workbench import keep_freed_memory
 from wcst.probes.bezier import Curve
 from wcst.probes.vectors import vector_of
+from wcst.training.graphs import use_graphs
 from wcst.training.loop import train
 from wcst.training.settings import TrainSettings
 
@@ -71,11 +72,17 @@ class Row:
 def compare(wanted: list[str]) -> Iterator[Row]:
     spawn = get_context("spawn")
     # The pipeline's jobs set the allocator, and a researcher's script does not.
-    with ProcessPoolExecutor(1, spawn) as theirs, ProcessPoolExecutor(1, spawn, keep_freed_memory) as ours:
+    with ProcessPoolExecutor(1, spawn) as theirs, ProcessPoolExecutor(1, spawn, _as_in_a_job) as ours:
         race = _Race(theirs, ours)
         for name in (name for name in ROWS if name in wanted):
             kind, _, variant = name.partition("_")
             yield Row(name, *getattr(race, kind)(variant.removeprefix("beside_")))
+
+
+def _as_in_a_job() -> None:
+    """With `compute.graphs`. The row `launches` has the times without."""
+    keep_freed_memory()
+    use_graphs(True)
 
 
 class _Race:

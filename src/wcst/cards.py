@@ -26,13 +26,18 @@ for index in range(torch.cuda.device_count()):
 """
 
 
+def has_driver() -> bool:
+    """Whether a job here could find a GPU at all."""
+    return not _are_hidden() and any(path.exists() for path in (_NVIDIA_CONTROL, *_OTHER_CONTROLS))
+
+
 @cache
 def usable_cards() -> tuple[str, ...]:
     """The GPUs on which torch can run, by its names for them, which respect CUDA_VISIBLE_DEVICES.
 
     Only torch knows, so a child process asks it. A machine without any GPU driver is spared those seconds.
     """
-    if _are_hidden() or not any(path.exists() for path in (_NVIDIA_CONTROL, *_OTHER_CONTROLS)):
+    if not has_driver():
         return ()
     answer = subprocess.run([sys.executable, "-P", "-c", _TRY_EACH_CARD], capture_output=True, text=True)
     return tuple(re.findall(r"^cuda:\d+$", answer.stdout, re.MULTILINE))

@@ -56,16 +56,38 @@ def test_each_probe_of_a_sound_model_passes(device):
 @pytest.mark.gpu
 def test_graphs_and_forking_agree_with_the_plain_way():
     model = {"model": "resnet20", "options": {"width": 2}, "image_size": 8, "classes": 2, "batch": 16}
-    findings = [speedups.graphs("net", model | {"precision": "auto"}), *speedups.forking()]
-    assert [finding.grade for finding in findings] == ["ok", "ok"]
+    findings = [speedups.graphs("net", model | {"precision": "auto"}, True), speedups.forking(True)]
+    assert all("has the same losses" in finding.text for finding in findings)
 
 
 @pytest.mark.gpu
 def test_graphs_that_do_not_replay_fail_the_doctor(monkeypatch):
     monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda _: None)
     model = {"model": "ffnet", "options": {"hidden": [8]}, "image_size": 8, "classes": 2, "batch": 16}
-    finding = speedups.graphs("net", model | {"precision": "auto"})
+    finding = speedups.graphs("net", model | {"precision": "auto"}, True)
     assert finding.grade == "FAILS" and "graphs: false" in finding.text
+
+
+@pytest.mark.parametrize(
+    ("loss", "seconds", "is_on", "grade", "advice"),
+    [
+        (1.0, 0.5, False, "note", "{graphs: true}"),
+        (1.0, 0.5, True, "ok", "without."),
+        (1.0, 2.0, True, "note", "{graphs: false}"),
+        (1.1, 0.5, True, "FAILS", "{graphs: false}"),
+        (1.1, 0.5, False, "note", "Leave compute.graphs off"),
+    ],
+)
+def test_graphs_are_advised_only_if_they_agree_and_are_faster(
+    monkeypatch, loss, seconds, is_on, grade, advice
+):
+    """The plain way has a loss of 1 and takes a second."""
+    monkeypatch.setattr(
+        speedups, "_train", lambda _, __, replay: ([loss], seconds) if replay else ([1.0], 1.0)
+    )
+    model = {"model": "ffnet", "options": {"hidden": [8]}, "image_size": 8, "classes": 2, "precision": "auto"}
+    finding = speedups.graphs("net", model, is_on)
+    assert finding.grade == grade and advice in finding.text
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="this machine's GPU works")

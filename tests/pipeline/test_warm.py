@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
 from wcst.pipeline import warm
 
@@ -25,11 +26,15 @@ def test_jobs_share_a_parent_and_no_state_and_give_a_fresh_process_s_bytes(own):
     )
 
 
-def test_without_compute_fork_a_job_that_runs_a_model_starts_afresh(own):
-    own.edit("nets.py", new='import sys\nopen("seen", "w").write(" ".join(sys.orig_argv))\n')
-    own.configure({"compute": {"fork": False}})
-    own.snakemake("--cores", "1", "--until", "train")
-    assert "--serve" not in (own.folder / "seen").read_text()
+def test_a_job_that_may_use_a_gpu_is_forked_only_on_request(monkeypatch):
+    def serves(imports, **compute):
+        return warm.serves(imports, SimpleNamespace(**{"device": "auto", "fork": False} | compute))
+
+    monkeypatch.setattr(warm, "has_driver", lambda: True)
+    assert not serves({"torch"})
+    assert serves({"pandas"}) and serves({"torch"}, device="cpu") and serves({"torch"}, fork=True)
+    monkeypatch.setattr(warm, "has_driver", lambda: False)
+    assert serves({"torch"})
 
 
 DRIVER_SPY = """

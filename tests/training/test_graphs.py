@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -37,11 +38,12 @@ class Flipping(nn.Module):
 
 @pytest.fixture
 def replays(monkeypatch):
-    """A list that grows by one with every replay."""
+    """Turns graphs on, and gives a list that grows by one with every replay."""
     seen, usual = [], torch.cuda.CUDAGraph.replay
     monkeypatch.setattr(torch.cuda.CUDAGraph, "replay", lambda graph: (seen.append(1), usual(graph)))
-    yield seen
     wcst.use_graphs(True)
+    yield seen
+    wcst.use_graphs(False)
 
 
 def both_ways(work):
@@ -73,6 +75,27 @@ def test_tensors_that_a_sweep_has_yet_to_read_are_saved_when_it_is_stopped(tmp_p
         Checkpoint(tmp_path / "state", stopping=lambda: len(measured) == 70).sweep(range(150), square)
     found = Checkpoint(tmp_path / "state").sweep(range(150), square)
     assert measured == list(range(150)) and found == [[number, number**2] for number in range(150)]
+
+
+def test_a_probe_reads_its_losses_back_many_at_a_time(monkeypatch):
+    """On a GPU each of these calls waits for it; a new permutation has to be copied there."""
+    model, data, calls = small("resnet20"), planted_split().diagonal, []
+
+    def counted(usual):
+        return lambda *arguments, **named: calls.append(1) or usual(*arguments, **named)
+
+    def count(probe):
+        calls.clear()
+        probe()
+        return len(calls)
+
+    for owner, name in ((torch.Tensor, "item"), (torch.Tensor, "tolist"), (torch, "randperm")):
+        monkeypatch.setattr(owner, name, counted(getattr(owner, name)))
+    surfaces = [count(partial(wcst.loss_surface, model, data, points=n, device="cpu")) for n in (2, 2, 8)]
+    assert surfaces[1] == surfaces[2]
+    curvature = partial(wcst.mean_curvature, model, data, pairs=2, sample=64, device="cpu")
+    curvatures = [count(partial(curvature, range(1, 1 + radii))) for radii in (1, 1, 20)]
+    assert curvatures[1] == curvatures[2]
 
 
 @pytest.mark.gpu
@@ -155,9 +178,9 @@ def test_a_surface_s_points_do_not_each_wait_for_the_gpu():
 
 
 @pytest.mark.gpu
-def test_one_run_after_another_takes_no_more_of_the_gpu():
+def test_one_run_after_another_takes_no_more_of_the_gpu(replays):
     data, reserved = planted_split().diagonal, []
     for _ in range(6):
         wcst.train(small("resnet20"), data, STRICT)
         reserved.append(torch.cuda.memory_reserved())
-    assert reserved[-1] <= reserved[1]
+    assert replays and reserved[-1] <= reserved[1]

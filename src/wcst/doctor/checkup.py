@@ -55,7 +55,17 @@ def _plan(survey: Survey, at_once: int) -> Plan:
         if same and (name == probed or name in study.run.architectures):
             models[name] = same[0]
     experiments, threads = list(study.run.experiments), study.compute.threads
-    return Plan(models, timed, probed, experiments, study.probes.statistics, threads, at_once)
+    return Plan(
+        models,
+        timed,
+        probed,
+        experiments,
+        study.probes.statistics,
+        threads,
+        at_once,
+        study.compute.graphs,
+        study.compute.fork,
+    )
 
 
 def _in_a_job(plan: Plan, study: Config, studies: list[str], profile: str) -> Trial:

@@ -1,7 +1,6 @@
 """CUDA graphs and forking beside the plain way, on this card: do they agree with it, and are they faster?"""
 
 import time
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import Any
@@ -12,47 +11,58 @@ from wcst.doctor.finding import Finding
 
 _STEPS_AN_EPOCH, _EPOCHS = 8, 3
 _TOLERANCE = 1e-3  # Both ways launch the same kernels. Only one without a deterministic version may differ.
-_SLOWER = 1.1  # Timings this close are noise.
+_NOISE = 1.1  # A ratio of two timings that means nothing.
 _TINY = {"model": "ffnet", "options": {"hidden": [8]}, "image_size": 8, "batch": 16, "classes": 2}
 
 
-def graphs(name: str, model: dict[str, Any]) -> Finding:
-    """`model` is as `estimate.speed.measure` takes it."""
+def graphs(name: str, model: dict[str, Any], is_on: bool) -> Finding:
+    """`model` is as `estimate.speed.measure` takes it, and `is_on` is the study's setting."""
     from wcst.training.graphs import can_replay
 
     if not can_replay(_build(model)):
         return Finding("ok", "graphs", f"{name} has layers or hooks of its own, so it runs without graphs.")
-    off = "Set compute: {graphs: false}."
     try:
         expected, found = (_train(model, "float32", replay)[0] for replay in (False, True))
         plain, replayed = (_train(model, model["precision"], replay)[1] for replay in (False, True))
     except Exception as error:  # Whatever it is, the study would meet it too.
-        return Finding("FAILS", "graphs", f"{name} stops: {' '.join(str(error).split())[:300]} {off}")
+        return _broken("graphs", f"{name} stops with graphs: {_words(error)}", is_on)
     if not np.allclose(found, expected, rtol=_TOLERANCE, atol=0):
-        return Finding("FAILS", "graphs", f"{name} has other losses with graphs than without. {off}")
+        return _broken("graphs", f"{name} has other losses with graphs than without.", is_on)
     text = f"{name} has the same losses; a step takes {1e3 * replayed:.1f} ms, and {1e3 * plain:.1f} without."
-    if replayed > _SLOWER * plain:
-        return Finding("note", "graphs", f"{text} {off}")
-    return Finding("ok", "graphs", text)
+    return _sound("graphs", text, plain / replayed, is_on)
 
 
-def forking() -> Iterator[Finding]:
+def forking(is_on: bool) -> Finding:
     """A tiny job in a fresh process, and in one forked from a process that has imported torch."""
-    off = "Set compute: {fork: false}."
     expected, fresh = _tiny_job("spawn")
     get_context("forkserver").set_forkserver_preload(["pandas", "torch._dynamo"])
     try:
         _tiny_job("forkserver")  # The first one waits for the server's imports.
         found, forked = _tiny_job("forkserver")
     except Exception as error:
-        yield Finding("FAILS", "fork", f"a forked job stops: {' '.join(str(error).split())[:300]} {off}")
-        return
+        return _broken("fork", f"a forked job stops: {_words(error)}", is_on)
     if found != expected:
-        yield Finding("FAILS", "fork", f"a forked job has other losses than a fresh one. {off}")
-    else:
-        yield Finding(
-            "ok", "fork", f"a tiny job has the same losses in {forked:.1f} s, and {fresh:.1f} unforked."
-        )
+        return _broken("fork", "a forked job has other losses than a fresh one.", is_on)
+    text = f"a tiny job has the same losses; it takes {forked:.1f} s, and {fresh:.1f} unforked."
+    return _sound("fork", text, fresh / forked, is_on)
+
+
+def _broken(key: str, text: str, is_on: bool) -> Finding:
+    if is_on:
+        return Finding("FAILS", key, f"{text} Set compute: {{{key}: false}}.")
+    return Finding("note", key, f"{text} Leave compute.{key} off.")
+
+
+def _sound(key: str, text: str, times_faster: float, is_on: bool) -> Finding:
+    if times_faster > _NOISE and not is_on:
+        return Finding("note", key, f"{text} Set compute: {{{key}: true}}.")
+    if times_faster < 1 / _NOISE and is_on:
+        return Finding("note", key, f"{text} Set compute: {{{key}: false}}.")
+    return Finding("ok", key, text)
+
+
+def _words(error: Exception) -> str:
+    return " ".join(str(error).split())[:300]
 
 
 def _tiny_job(start_method: str) -> tuple[list[float], float]:
@@ -86,6 +96,6 @@ def _train(model: dict[str, Any], precision: Any, replay: bool) -> tuple[list[fl
     try:
         history = train(_build(model), data, settings, device=device, watch=lambda _: time.perf_counter())
     finally:
-        use_graphs(True)
+        use_graphs(False)
     clock = [seconds for _, seconds in history.watched]
     return history.losses, (clock[-1] - clock[1]) / (_STEPS_AN_EPOCH * (_EPOCHS - 1))

@@ -24,6 +24,8 @@ class Plan:
     statistics: str = "batch"
     threads: int = 1
     at_once: int = 1
+    graphs: bool = False
+    fork: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,10 +54,12 @@ def try_machine(plan: Plan, device: str, start: str = "spawn") -> Trial:
         with ProcessPoolExecutor(1, get_context(start)) as pool:
             trial, found = pool.submit(_examine, plan, device).result()
         if found == "cuda":
-            trial.findings.extend(speedups.forking())
+            trial.findings.append(speedups.forking(plan.fork))
         if found:
             workers = min(trial.at_once, MOST_TIMED)
-            return replace(trial, machine=measure(plan.timed, found, plan.threads, workers, start))
+            return replace(
+                trial, machine=measure(plan.timed, found, plan.threads, workers, start, plan.graphs)
+            )
     except Exception as error:
         trial.findings.append(Finding("FAILS", "numbers", f"the trial stops: {' '.join(str(error).split())}"))
     return trial
@@ -90,5 +94,5 @@ def _examine(plan: Plan, wanted: str) -> tuple[Trial, str | None]:
         return Trial([*findings, Finding("FAILS", "memory", text)], 1, total), None
     fit = max(1, int(total / (_SPARE * step + _CONTEXT_GB)))
     findings.append(Finding("ok", "memory", f"the largest training step takes {step:.1f} GB of the GPU."))
-    findings += [speedups.graphs(name, model) for name, model in plan.models.items()]
+    findings += [speedups.graphs(name, model, plan.graphs) for name, model in plan.models.items()]
     return Trial(findings, min(plan.at_once, fit), total), "cuda"

@@ -45,13 +45,14 @@ def models_of(config: Config, jobs: Iterable[Job]) -> list[dict[str, Any]]:
 
 def time_here(config: Config, jobs: Iterable[Job]) -> Machine:
     compute = config.compute
-    return measure(models_of(config, jobs), compute.device, compute.threads, min(workers(config), MOST_TIMED))
+    at_once = min(workers(config), MOST_TIMED)
+    return measure(models_of(config, jobs), compute.device, compute.threads, at_once, graphs=compute.graphs)
 
 
 def costs(config: Config, jobs: Mapping[Job, Work], machine: Machine) -> dict[Job, Cost]:
     """`machine` has the speeds of `models_of` these jobs."""
     speeds = dict(zip(map(digest, models_of(config, jobs)), machine.speeds, strict=True))
-    start = machine.start * (_FORKED if machine.device == "cpu" else 1)
+    start = machine.start * (_FORKED if machine.device == "cpu" or config.compute.fork else 1)
     found = {
         job: _modelling(job, work, [speeds[digest(model)] for model in timed], start)
         if (timed := _models(job, config))

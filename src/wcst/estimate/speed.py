@@ -32,20 +32,30 @@ class Machine:
 
 
 def measure(
-    models: list[dict[str, Any]], device: str, threads: int, workers: int, start: str = "spawn"
+    models: list[dict[str, Any]],
+    device: str,
+    threads: int,
+    workers: int,
+    start: str = "spawn",
+    graphs: bool = False,
 ) -> Machine:
     """Each model has `model`, `options`, `image_size`, `classes`, `batch` and `precision`."""
     with ProcessPoolExecutor(workers, get_context(start)) as pool:
-        running = [pool.submit(_measure, models, device, threads, time.time()) for _ in range(workers)]
+        running = [
+            pool.submit(_measure, models, device, threads, graphs, time.time()) for _ in range(workers)
+        ]
         return running[0].result()
 
 
-def _measure(models: list[dict[str, Any]], wanted: str, threads: int, launched: float) -> Machine:
+def _measure(
+    models: list[dict[str, Any]], wanted: str, threads: int, graphs: bool, launched: float
+) -> Machine:
     import torch
 
     from wcst.jobs.workbench import keep_freed_memory
     from wcst.models.build import build_model
     from wcst.training.device import choose_device
+    from wcst.training.graphs import use_graphs
     from wcst.training.inference import outputs
     from wcst.training.loop import make_optimizer, train
     from wcst.training.pictures import Pictures
@@ -54,6 +64,7 @@ def _measure(models: list[dict[str, Any]], wanted: str, threads: int, launched: 
     sys.path.insert(0, str(Path.cwd()))  # The user's own model.
     keep_freed_memory()
     torch.set_num_threads(threads)
+    use_graphs(graphs)
     device = choose_device(wanted)
     make_optimizer([torch.nn.Parameter(torch.zeros(1, device=device))], TrainSettings())
     start = time.time() - launched

@@ -25,7 +25,7 @@ class Task:
     sources: dict[str, Path]
     device: str = "cpu"
     threads: int = 1
-    graphs: bool = True
+    graphs: bool = False
     log: Path | None = None
     state: Path | None = None
     state_key: str = ""

@@ -10,6 +10,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
+from wcst.cards import has_driver
+from wcst.config.schema import Compute
 from wcst.home import Home
 
 # What a job's code imports, and what is loaded ahead for it. torch's optimisers import its compiler.
@@ -55,6 +57,11 @@ class _Parent:
 
 
 _idle: dict[object, list[_Parent]] = defaultdict(list)
+
+
+def serves(imports: Collection[str], compute: Compute) -> bool:
+    may_use_gpu = "torch" in imports and compute.device != "cpu" and has_driver()
+    return compute.fork or not may_use_gpu
 
 
 def run(ticket: Path, script: str, imports: Collection[str], threads: int, scratch: str | None) -> None:

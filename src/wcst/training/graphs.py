@@ -18,11 +18,11 @@ from wcst.training.device import device_of
 Found = TypeVar("Found")
 
 _KNOWN_LAYERS = ("torch.nn.modules.", "torchvision.models.", "torchvision.ops.", "wcst.")
-_wanted = True
+_wanted = False
 
 
 def use_graphs(wanted: bool) -> None:
-    """Turn CUDA graphs on or off for this process. They change the speed, and no result."""
+    """Turn CUDA graphs on or off for this process. They launch the same kernels, with less waiting."""
     global _wanted
     _wanted = wanted
 

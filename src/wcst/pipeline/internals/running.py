@@ -70,7 +70,7 @@ def _cached_or_run(usual: Any, executor: Any, job: Job, *arguments: Any) -> None
 
     def work(ticket: Path, imports: set[str]) -> None:
         _running.ticket, _running.call, _running.imports = ticket, call, imports
-        _running.may_fork = workflow.wcst.run.studies[0].compute.fork or "torch" not in imports
+        _running.may_fork = warm.serves(imports, workflow.wcst.run.studies[0].compute)
         try:
             usual(executor, job, *arguments)
         except RuleException as error:
