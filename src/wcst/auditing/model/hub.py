@@ -22,6 +22,7 @@ def split_revision(name: str) -> tuple[str, str | None]:
 def download(repository: str, revision: str | None, weights: bool) -> Path:
     """The model's files in Hugging Face's cache, in a folder that is named for their commit."""
     hub = extra("huggingface_hub", "transformers")
+    extra("huggingface_hub.utils", "transformers").disable_progress_bars()
     patterns = [*CONFIGS, *_WEIGHTS] if weights else [*CONFIGS]
     try:
         folder = Path(hub.snapshot_download(repository, revision=revision, allow_patterns=patterns))
