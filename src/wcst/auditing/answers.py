@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import special
 
 from wcst.auditing import labels as labelling
-from wcst.auditing.coding import Coded, among, are_numbers, categories, class_names, few, places_among, spell
+from wcst.auditing.coding import Coded, among, are_numbers, categories, class_names, few, places_among
 from wcst.auditing.naming import FILLER_WORDS, OUTPUT_WORDS, Namer
 from wcst.auditing.order import check_numbering, fitting_reading
 from wcst.balance.factor import FEW_VALUES
@@ -70,6 +70,11 @@ def check_threshold(threshold: float | None) -> None:
         raise InputError(f"--threshold {threshold} is no number. Give one such as 0.5.")
 
 
+def check_threshold_fits(threshold: float | None, classes: int) -> None:
+    if threshold is not None and classes > 2:
+        raise InputError(f"--threshold is for two classes, and there are {classes}. Leave it out.")
+
+
 def _holds_scores(column: pd.Series, labels: Coded) -> bool:
     """Numbers with a fraction, unless the classes are called that."""
     numbers = pd.to_numeric(pd.Series(column.dropna().unique()[:1000], dtype=object), errors="coerce")
@@ -84,8 +89,7 @@ def _marks(labels: Coded, said: Coded | None, outputs: int, classes: Sequence[An
     """The labels that stand for no label: they look so, and the model has no such class."""
     marks = labelling.marks_for_no_label(labels.names)
     if classes is not None:
-        places = places_among(marks, [spell(name) for name in classes])
-        return [mark for mark, place in zip(marks, places, strict=True) if place < 0]
+        return labelling.not_among(marks, classes)
     if said is None:
         return marks if len(labels.names) > outputs else []
     return [mark for mark in marks if not _is_predicted(mark, labels, among(said, labels.names))]
@@ -258,8 +262,7 @@ def with_scores(
     are_logits: bool = False,
 ) -> Answers:
     """`values` has a probability or a logit for each class, in the classes' order."""
-    if threshold is not None and len(labels.names) > 2:
-        raise InputError(f"--threshold is for two classes, and there are {len(labels.names)}. Leave it out.")
+    check_threshold_fits(threshold, len(labels.names))
     answered = predicted.codes >= 0
     sums = values.sum(1)[answered]
     lowest, highest = (end(values, axis=None, initial=0) for end in (np.fmin.reduce, np.fmax.reduce))

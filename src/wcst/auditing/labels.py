@@ -3,10 +3,11 @@
 import csv
 import re
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 
-from wcst.auditing.coding import Coded, are_numbers, few
+from wcst.auditing.coding import Coded, are_numbers, few, places_among, spell
 from wcst.balance.factor import FEW_VALUES
 from wcst.errors import InputError
 from wcst.spreadsheet.values import NOT_AVAILABLE
@@ -50,6 +51,12 @@ def _all_but_two(names: Sequence[str], marks: list[str]) -> list[str]:
     """A task has two classes at least, so with -1 and 1, or none and tumour, neither is a mark."""
     likeliest_class_first = sorted(marks, key=lambda name: (name.lower() in NOT_AVAILABLE, name != "-1"))
     return likeliest_class_first[2 - (len(names) - len(marks)) :]
+
+
+def not_among(marks: list[str], classes: Sequence[Any]) -> list[str]:
+    """The marks that the user has not listed as classes."""
+    places = places_among(marks, [spell(name) for name in classes])
+    return [mark for mark, place in zip(marks, places, strict=True) if place < 0]
 
 
 def without(coded: Coded, dropped: Collection[str]) -> Coded:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from wcst.auditing import depth
 from wcst.auditing import labels as labelling
-from wcst.auditing.coding import Coded, are_numbers, categories, places_among, spell
+from wcst.auditing.coding import Coded, are_numbers, categories
 from wcst.auditing.columns import find_group, group_note, passed_over, why_no_cue
 from wcst.auditing.files import in_file, typed, written_labels
 from wcst.auditing.held_out import VALIDATION_INSTEAD, check_held_out, check_test_labels
@@ -146,8 +146,7 @@ def _without_marks(
     names = categories(rows["label"]).names
     marks = labelling.marks_for_no_label(names)
     if classes:
-        places = places_among(marks, [spell(name) for name in classes])
-        marks = [mark for mark, place in zip(marks, places, strict=True) if place < 0]
+        marks = labelling.not_among(marks, classes)
     else:
         # Such as none or unknown, which a model may well have been trained to say.
         sure = labelling.marks_for_no_label(names, doubtful_too=False)

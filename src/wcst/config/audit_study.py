@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from wcst.auditing.answers import check_threshold_fits
 from wcst.auditing.listing import list_pictures
 from wcst.auditing.settings import Layout, ModelSpec
 from wcst.config.load import merge, read_study, validate
@@ -41,8 +42,8 @@ def write_audit_study(
         )
     chosen = more.get("audit", {})
     rows = list_pictures(table, images, layout, chosen.get("classes"), bool(model.transform)).rows
-    if chosen.get("threshold") and "label" in rows and (classes := rows["label"].nunique()) > 2:
-        raise InputError(f"--threshold is for two classes, and there are {classes}. Leave it out.")
+    if "label" in rows:
+        check_threshold_fits(chosen.get("threshold"), rows["label"].nunique())
     audit = {
         "model": _given(model),
         "table": table and str(table),

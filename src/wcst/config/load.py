@@ -60,8 +60,9 @@ def load_config(files: Sequence[Path], overrides: dict[str, Any] | None = None) 
 
 def validate(given: dict[str, Any], files: Sequence[Path] = ()) -> Config:
     try:
-        for retired, now in retired_in_use(given).items():
-            raise KeyProblem(retired, f"this key is retired. Remove it: {now}.")
+        if retired := retired_in_use(given):
+            first = next(iter(retired))
+            raise KeyProblem(first, f"this key is retired. Remove it: {retired[first]}.")
         study = Config.model_validate(without_retired_keys(given))
         Sweep(study)  # Checks every point.
         return study

@@ -24,11 +24,9 @@ def retired_in_use(study: dict[str, Any]) -> dict[str, str]:
     """Each key that asks for a retired behaviour, and what happens now instead."""
     found = {}
     for (section, key), retired in _RETIRED.items():
-        given = (
-            study[section].get(key, retired.default)
-            if isinstance(study.get(section), dict)
-            else retired.default
-        )
+        if not isinstance(study.get(section), dict):
+            continue
+        given = study[section].get(key, retired.default)
         if str(given).lower() != str(retired.default).lower():  # --config gives nested values as text.
             found[f"{section}.{key}"] = retired.now
     return found

@@ -88,10 +88,11 @@ class Reading:
                 handle(path)
 
     def _opened(self, path: Path) -> None:
-        name = f"file {unlisted.without_names(path, self._here)}"
+        place = unlisted.portable_path(path, self._here)
+        name = f"file {place}"
         is_new = name not in self._loaded or self._loaded[name]["fingerprint"] == unlisted.GONE
         # Libraries look in their caches for many files that they do not need.
-        is_missed = not path.exists() and not unlisted.is_in_a_cache(unlisted.without_names(path, self._here))
+        is_missed = not path.exists() and not unlisted.is_in_a_cache(place)
         if is_new and (path.is_file() or is_missed):
             self._add("file", path, unlisted.fingerprint_of_file(path))
 
@@ -106,14 +107,14 @@ class Reading:
     def _wrote(self, path: Path) -> None:
         """A log or a download is no input, unless it is read afterwards."""
         self._written.add(path)
-        self._loaded.pop(f"file {unlisted.without_names(path, self._here)}", None)
+        self._loaded.pop(f"file {unlisted.portable_path(path, self._here)}", None)
 
     def _made_folder(self, path: Path) -> None:
         if not path.exists():
             self._wrote(path)
 
     def _add(self, kind: unlisted.Kind, path: Path, fingerprint: str | None) -> None:
-        place = unlisted.without_names(path, self._here)
+        place = unlisted.portable_path(path, self._here)
         self._loaded[f"{kind} {place}"] = {"kind": kind, "file": place, "fingerprint": fingerprint}
 
     def _is_for_the_user(self, frame: FrameType | None, while_importing: bool) -> bool:

@@ -43,7 +43,7 @@ class Call:
     cached: bool
     """Its rule says `cache: True`."""
     modules: list[str]
-    """The user's modules whose functions its `run:` block calls."""
+    """Those that its `run:` block uses, installed ones too."""
 
     def is_built_in(self, home: Home) -> bool:
         return bool(self.script and self.script == home.script(self.script.stem))

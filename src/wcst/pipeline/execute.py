@@ -55,8 +55,10 @@ def restore(
         fits = made.keys() == places.keys() and not fingerprints.changed(made[min(made)]["loaded"])
         if fits and all(store.fetch(made[role], place) for role, place in places.items()):
             shared = recording.reused(plan, made[min(made)])
-            # A kept result was made by other code than today's.
-            _write_records(job, shared if shared["kept"] else _with_own_code(job, shared, fingerprints), made)
+            if not shared["kept"]:  # A kept result was made by other code than today's.
+                own_files = fingerprints.own_files(job.modules, shared["loaded"])
+                shared["own_code"] = _keep_own_code(job, own_files, fingerprints)
+            _write_records(job, shared, made)
             return True
     return False
 
@@ -77,9 +79,10 @@ def compute(job: Job, plan: Record, fingerprints: Fingerprints, work: Work, **ho
         state_key=action_of(plan, plan),
         **how,
     )
-    with _ticket(job, task, fingerprints) as ticket:
+    imports = fingerprints.imports(job.modules)
+    with _ticket(job, task, fingerprints, imports) as ticket:
         try:
-            work(ticket, fingerprints.imports(job.modules))
+            work(ticket, imports)
         except Exception:
             if message := _report(ticket).get("error"):
                 raise ScriptError(message) from None
@@ -87,10 +90,10 @@ def compute(job: Job, plan: Record, fingerprints: Fingerprints, work: Work, **ho
         run |= _report(ticket) | {"seconds": round(time.monotonic() - start, 2)}
     checked_sources(job)
     state.unlink(missing_ok=True)
-    own_files = fingerprints.own_files(job.modules, run.get("loaded", {})).values()
-    if not recording.are_committed(Home.installed(), own_files):
+    own_files = fingerprints.own_files(job.modules, run.get("loaded", {}))
+    if not recording.are_committed(Home.installed(), own_files.values()):
         run["git"] = git | {"dirty": True if git["commit"] else None}
-    return _with_own_code(job, recording.computed(plan, run), fingerprints)
+    return recording.computed(plan, run) | {"own_code": _keep_own_code(job, own_files, fingerprints)}
 
 
 def record(job: Job, shared: Record, store: Store, places: Mapping[str, Path]) -> None:
@@ -124,10 +127,10 @@ def checked_sources(job: Job) -> dict[str, Path]:
     return {role: Path(source.path).expanduser() for role, source in job.locations.items()}
 
 
-def _with_own_code(job: Job, shared: Record, fingerprints: Fingerprints) -> Record:
-    files = fingerprints.own_files(job.modules, shared["loaded"])
-    sources = {name: fingerprints.source(path) for name, path in files.items()}
-    return shared | {"own_code": keep_code(job.root, sources) if job.root.parent.name == "results" else {}}
+def _keep_own_code(job: Job, files: Mapping[str, Path], fingerprints: Fingerprints) -> dict[str, str]:
+    if not job.is_in_a_study:
+        return {}
+    return keep_code(job.root, {name: fingerprints.source(path) for name, path in files.items()})
 
 
 def _write_records(job: Job, shared: Record, measured: Mapping[str, Mapping[str, Any]]) -> Records:
@@ -140,7 +143,7 @@ def _write_records(job: Job, shared: Record, measured: Mapping[str, Mapping[str,
 
 
 @contextlib.contextmanager
-def _ticket(job: Job, task: Task, fingerprints: Fingerprints) -> Iterator[Path]:
+def _ticket(job: Job, task: Task, fingerprints: Fingerprints, imports: set[str]) -> Iterator[Path]:
     counted = {name: path for name, path in fingerprints.files(job.modules).items() if path.suffix == ".py"}
     planned = {
         path.resolve(): (name, fingerprints.parsed(name, path).source) for name, path in counted.items()
@@ -149,7 +152,7 @@ def _ticket(job: Job, task: Task, fingerprints: Fingerprints) -> Iterator[Path]:
     idle = {path.resolve() for name, path in reached.items() if name.startswith("wcst")}
     own_code = any(not name.startswith(("wcst.", "./")) and "/" not in name for name in job.modules[1:])
     with TemporaryDirectory() as folder:
-        ticket = Ticket(task, planned, idle, own_code, fingerprints.imports(job.modules))
+        ticket = Ticket(task, planned, idle, own_code, imports)
         Path(folder, "ticket").write_bytes(pickle.dumps(ticket, 4))
         yield Path(folder, "ticket")
 

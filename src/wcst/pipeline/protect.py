@@ -1,7 +1,7 @@
 """Saving results from Snakemake, which deletes a job's before it starts, and a group's if a member fails."""
 
 import shutil
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
 from wcst.pipeline.execute import storable
@@ -58,10 +58,11 @@ def _displace(path: Path, root: Path) -> Path:
     return shutil.copytree(path, target, symlinks=True) if path.is_dir() else Path(shutil.copy2(path, target))
 
 
-def separate_links(job: Job, store: Store) -> None:
+def linked_results(job: Job) -> Iterator[tuple[Path, Record]]:
+    """Those of wcst's own results whose bytes another file shares."""
     for path in job.outputs.values() if job.built_in else ():
         if path.is_file() and path.stat().st_nlink > 1 and (record := read_record(path)):
-            store.unlink(path, record)
+            yield path, record
 
 
 def put_back(job: Job, store: Store) -> None:

@@ -87,7 +87,8 @@ class Run:
                 (read_json(path) if path.exists() else {}) | places | {"compute.store": study.compute.store},
             )
         for job in self.jobs.values():
-            protect.separate_links(job, self.store(job))
+            for result, record in protect.linked_results(job):
+                self.store(job).separate(result, record)
         for job in scheduled:
             for path, copy in protect.safeguard(job, self.store(job)):
                 self._notices.append(f"note: {path} was not as wcst had made it, so it is saved as {copy}")

@@ -55,6 +55,7 @@ def mean_curvature(
             centre = evaluator.centre
 
             def loss_on(vector: Tensor, rows: Tensor) -> Tensor:
+                """The rows are an argument so that one CUDA graph serves every sample."""
                 return evaluator.loss(vector, pictures[rows] if is_sampled else pictures)
 
             @lru_cache(1)

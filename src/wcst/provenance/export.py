@@ -61,12 +61,14 @@ def export(
         content = file.read_bytes() if file.is_file() and not paths else b""
         return NAMES_A_PATH if any(folder in content for folder in local) else None
 
-    reasons = {
-        path: _why_never_included(record, compact)
-        or (None if faces or is_free(path) else MAY_SHOW_FACES if record["faces"] else MAY_HOLD_PICTURES)
-        or why_withheld(path, root / path)
-        for path, record in records.items()
-    }
+    def why_left_out(path: str, record: Record) -> str | None:
+        if reason := _why_never_included(record, compact):
+            return reason
+        if not faces and not is_free(path):
+            return MAY_SHOW_FACES if record["faces"] else MAY_HOLD_PICTURES
+        return why_withheld(path, root / path)
+
+    reasons = {path: why_left_out(path, record) for path, record in records.items()}
     code = dict(code_for_export(root, records.values()))
     reasons |= {path: why_withheld(path, file) for path, file in code.items()}
     left_out = {path: why for path, why in reasons.items() if why}

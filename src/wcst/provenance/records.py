@@ -27,7 +27,7 @@ _NEEDED = {
     *("inputs", "input_keys", "sources", "behind", "kept"),
     *("git", "packages", "device", "precision", "threads", "slurm_job_id", "started", "seconds"),
 }
-_ADDED_SINCE = {"loaded", "outside", "reused", "temporary", "trains", "own_code"}
+_ADDED_AFTER_FORMAT_1 = {"loaded", "outside", "reused", "temporary", "trains", "own_code"}
 
 
 def record_path(result: Path) -> Path:
@@ -89,7 +89,7 @@ def read_record(result: Path) -> Record | None:
         record["trains"] = "optimizer" in record["settings"]
     if found < 3:
         record["own_code"] = {}
-    return record if record.keys() >= _ADDED_SINCE else None
+    return record if record.keys() >= _ADDED_AFTER_FORMAT_1 else None
 
 
 def key_of(recipe: Record) -> str:

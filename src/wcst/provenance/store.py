@@ -84,7 +84,7 @@ class Store:
             return True
         return False
 
-    def unlink(self, result: Path, record: Record) -> None:
+    def separate(self, result: Path, record: Record) -> None:
         """Give a result bytes of its own. A store of format 1 linked it to its object, and so to others."""
         stored = self._object(record)
         if stored.exists() and stored.samefile(result):

@@ -10,7 +10,7 @@ from wcst.errors import InputError
 from wcst.files import sha256
 from wcst.home import Home
 from wcst.staleness.syntax import Parsed, parse
-from wcst.staleness.unlisted import GONE, is_in_a_cache, present_fingerprint, without_names
+from wcst.staleness.unlisted import GONE, is_in_a_cache, portable_path, present_fingerprint
 
 SCRIPT = "scripts."
 # The index of public names, and progress lines. No result can depend on either.
@@ -82,7 +82,7 @@ class Fingerprints:
     def note(self, name: str, path: Path, source: bytes) -> dict[str, str | None]:
         """A module's entry of `Loaded`."""
         by_name = self._locate(name, None)
-        file = None if by_name and by_name.resolve() == path.resolve() else without_names(path, Path.cwd())
+        file = None if by_name and by_name.resolve() == path.resolve() else portable_path(path, Path.cwd())
         return {"file": file, "fingerprint": parse(source).fingerprint}
 
     def refreshed(self, loaded: Loaded) -> Loaded:

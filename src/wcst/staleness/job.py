@@ -45,6 +45,11 @@ class Job:
         return f"{self.rule} {self.name}"
 
     @property
+    def is_in_a_study(self) -> bool:
+        """A rule of the user's own may write elsewhere."""
+        return self.root.parent.name == "results"
+
+    @property
     def recipe(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("key", "settings", "code", "sources", "input_keys")}
 

@@ -17,7 +17,7 @@ _UPSTREAM = ["an input has changed"]
 
 def unfinished_mark(job: Job) -> Path:
     """A file that is there while a run may have deleted the job's results, or half written them."""
-    folder = job.root / WORK if job.root.parent.name == "results" else Path(".snakemake/wcst")
+    folder = job.root / WORK if job.is_in_a_study else Path(".snakemake/wcst")
     return folder / "unfinished" / digest([job.within(path) for path in job.outputs.values()])[:16]
 
 

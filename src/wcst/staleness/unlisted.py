@@ -55,7 +55,7 @@ def is_in_a_cache(place: str) -> bool:
     return ".cache" in Path(place).parts
 
 
-def without_names(path: Path, here: Path) -> str:
+def portable_path(path: Path, here: Path) -> str:
     """A path as told from the working folder or from the home folder, so that it names no user."""
     if path.is_relative_to(Path.home()) and not here.is_relative_to(Path.home()):
         return str("~" / path.relative_to(Path.home()))
