@@ -10,8 +10,8 @@ import torch
 
 from benchmarks import balance, launches, overheads
 from benchmarks.compare import PEERS, ROWS, compare
-from wcst.training.arithmetic import resolve_precision
-from wcst.training.device import choose_device
+from wcst.networks.training.arithmetic import resolve_precision
+from wcst.networks.training.device import choose_device
 
 
 def main(wanted: list[str]) -> int:

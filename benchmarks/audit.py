@@ -135,10 +135,10 @@ def beside_fairlearn() -> dict[str, float]:
 
 
 def stream(folder: Path, count: int) -> float:
-    from wcst.auditing.looks import write_looks
-    from wcst.auditing.model.classifier import obtain
-    from wcst.auditing.model.predict import write_outputs
-    from wcst.auditing.settings import ModelSpec
+    from wcst.auditing.pictures.classifier import obtain
+    from wcst.auditing.pictures.looks import write_looks
+    from wcst.auditing.pictures.predict import write_outputs
+    from wcst.networks.loading.spec import ModelSpec
 
     classifier = obtain(ModelSpec("benchmarks.planting:small", str(folder / "weights.pt")), ["a", "b"])
     files = [f"{row % 1000}.bmp" for row in range(count)]

@@ -12,13 +12,13 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from torch.utils.data import DataLoader, TensorDataset
 
 from benchmarks.workload import State, as_tensors, paper_model, small_model, small_training_set, sprites
-from wcst.probes.bezier import Curve
-from wcst.probes.path import Plane
-from wcst.probes.surface import filter_direction
-from wcst.probes.vectors import unit_direction
-from wcst.splits.part import Part
-from wcst.training.device import choose_device
-from wcst.training.settings import TrainSettings
+from wcst.data.splits.part import Part
+from wcst.experiments.path.measure import Plane
+from wcst.experiments.path.measure_curve import Curve
+from wcst.experiments.surface.measure import filter_direction
+from wcst.networks.probing.vectors import unit_direction
+from wcst.networks.training.device import choose_device
+from wcst.networks.training.settings import TrainSettings
 
 
 def plain(model: nn.Module) -> nn.Module:

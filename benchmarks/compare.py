@@ -13,12 +13,12 @@ import torch
 
 from benchmarks import baseline, peers, product
 from benchmarks.workload import State, paper_model, small_solution, small_training_set, sprites
-from wcst.jobs.workbench import keep_freed_memory
-from wcst.probes.bezier import Curve
-from wcst.probes.vectors import vector_of
-from wcst.training.graphs import use_graphs
-from wcst.training.loop import train
-from wcst.training.settings import TrainSettings
+from wcst.engine.jobs.workbench import keep_freed_memory
+from wcst.experiments.path.measure_curve import Curve
+from wcst.networks.probing.vectors import vector_of
+from wcst.networks.training.graphs import use_graphs
+from wcst.networks.training.loop import train
+from wcst.networks.training.settings import TrainSettings
 
 ON_GPU = torch.cuda.is_available()
 ADAM = TrainSettings(epochs=6 if ON_GPU else 4)

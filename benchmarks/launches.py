@@ -10,14 +10,14 @@ import torch
 
 from benchmarks.compare import TRAINING
 from benchmarks.workload import CLASSES, paper_model, sprites
-from wcst.models.build import build_model
-from wcst.probes.bezier import Curve
-from wcst.probes.curvature import mean_curvature
-from wcst.probes.path import loss_planes
-from wcst.probes.surface import loss_surface
-from wcst.probes.vectors import vector_of
-from wcst.training.graphs import counting_waits, use_graphs
-from wcst.training.loop import train
+from wcst.experiments.curvature.measure import mean_curvature
+from wcst.experiments.path.measure import loss_planes
+from wcst.experiments.path.measure_curve import Curve
+from wcst.experiments.surface.measure import loss_surface
+from wcst.networks.models.build import build_model
+from wcst.networks.probing.vectors import vector_of
+from wcst.networks.training.graphs import counting_waits, use_graphs
+from wcst.networks.training.loop import train
 
 _PICTURES, _RADII = 3500, np.geomspace(1, 300, 10).tolist()
 Probe = Callable[[int], int]

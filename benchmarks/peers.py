@@ -7,7 +7,7 @@ from torch import nn
 
 from benchmarks.baseline import plain
 from benchmarks.workload import State, as_tensors, paper_model, sprites
-from wcst.training.device import choose_device
+from wcst.networks.training.device import choose_device
 
 
 def _model_and_data(state: State, pictures: int) -> tuple[nn.Module, tuple[torch.Tensor, ...]]:

@@ -12,18 +12,19 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.planting import KINDS, faces, plant, train_small
-from wcst.auditing.listing import list_pictures
-from wcst.auditing.looks import VIEWS, write_looks
-from wcst.auditing.model.classifier import load
-from wcst.auditing.model.fetch import fetch_model
-from wcst.auditing.model.predict import write_outputs
-from wcst.auditing.model.remedies import try_remedy
-from wcst.auditing.outcome import read_outcomes
-from wcst.auditing.settings import REMEDIES, Layout, ModelSpec, RemedySettings, SliceSettings
-from wcst.auditing.slices import find_slices
-from wcst.auditing.stream import open_rows
-from wcst.auditing.tables import fails
-from wcst.auditing.targets import compare_remedies, remedy_rows
+from wcst.auditing.pictures.classifier import load
+from wcst.auditing.pictures.fetch import fetch_model
+from wcst.auditing.pictures.listing import list_pictures
+from wcst.auditing.pictures.looks import VIEWS, write_looks
+from wcst.auditing.pictures.outcome import read_outcomes
+from wcst.auditing.pictures.predict import write_outputs
+from wcst.auditing.pictures.remedies import try_remedy
+from wcst.auditing.pictures.slices import find_slices
+from wcst.auditing.pictures.stream import open_rows
+from wcst.auditing.pictures.tables import fails
+from wcst.auditing.pictures.targets import compare_remedies, remedy_rows
+from wcst.auditing.settings import REMEDIES, Layout, RemedySettings, SliceSettings
+from wcst.networks.loading.spec import ModelSpec
 
 TOP, PRECISION, MARGIN = 25, 0.8, 0.10
 

@@ -5,13 +5,13 @@ import time
 import numpy as np
 
 from benchmarks.workload import State, paper_model, small_model, small_training_set, sprites
-from wcst.probes.bezier import Curve
-from wcst.probes.curvature import mean_curvature
-from wcst.probes.hessian import hessian_trace
-from wcst.probes.path import loss_planes
-from wcst.probes.surface import loss_surface
-from wcst.training.loop import train
-from wcst.training.settings import Precision, TrainSettings
+from wcst.experiments.curvature.measure import mean_curvature
+from wcst.experiments.curvature.measure_hessian import hessian_trace
+from wcst.experiments.path.measure import loss_planes
+from wcst.experiments.path.measure_curve import Curve
+from wcst.experiments.surface.measure import loss_surface
+from wcst.networks.training.loop import train
+from wcst.networks.training.settings import Precision, TrainSettings
 
 
 def training(name: str, pictures: int, settings: TrainSettings) -> tuple[list[float], list[float]]:

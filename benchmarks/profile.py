@@ -10,10 +10,10 @@ from torch.profiler import profile
 
 from benchmarks.compare import TRAINING
 from benchmarks.workload import paper_model, sprites
-from wcst.jobs.workbench import keep_freed_memory
-from wcst.probes.hessian import hessian_trace
-from wcst.probes.surface import loss_surface
-from wcst.training.loop import train
+from wcst.engine.jobs.workbench import keep_freed_memory
+from wcst.experiments.curvature.measure_hessian import hessian_trace
+from wcst.experiments.surface.measure import loss_surface
+from wcst.networks.training.loop import train
 
 _PRODUCTS = ("convolution", "mm", "attention")
 

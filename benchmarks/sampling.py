@@ -8,7 +8,7 @@ from torch import nn
 
 import wcst
 from benchmarks.workload import SMALL_SIDE, small_solution, small_training_set, sprites
-from wcst.jobs.workbench import keep_freed_memory
+from wcst.engine.jobs.workbench import keep_freed_memory
 
 DIAGONAL, SAMPLE = 3500, 1024
 CUES = "color", "shape"

@@ -5,10 +5,10 @@ import torch
 from torch import Tensor, nn
 
 from wcst.data.renderer import render
-from wcst.models.build import build_model
-from wcst.splits.part import Part
-from wcst.training.loop import train
-from wcst.training.settings import TrainSettings
+from wcst.data.splits.part import Part
+from wcst.networks.models.build import build_model
+from wcst.networks.training.loop import train
+from wcst.networks.training.settings import TrainSettings
 
 CLASSES, SMALL_SIDE = 3, 32
 State = dict[str, Tensor]

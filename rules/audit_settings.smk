@@ -2,7 +2,7 @@
 from functools import cache
 
 from wcst.data.folders import files_under
-from wcst.provenance.records import read_record
+from wcst.engine.provenance.records import read_record
 
 AUDIT = study.audit
 WORKED = RESULTS / "audit"

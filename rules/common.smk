@@ -13,15 +13,16 @@ import sys
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
-from wcst.config.departures import differences, scale_note
+from wcst.results.departures.describe import differences, scale_note
 from wcst.config.schema import EXPERIMENTS, PROBES
 from wcst.config.subject import Subject, slug
 from wcst.config.sweep import Sweep
+from wcst.results.notebook.moved import FIGURE_MODULES
 from wcst.errors import suggestion
-from wcst.pipeline.internals import fixed_outputs, open_study
-from wcst.report.captions import ORDER, caption as known_caption, family
-from wcst.report.varied import SWEPT, UNEQUAL
-from wcst.staleness.params import Handling, Setting, Source
+from wcst.engine.pipeline.internals import fixed_outputs, open_study
+from wcst.results.report.captions import ORDER, caption as known_caption, family
+from wcst.results.report.varied import SWEPT, UNEQUAL
+from wcst.engine.staleness.params import Handling, Setting, Source
 
 study = open_study(workflow, config)
 sweep = Sweep(study)
@@ -77,7 +78,9 @@ def subject(wildcards):
 
 def architecture(wildcards):
     chosen, key = subject(wildcards).architecture, f"architectures.{subject(wildcards).name}"
-    code = [f"wcst.models.{chosen.module}"] + [chosen.model.partition(":")[0]] * (chosen.module == "custom")
+    code = [f"wcst.networks.models.{chosen.module}"] + [chosen.model.partition(":")[0]] * (
+        chosen.module == "custom"
+    )
     files = tuple(Source(f"{key}.files.{place}", path) for place, path in enumerate(chosen.files))
     return Setting(
         {"model": chosen.module, "options": chosen.build_options()}, key, code=tuple(code), files=files
@@ -307,7 +310,15 @@ def formats(name):
 
 def summary(name, **options):
     """The params that call `wcst.tables.<name>.summarize(**inputs, **options)`."""
-    return {"module": code_named(f"wcst.tables.{name}"), "options": Setting(options, name)}
+    return {
+        "module": code_named(
+            "wcst.experiments."
+            + {"predictivity": "sweep.summary", "parameter_space": "solutions.summary_parameter_space"}.get(
+                name, f"{name}.summary"
+            )
+        ),
+        "options": Setting(options, name),
+    }
 
 
 def pictures(name, shown=True):
@@ -334,7 +345,7 @@ def figure(name, drawn_by=None, scale=None, datasets=study.run.datasets, caption
     varied = SWEPT if study.sweep else UNEQUAL if study.has_unreliable_cues else {}
     CAPTIONS[name] = caption = caption or varied.get(name) or (None if family(name) in ORDER else (name, ""))
     return {
-        "module": code_named(f"wcst.figures.{drawn_by or name}"),
+        "module": code_named(FIGURE_MODULES[f"wcst.figures.{drawn_by or name}"]),
         "style": Setting(style, f"figures.{name}" if own else "style"),
         "context": context,
         "options": options,

@@ -7,7 +7,7 @@ include: "common.smk"
 include: "resources.smk"
 
 
-from wcst.estimate.resources import at_once_in_a_group
+from wcst.engine.estimate.resources import at_once_in_a_group
 
 TRIAL = Path(os.environ["WCST_TRIAL"])
 AT_ONCE = at_once_in_a_group(study)

@@ -1,5 +1,5 @@
 # What a job asks for: time, memory and a GPU.
-from wcst.estimate.resources import gpu_percent, megabytes, minutes
+from wcst.engine.estimate.resources import gpu_percent, megabytes, minutes
 
 
 resource_scopes:

@@ -26,8 +26,8 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture
 def card(tmp_path, monkeypatch):
     """The folder in which the kernel describes an NVIDIA card that has no driver."""
-    from wcst import cards
-    from wcst.training import device
+    from wcst.networks import cards
+    from wcst.networks.training import device
 
     (folder := tmp_path / "devices/0000:01:00.0").mkdir(parents=True)
     (folder / "vendor").write_text("0x10de\n")

@@ -11,18 +11,17 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from wcst.experiments.balance import summary as balance
+from wcst.experiments.basin import summary as basin
+from wcst.experiments.complexity import summary as complexity
+from wcst.experiments.counterexamples import summary as counterexamples
+from wcst.experiments.curvature import summary as curvature
+from wcst.experiments.decodability import summary as decodability
+from wcst.experiments.leak import summary as leak
+from wcst.experiments.pairing import summary as pairing
+from wcst.experiments.path import summary as path
 from wcst.figures.style import Style
-from wcst.tables import (
-    balance,
-    basin,
-    complexity,
-    counterexamples,
-    curvature,
-    decodability,
-    leak,
-    pairing,
-    path,
-)
+from wcst.results.notebook.moved import FIGURE_MODULES
 
 PAPERS_CUES = {
     "dsprites": ["color", "scale", "shape", "orientation"],
@@ -68,7 +67,7 @@ class Planted:
     def draw(self, name, arguments=None, **changes):
         style = self.style(**changes)
         with style.applied():
-            module = importlib.import_module(f"wcst.figures.{name}")
+            module = importlib.import_module(FIGURE_MODULES[f"wcst.figures.{name}"])
             return module.draw(style, **(arguments or getattr(self, name)()))
 
     def rows(self, *named, value="accuracy", **levels):

@@ -98,7 +98,7 @@ if __name__ == "__main__":
         arguments = serve(int(arguments[1]), int(arguments[2]), arguments[3:])
     signal.signal(signal.SIGINT, signal.default_int_handler)
     load_package()
-    from wcst.jobs.runner import main
+    from wcst.engine.jobs.runner import main
 
     ended.append(main(arguments[0], arguments[1], imports.watch))
     sys.exit(ended[0])

@@ -4,8 +4,8 @@ from itertools import product
 
 import pandas as pd
 
-from wcst.report.answer import answer
-from wcst.report.cells import Run
+from wcst.results.report.answer import answer
+from wcst.results.report.cells import Run
 
 NAMES = {"animal": ["cat", "dog"], "ground": ["sofa", "grass"]}
 

@@ -19,11 +19,12 @@ from typer.testing import CliRunner
 pytest.importorskip("snakemake")
 
 from wcst import InputError
-from wcst.auditing.settings import STATUSES, Layout, ModelSpec
+from wcst.auditing.settings import STATUSES, Layout
 from wcst.cli.audit_run import taking_turns, worth_showing
 from wcst.cli.main import app
 from wcst.config.audit_study import write_audit_study
 from wcst.home import Home
+from wcst.networks.loading.spec import ModelSpec
 
 
 def test_one_command_finds_the_shortcut_and_mends_the_users_own_model(farm, tmp_path):

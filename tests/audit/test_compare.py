@@ -6,11 +6,11 @@ import pytest
 from scipy import stats
 
 import wcst
-from wcst.auditing.sections import FORMAT, summary_of
+from wcst.auditing.predictions.sections import FORMAT, summary_of
 from wcst.cli.compare_audits import audit_lines
-from wcst.comparison.audits import _differences, pair_audits
 from wcst.csvfile import write_csv
 from wcst.files import write_json
+from wcst.results.comparison.audits import _differences, pair_audits
 
 _FORMAT_1 = ["cue", "verdict", "pull", "low", "high", "level", "toward", "rows_wanted"]
 

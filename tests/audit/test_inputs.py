@@ -8,7 +8,7 @@ import pytest
 from scipy.special import logit, softmax
 
 import wcst
-from wcst.auditing.files import audit_file
+from wcst.auditing.predictions.files import audit_file
 from wcst.auditing.settings import Layout
 from wcst.cli.audit_output import as_text
 

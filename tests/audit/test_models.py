@@ -12,8 +12,8 @@ import torchvision
 from PIL import Image
 
 from wcst import InputError
-from wcst.auditing.model.classifier import load, obtain
-from wcst.auditing.settings import ModelSpec
+from wcst.auditing.pictures.classifier import load, obtain
+from wcst.networks.loading.spec import ModelSpec
 
 PETS = ["dog", "cat"]
 PICTURE = Image.fromarray(np.random.default_rng(0).integers(256, size=(50, 70, 3), dtype="uint8"))

@@ -10,17 +10,18 @@ import safetensors.torch
 import torch
 
 from wcst import InputError
-from wcst.auditing.listing import Listing, list_pictures
-from wcst.auditing.looks import VIEWS, write_looks
-from wcst.auditing.model.fetch import fetch_model
-from wcst.auditing.model.predict import write_outputs
-from wcst.auditing.model.remedies import group_dro, try_remedy
-from wcst.auditing.outcome import read_outcomes
-from wcst.auditing.settings import Layout, ModelSpec, RemedySettings, SliceSettings
-from wcst.auditing.slices import find_slices
-from wcst.auditing.stream import open_rows, read_pictures
-from wcst.auditing.tables import slice_summary
-from wcst.auditing.targets import compare_remedies, remedy_rows
+from wcst.auditing.pictures.fetch import fetch_model
+from wcst.auditing.pictures.listing import Listing, list_pictures
+from wcst.auditing.pictures.looks import VIEWS, write_looks
+from wcst.auditing.pictures.outcome import read_outcomes
+from wcst.auditing.pictures.predict import write_outputs
+from wcst.auditing.pictures.remedies import group_dro, try_remedy
+from wcst.auditing.pictures.slices import find_slices
+from wcst.auditing.pictures.stream import open_rows, read_pictures
+from wcst.auditing.pictures.tables import slice_summary
+from wcst.auditing.pictures.targets import compare_remedies, remedy_rows
+from wcst.auditing.settings import Layout, RemedySettings, SliceSettings
+from wcst.networks.loading.spec import ModelSpec
 
 LAYOUT = Layout("species", split="part")
 

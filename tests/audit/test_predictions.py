@@ -10,10 +10,10 @@ import pytest
 from scipy import stats
 
 import wcst
-from wcst.auditing.files import audit_file
-from wcst.auditing.groups import training_wanted
+from wcst.auditing.predictions.files import audit_file
+from wcst.auditing.predictions.groups import training_wanted
+from wcst.auditing.predictions.wording import findings
 from wcst.auditing.settings import Layout
-from wcst.auditing.wording import findings
 
 PULLS = ["pull", "low", "high", "level", "toward"]
 

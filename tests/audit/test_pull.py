@@ -7,12 +7,12 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import wcst
-from wcst.auditing.coding import Coded
-from wcst.auditing.pull import pulls
+from wcst.auditing.predictions.coding import Coded
+from wcst.auditing.predictions.pull import pulls
+from wcst.auditing.predictions.shift import Ranks, shifts
+from wcst.auditing.predictions.sides import Sides
+from wcst.auditing.predictions.verdict import judge
 from wcst.auditing.settings import Thresholds
-from wcst.auditing.shift import Ranks, shifts
-from wcst.auditing.sides import Sides
-from wcst.auditing.verdict import judge
 
 
 def coded(codes):

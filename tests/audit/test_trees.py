@@ -7,14 +7,15 @@ import torch
 from PIL import Image
 
 from wcst import InputError
-from wcst.auditing.listing import Listing, list_pictures
-from wcst.auditing.looks import VIEWS, write_looks
-from wcst.auditing.model.fetch import fetch_model
-from wcst.auditing.model.predict import write_outputs
-from wcst.auditing.outcome import read_outcomes
-from wcst.auditing.settings import Layout, ModelSpec, SliceSettings
-from wcst.auditing.stream import open_rows
-from wcst.auditing.tables import examine_model
+from wcst.auditing.pictures.fetch import fetch_model
+from wcst.auditing.pictures.listing import Listing, list_pictures
+from wcst.auditing.pictures.looks import VIEWS, write_looks
+from wcst.auditing.pictures.outcome import read_outcomes
+from wcst.auditing.pictures.predict import write_outputs
+from wcst.auditing.pictures.stream import open_rows
+from wcst.auditing.pictures.tables import examine_model
+from wcst.auditing.settings import Layout, SliceSettings
+from wcst.networks.loading.spec import ModelSpec
 
 pytestmark = pytest.mark.usefixtures("farm")  # It makes the module farm_nets importable.
 _RANDOM = np.random.default_rng(0)

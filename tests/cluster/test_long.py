@@ -8,7 +8,7 @@ import slurm_site
 from projects import OWN_WEIGHTS, Project, wait_for
 from slurm_site import BRISK, SITE, program
 
-from wcst.provenance.records import read_record
+from wcst.engine.provenance.records import read_record
 
 pytestmark = [pytest.mark.slurm, pytest.mark.long]
 

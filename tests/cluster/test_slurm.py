@@ -12,7 +12,7 @@ import yaml
 from projects import Project, wait_for
 from slurm_site import BRISK, SITE, ask
 
-from wcst.provenance.records import read_record
+from wcst.engine.provenance.records import read_record
 
 pytestmark = pytest.mark.slurm
 # A model whose training the tests steer, through files that are no part of its result.

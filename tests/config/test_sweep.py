@@ -3,10 +3,10 @@ import re
 import pytest
 
 from wcst import InputError
-from wcst.config.departures import differences, scale_note
 from wcst.config.load import load_config, study_files
 from wcst.config.sweep import Sweep
 from wcst.home import Home
+from wcst.results.departures.describe import differences, scale_note
 
 RATE, EPOCHS = "architectures.resnet20.learning_rate", "preference.epochs"
 COLOR = "datasets.dsprites.cue_sets.all.predictivity.color"

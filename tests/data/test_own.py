@@ -8,10 +8,10 @@ from PIL import Image
 
 from wcst.data.dataset import Dataset
 from wcst.data.own import TableLayout, pictures_read, prepare_table
+from wcst.data.splits.cells import sort_into_cells
+from wcst.data.splits.make import draw_split, make_split
+from wcst.data.splits.settings import CueRule, SplitSettings
 from wcst.errors import InputError
-from wcst.splits.cells import sort_into_cells
-from wcst.splits.make import draw_split, make_split
-from wcst.splits.settings import CueRule, SplitSettings
 
 LAYOUT = TableLayout({"kind": "kind", "place": "place"})
 

@@ -8,13 +8,13 @@ from made_up import planted, planted_split
 from torch import nn
 
 import wcst
-from wcst.experiments.audit import audit_dataset, audit_split
-from wcst.experiments.counterexamples import reachable, with_counterexamples
-from wcst.experiments.decodability import decodability
-from wcst.experiments.leak import copied_share, with_crop_part1, with_leak
-from wcst.experiments.pairing import pairings
-from wcst.splits.cells import sort_into_cells
-from wcst.splits.make import draw_split
+from wcst.data.splits.cells import sort_into_cells
+from wcst.data.splits.make import draw_split
+from wcst.experiments.balance.measure import audit_dataset, audit_split
+from wcst.experiments.counterexamples.measure import reachable, with_counterexamples
+from wcst.experiments.decodability.measure import decodability
+from wcst.experiments.leak.measure import copied_share, with_crop_part1, with_leak
+from wcst.experiments.pairing.measure import pairings
 
 
 @pytest.fixture(scope="module")

@@ -5,9 +5,9 @@ import pytest
 pytest.importorskip("pydantic")
 
 from wcst.config.load import load_config, study_files
-from wcst.config.scale import scale_note
 from wcst.config.schema import EXPERIMENTS
 from wcst.home import Home
+from wcst.results.departures.scale import scale_note
 
 
 def note(*studies, experiments=("preference",), **overrides):

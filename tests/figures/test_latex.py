@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from planted_tables import Planted
 
-from wcst.tables.formats import latex
+from wcst.figures.tables import latex
 
 AWKWARD = ["50% & more", "a^b <c> |d| ~e", r"back\slash {x} #1 $5$ a_b", "[first]", "*star", "a--b", "σ ≥ 2"]
 AWKWARD += ['5" café', "Straße 30° µm", "€ × ½"]

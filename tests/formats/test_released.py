@@ -8,10 +8,10 @@ import pytest
 from made_up import planted
 
 import wcst
-from wcst.provenance.records import read_record
-from wcst.provenance.verify import verify
-from wcst.splits.split import read_split
-from wcst.training.weights import read_weights
+from wcst.data.splits.split import read_split
+from wcst.engine.provenance.records import read_record
+from wcst.engine.provenance.verify import verify
+from wcst.networks.training.weights import read_weights
 
 FIRST = Path(__file__).with_name("1")
 EXPORT = Path(__file__).resolve().parents[2] / "docs/laptop"

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 import snakemake.api  # noqa: F401  Its other modules import only after this one.
 
-from wcst.pipeline import cluster
-from wcst.pipeline.cluster import Progress, State, Verdict, Watch
-from wcst.pipeline.internals import slurm
+from wcst.engine.pipeline import cluster
+from wcst.engine.pipeline.cluster import Progress, State, Verdict, Watch
+from wcst.engine.pipeline.internals import slurm
 
 
 @pytest.fixture(autouse=True)

@@ -10,9 +10,9 @@ from projects import REPOSITORY, run, wcst
 
 import wcst as library
 from wcst.config.load import load_config, study_files
-from wcst.config.scale import differences
+from wcst.engine.pipeline.survey import survey
 from wcst.home import Home
-from wcst.pipeline.survey import survey
+from wcst.results.departures.scale import differences
 
 HOME = Home.installed()
 

@@ -7,7 +7,7 @@ from projects import wcst
 from wcst.config.load import load_config, study_files
 from wcst.doctor import checkup
 from wcst.doctor.trial import Plan, Trial
-from wcst.estimate.speed import Machine, Speed
+from wcst.engine.estimate.speed import Machine, Speed
 from wcst.home import Home
 
 STUDY = """

@@ -9,7 +9,7 @@ import yaml
 from projects import OWN, Project, planned, run, wcst
 
 from wcst.config.load import merge
-from wcst.provenance.records import read_record
+from wcst.engine.provenance.records import read_record
 
 SNAKEFILE = """
 configfile: "mine.yaml"
@@ -180,8 +180,8 @@ rule draw_size:
     script: "../workflow/scripts/draw.py"
 """
 SCRIPT = """
-from wcst.jobs.task import start
-from wcst.jobs.workbench import Workbench
+from wcst.engine.jobs.task import start
+from wcst.engine.jobs.workbench import Workbench
 
 def run(task, above: float):
     bench = Workbench(task)

@@ -10,7 +10,7 @@ import yaml
 from made_up import encoded
 from projects import wcst
 
-from wcst.provenance.records import read_record
+from wcst.engine.provenance.records import read_record
 
 transformers = pytest.importorskip("transformers")
 FIRST, SECOND = "a" * 40, "b" * 40

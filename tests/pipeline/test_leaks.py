@@ -5,10 +5,10 @@ import shutil
 import pytest
 from projects import OWN_WEIGHTS, run, wcst
 
-from wcst.provenance.manifest import read_manifest
-from wcst.provenance.paths import without_paths
-from wcst.provenance.pictures import free_of_pictures
-from wcst.provenance.records import read_record
+from wcst.engine.provenance.manifest import read_manifest
+from wcst.engine.provenance.paths import without_paths
+from wcst.engine.provenance.pictures import free_of_pictures
+from wcst.engine.provenance.records import read_record
 
 
 def made_by(script, *inputs, **settings):

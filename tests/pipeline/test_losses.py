@@ -5,13 +5,13 @@ import os
 import pytest
 from projects import OWN_WEIGHTS
 
+from wcst.engine.pipeline import execute
+from wcst.engine.provenance import store as store_module
+from wcst.engine.provenance.records import contents, read_record, record_path
+from wcst.engine.provenance.store import Store
+from wcst.engine.staleness import hashes
 from wcst.errors import InputError
 from wcst.files import sha256, write_json
-from wcst.pipeline import execute
-from wcst.provenance import store as store_module
-from wcst.provenance.records import contents, read_record, record_path
-from wcst.provenance.store import Store
-from wcst.staleness import hashes
 
 
 def test_a_file_of_the_users_and_an_edited_result_are_saved_before_a_job_replaces_them(own):

@@ -11,8 +11,8 @@ import pytest
 from projects import wcst
 from rocrate.rocrate import ROCrate
 
-from wcst.provenance.records import read_record
-from wcst.provenance.verify import verify
+from wcst.engine.provenance.records import read_record
+from wcst.engine.provenance.verify import verify
 
 RUN = "results/mini/runs/utkface/all/ffnet/seed1"
 
@@ -119,8 +119,8 @@ def test_reproduce_measures_a_difference_and_refuses_other_code_or_inputs(mini):
         hashlib.sha256(new).hexdigest(),
     )
     assert "largest difference is 3, in count" in mini.wcst("reproduce", table, status=1)
-    mini.edit("src/wcst/models/ffnet.py")
-    assert "wcst.models.ffnet" in mini.wcst("reproduce", f"{RUN}/accuracy.csv", status=2)
+    mini.edit("src/wcst/networks/models/ffnet.py")
+    assert "wcst.networks.models.ffnet" in mini.wcst("reproduce", f"{RUN}/accuracy.csv", status=2)
     mini.edit(f"{RUN}/accuracy.csv")
     assert "accuracy.csv differs from the record" in mini.wcst(
         "reproduce", "results/mini/tables/preference.csv", status=2

@@ -12,10 +12,10 @@ import torch
 from projects import OWN_WEIGHTS, run
 
 import wcst
+from wcst.engine.provenance.records import read_record
+from wcst.engine.staleness.fingerprint import Fingerprints
+from wcst.engine.staleness.unlisted import present_fingerprint
 from wcst.home import Home
-from wcst.provenance.records import read_record
-from wcst.staleness.fingerprint import Fingerprints
-from wcst.staleness.unlisted import present_fingerprint
 
 READERS = """
 import glob, json, os, sqlite3, tempfile
@@ -46,7 +46,7 @@ def read():
 WATCHED = """
 import json, sys
 from pathlib import Path
-from wcst.jobs.reading import Reading
+from wcst.engine.jobs.reading import Reading
 
 loaded = {}
 reading = Reading(loaded, {Path("mine.py").resolve()}, [Path("declared.txt")])

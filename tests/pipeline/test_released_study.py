@@ -10,8 +10,8 @@ import pytest
 from projects import REPOSITORY, Project, planned
 
 import wcst
+from wcst.engine.provenance.records import FORMAT, read_record
 from wcst.files import sha256
-from wcst.provenance.records import FORMAT, read_record
 
 WEIGHTS = "runs/dots/all/ffnet/seed0/weights.safetensors"
 COMMITS = {1: "194a81d", 2: "0c4f873"}

@@ -5,7 +5,7 @@ import pytest
 from browser import look_at
 
 from wcst.csvfile import read_csv
-from wcst.report.answer import answer
+from wcst.results.report.answer import answer
 
 
 def test_the_report_works_offline_and_on_a_phone(smoke):

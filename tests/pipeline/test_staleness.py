@@ -65,9 +65,9 @@ def remove(*paths):
 
 CHANGES = {
     "one figure's code": (
-        code("figures/preference"),
+        code("experiments/preference/figure"),
         {"draw_preference"} | REPORT,
-        "wcst.figures.preference",
+        "wcst.experiments.preference.figure",
     ),
     "one figure's settings": (
         setting({"figures": {"preference": {"width": 5}}}),
@@ -88,9 +88,13 @@ CHANGES = {
         runs(["vit"]) | AFTER_RUNS,
         "architectures.vit.learning_rate: 0.005 → 0.1",
     ),
-    "ViT's code": (code("models/vit"), runs(["vit"]) | AFTER_RUNS, "wcst.models.vit"),
-    "the loop": (code("training/loop"), runs() | AFTER_RUNS, "wcst.training.loop"),
-    "what the loop imports": (code("training/pictures"), runs() | AFTER_RUNS, "wcst.training.pictures"),
+    "ViT's code": (code("networks/models/vit"), runs(["vit"]) | AFTER_RUNS, "wcst.networks.models.vit"),
+    "the loop": (code("networks/training/loop"), runs() | AFTER_RUNS, "wcst.networks.training.loop"),
+    "what the loop imports": (
+        code("networks/training/pictures"),
+        runs() | AFTER_RUNS,
+        "wcst.networks.training.pictures",
+    ),
     "the precision": (
         setting({"precision": "float32"}),
         runs() | AFTER_RUNS,
@@ -173,11 +177,11 @@ def test_a_mix_of_versions_remakes_nothing_and_is_told(mini):
 
 
 def test_kept_models_stay_and_the_records_say_so(mini):
-    code("training/loop")(mini)
+    code("networks/training/loop")(mini)
     said = mini.wcst("keep", "smoke", "my.yaml", "--dry-run")
-    assert "would pass over: code changed: wcst.training.loop (4 jobs)" in said
+    assert "would pass over: code changed: wcst.networks.training.loop (4 jobs)" in said
     said = mini.wcst("keep", "smoke", "my.yaml", "--reason", "an unused constant")
-    assert "passed over: code changed: wcst.training.loop" in said
+    assert "passed over: code changed: wcst.networks.training.loop" in said
     assert mini.planned() == AFTER_RUNS
     mini.snakemake()
     assert "kept after a change: an unused constant" in mini.wcst(
@@ -185,9 +189,9 @@ def test_kept_models_stay_and_the_records_say_so(mini):
     )
     assert "were kept after a change" in (mini.results / "report.html").read_text()
     mini.wcst("verify", "results/mini")
-    code("training/loop")(mini)
+    code("networks/training/loop")(mini)
     assert mini.planned() == runs() | AFTER_RUNS
-    mini.edit("src/wcst/training/loop.py", "CHANGED = 1", "")
+    mini.edit("src/wcst/networks/training/loop.py", "CHANGED = 1", "")
     assert mini.planned() == AFTER_RUNS
     add_photo(mini)
     assert "--sources" in mini.wcst("keep", "smoke", "my.yaml", "--reason", "hasty", status=2)
@@ -221,8 +225,8 @@ def test_in_the_whole_study_the_loop_remakes_all_that_runs_a_model_and_a_probe_o
     modelling = [record for record in records if "architecture" in record["settings"]]
     rules = {record["rule"] for record in modelling}
     assert len(set.intersection(*(set(record["code"]) for record in modelling))) <= 20
-    code("probes/hessian")(project)
+    code("experiments/curvature/measure_hessian")(project)
     assert rules_in(project.status()).keys() & rules == {"measure_hessian"}
-    code("training/loop")(project)
+    code("networks/training/loop")(project)
     planned = {job.partition("/")[0] for job in project.planned()}
     assert planned >= rules and not planned & {"render_dsprites", "split", "audit_split", "sample"}

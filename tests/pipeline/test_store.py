@@ -7,7 +7,7 @@ import subprocess
 
 from projects import DOTS, OWN_WEIGHTS, wait_for
 
-from wcst.provenance.records import contents, read_record
+from wcst.engine.provenance.records import contents, read_record
 
 
 def weights(project):

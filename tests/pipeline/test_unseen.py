@@ -5,9 +5,9 @@ import os
 import pytest
 from projects import OWN_WEIGHTS, run
 
+from wcst.engine.provenance.records import read_record
+from wcst.engine.staleness.syntax import parse
 from wcst.files import digest
-from wcst.provenance.records import read_record
-from wcst.staleness.syntax import parse
 
 REACHES = """
 import importlib, sys

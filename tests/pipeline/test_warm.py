@@ -4,7 +4,7 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
-from wcst.pipeline import warm
+from wcst.engine.pipeline import warm
 
 SPY = """
 import os, torch

@@ -11,8 +11,8 @@ from made_up import planted_split, same_state, tiny_convnet
 from torch import nn
 
 import wcst
-from wcst.probes.vectors import load_vector, unit_direction, vector_of
-from wcst.training.foreign import load_foreign_weights
+from wcst.networks.probing.vectors import load_vector, unit_direction, vector_of
+from wcst.networks.training.foreign import load_foreign_weights
 
 QUICK = wcst.TrainSettings(1, 10, learning_rate=0.01, precision="float32")
 SPLIT = planted_split()

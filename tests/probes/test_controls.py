@@ -8,8 +8,11 @@ import pytest
 from made_up import planted_split
 
 import wcst
-from wcst.probes.solution import own_seed
-from wcst.tables import basin, controls, curvature, path
+from wcst.experiments import controls
+from wcst.experiments.basin import summary as basin
+from wcst.experiments.curvature import summary as curvature
+from wcst.experiments.path import summary as path
+from wcst.experiments.solutions.measure import own_seed
 
 SETTINGS = wcst.TrainSettings(5, 50, learning_rate=0.01, precision="float32")
 SPLIT = planted_split()

@@ -8,10 +8,10 @@ from torch import nn
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import wcst
-from wcst.probes.evaluator import probing
-from wcst.probes.vectors import gaussian, vector_of
-from wcst.training.memory import in_batches
-from wcst.training.pictures import on_device
+from wcst.networks.probing.evaluator import probing
+from wcst.networks.probing.vectors import gaussian, vector_of
+from wcst.networks.training.memory import in_batches
+from wcst.networks.training.pictures import on_device
 
 
 @pytest.fixture(scope="module")

@@ -8,11 +8,11 @@ from made_up import planted_split, same_state, tiny_convnet
 from torch import nn
 
 import wcst
-from wcst.probes.evaluator import probing
-from wcst.probes.surface import filter_direction
-from wcst.probes.vectors import load_vector, pieces, vector_of
-from wcst.training.inference import outputs
-from wcst.training.pictures import on_device
+from wcst.experiments.surface.measure import filter_direction
+from wcst.networks.probing.evaluator import probing
+from wcst.networks.probing.vectors import load_vector, pieces, vector_of
+from wcst.networks.training.inference import outputs
+from wcst.networks.training.pictures import on_device
 
 OPTIONS = {
     "ffnet": {"hidden": [6]},

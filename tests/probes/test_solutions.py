@@ -7,11 +7,11 @@ from made_up import planted_split, tiny_convnet
 from torch import nn
 
 import wcst
-from wcst.probes.bezier import Curve
-from wcst.probes.path import Plane
-from wcst.probes.solution import own_seed
-from wcst.probes.vectors import unit_direction, vector_of
-from wcst.tables import basin
+from wcst.experiments.basin import summary as basin
+from wcst.experiments.path.measure import Plane
+from wcst.experiments.path.measure_curve import Curve
+from wcst.experiments.solutions.measure import own_seed
+from wcst.networks.probing.vectors import unit_direction, vector_of
 
 SETTINGS = wcst.TrainSettings(60, 50, learning_rate=0.01, precision="float32", stop_below_error=0.01)
 FIXED = replace(SETTINGS, epochs=10, stop_below_error=None)

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from wcst.claims.criteria import Check
-from wcst.claims.judge import judge
-from wcst.claims.paper import CLAIMS
-from wcst.tables.controls import UNCONVERGED
+from wcst.experiments.controls import UNCONVERGED
+from wcst.results.claims.criteria import Check
+from wcst.results.claims.judge import judge
+from wcst.results.claims.paper import CLAIMS
 
 IDS = [claim.id for claim in CLAIMS]
 CUES = {"dsprites": ["color", "scale", "shape", "orientation"], "utkface": ["ethnicity", "gender", "age"]}

@@ -1,7 +1,7 @@
 import pandas as pd
 
 from wcst.csvfile import read_csv, write_csv
-from wcst.tables.counts import by_run, gather
+from wcst.experiments.preference.counts import by_run, gather
 
 
 def test_counts_come_back_from_their_table_whatever_the_cues_are_called(tmp_path):

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from wcst.comparison.results import pair
 from wcst.csvfile import write_csv
+from wcst.results.comparison.results import pair
 
 SUBJECT = {"dataset": "d", "cue_set": "all", "architecture": "net"}
 

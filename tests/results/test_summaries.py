@@ -5,20 +5,18 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-from wcst.tables import (
-    basin,
-    complexity,
-    counterexamples,
-    curvature,
-    decodability,
-    leak,
-    pairing,
-    parameter_space,
-    path,
-    surface,
-)
-from wcst.tables.formats import latex, markdown
-from wcst.tables.statistics import rank_correlation
+from wcst.experiments.basin import summary as basin
+from wcst.experiments.complexity import summary as complexity
+from wcst.experiments.counterexamples import summary as counterexamples
+from wcst.experiments.curvature import summary as curvature
+from wcst.experiments.decodability import summary as decodability
+from wcst.experiments.leak import summary as leak
+from wcst.experiments.pairing import summary as pairing
+from wcst.experiments.path import summary as path
+from wcst.experiments.solutions import summary_parameter_space as parameter_space
+from wcst.experiments.statistics import rank_correlation
+from wcst.experiments.surface import summary as surface
+from wcst.figures.tables import latex, markdown
 
 ABOUT = {"dataset": "d", "cue_set": "all", "architecture": "net", "repeat": 0, "seed": 0, "converged": True}
 

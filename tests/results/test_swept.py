@@ -7,12 +7,13 @@ import pandas as pd
 import pytest
 from legibility import faults
 
-from wcst.claims.judge import judge
-from wcst.figures import predictivity as crossing_figure
-from wcst.figures import sweep as sweep_figure
+from wcst.experiments.preference import summary as preference
+from wcst.experiments.sweep import figure as sweep_figure
+from wcst.experiments.sweep import figure_predictivity as crossing_figure
+from wcst.experiments.sweep import summary as predictivity
 from wcst.figures.style import Style
-from wcst.report.answer import answer
-from wcst.tables import predictivity, preference
+from wcst.results.claims.judge import judge
+from wcst.results.report.answer import answer
 
 RATE, COLOR = "architectures.resnet20.learning_rate", "datasets.dsprites.cue_sets.all.predictivity.color"
 SUBJECT = {"dataset": "dsprites", "cue_set": "all", "architecture": "resnet20"}

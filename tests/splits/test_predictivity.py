@@ -8,10 +8,10 @@ import pytest
 from wcst import CueRule, Dataset, InputError, SplitSettings, make_split
 from wcst.data.dsprites import prepare_dsprites
 from wcst.data.renderer import render_dsprites
-from wcst.experiments.audit import audit_split
-from wcst.experiments.leak import with_leak
-from wcst.splits.cells import sort_into_cells
-from wcst.splits.split import read_split, write_split
+from wcst.data.splits.cells import sort_into_cells
+from wcst.data.splits.split import read_split, write_split
+from wcst.experiments.balance.measure import audit_split
+from wcst.experiments.leak.measure import with_leak
 
 CUES = ["a", "b", "c"]
 SETTINGS = SplitSettings(diagonal_size=600, full_size=270, test_per_cell=5)

@@ -4,8 +4,8 @@ import pytest
 
 from wcst import CueRule, Dataset, InputError, SplitSettings, make_split
 from wcst.csvfile import read_csv, write_csv
-from wcst.splits.facts import describe_split
-from wcst.splits.split import read_split, write_split
+from wcst.data.splits.facts import describe_split
+from wcst.data.splits.split import read_split, write_split
 
 
 def random_dataset(seed, count=3000, groups=None):

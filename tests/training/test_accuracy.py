@@ -5,7 +5,7 @@ import pytest
 from torch import nn
 
 from wcst import InputError, Part, unbiased_accuracy
-from wcst.training.accuracy import accuracy_of, prediction_counts
+from wcst.networks.training.accuracy import accuracy_of, prediction_counts
 
 
 class Reads(nn.Module):

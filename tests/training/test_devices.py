@@ -7,15 +7,15 @@ from made_up import planted_split, same_state
 from torch._subclasses.fake_tensor import FakeTensorMode
 
 import wcst
-from wcst import cards
-from wcst.probes.surface import filter_direction
-from wcst.probes.vectors import load_vector, unit_direction, vector_of
-from wcst.training import inference, loop
-from wcst.training.arithmetic import arithmetic
-from wcst.training.checkpoint import Checkpoint
-from wcst.training.device import choose_device
-from wcst.training.inference import outputs, recompute_statistics
-from wcst.training.pictures import on_device
+from wcst.experiments.surface.measure import filter_direction
+from wcst.networks import cards
+from wcst.networks.probing.vectors import load_vector, unit_direction, vector_of
+from wcst.networks.training import inference, loop
+from wcst.networks.training.arithmetic import arithmetic
+from wcst.networks.training.checkpoint import Checkpoint
+from wcst.networks.training.device import choose_device
+from wcst.networks.training.inference import outputs, recompute_statistics
+from wcst.networks.training.pictures import on_device
 
 SMALL = {
     "ffnet": {"hidden": [8]},

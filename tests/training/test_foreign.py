@@ -12,7 +12,7 @@ from made_up import same_state, tiny_convnet
 from torch import nn
 
 from wcst import InputError
-from wcst.training.foreign import load_foreign_weights
+from wcst.networks.training.foreign import load_foreign_weights
 
 WANTED, OTHER = tiny_convnet(1).state_dict(), tiny_convnet(2).state_dict()
 

@@ -12,8 +12,8 @@ from made_up import planted_split, same_state
 from torch import nn
 
 import wcst
-from wcst.training import graphs
-from wcst.training.checkpoint import Checkpoint
+from wcst.networks.training import graphs
+from wcst.networks.training.checkpoint import Checkpoint
 
 SMALL = {
     "ffnet": {"hidden": [8]},

@@ -9,9 +9,9 @@ from torch import nn
 from torch.optim import lr_scheduler
 
 from wcst import DivergedError, TrainSettings, build_model, train
-from wcst.training.checkpoint import Checkpoint
-from wcst.training.inference import recompute_statistics
-from wcst.training.pictures import on_device
+from wcst.networks.training.checkpoint import Checkpoint
+from wcst.networks.training.inference import recompute_statistics
+from wcst.networks.training.pictures import on_device
 
 SETTINGS = TrainSettings(epochs=3, batch_size=64)
 CPU = torch.device("cpu")

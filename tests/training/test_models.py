@@ -8,7 +8,7 @@ from made_up import same_state
 from torch import nn
 
 from wcst import InputError, build_model
-from wcst.models.resnet20 import Quadrants
+from wcst.networks.models.resnet20 import Quadrants
 
 
 @pytest.mark.parametrize(("width", "count"), [(1, 1230), (2, 4565), (4, 17_559), (16, 272_595)])

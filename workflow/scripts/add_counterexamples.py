@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from wcst.experiments.counterexamples import reachable, with_counterexamples
-from wcst.jobs.preference import measured_order, retrained
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Schedule, Workbench
-from wcst.training.accuracy import accuracy_rows
+from wcst.engine.jobs.preference import measured_order, retrained
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Schedule, Workbench
+from wcst.experiments.counterexamples.measure import reachable, with_counterexamples
+from wcst.networks.training.accuracy import accuracy_rows
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from wcst.csvfile import write_csv
 from wcst.data.dataset import Dataset
-from wcst.experiments.audit import audit_dataset
-from wcst.jobs.task import Task, start
+from wcst.engine.jobs.task import Task, start
+from wcst.experiments.balance.measure import audit_dataset
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 from wcst.csvfile import write_csv
 from wcst.data.images import StoredImages
-from wcst.experiments.audit import audit_split
-from wcst.jobs.task import Task, start
-from wcst.splits.split import read_split
+from wcst.data.splits.split import read_split
+from wcst.engine.jobs.task import Task, start
+from wcst.experiments.balance.measure import audit_split
 
 
 def run(task: Task) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from wcst.csvfile import read_csv, write_csv
-from wcst.jobs.task import Task, start
+from wcst.engine.jobs.task import Task, start
 
 
 def run(task: Task, labels: list[dict[str, Any]]) -> None:

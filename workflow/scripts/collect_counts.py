@@ -3,8 +3,8 @@
 from typing import Any
 
 from wcst.csvfile import read_csv, write_csv
-from wcst.jobs.task import Task, start
-from wcst.tables.counts import gather
+from wcst.engine.jobs.task import Task, start
+from wcst.experiments.preference.counts import gather
 
 
 def run(task: Task, labels: list[dict[str, Any]]) -> None:

@@ -2,10 +2,10 @@
 
 import shutil
 
-from wcst.auditing.targets import compare_remedies
+from wcst.auditing.pictures.targets import compare_remedies
 from wcst.csvfile import read_csv, write_csv
+from wcst.engine.jobs.task import Task, start
 from wcst.files import atomic
-from wcst.jobs.task import Task, start
 
 
 def run(task: Task) -> None:

@@ -1,10 +1,10 @@
 """Linear probes of each cue, before and after training on the diagonal."""
 
-from wcst.experiments.decodability import decodability
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Workbench
-from wcst.training.accuracy import unbiased_accuracy
-from wcst.training.inference import recompute_statistics
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Workbench
+from wcst.experiments.decodability.measure import decodability
+from wcst.networks.training.accuracy import unbiased_accuracy
+from wcst.networks.training.inference import recompute_statistics
 
 
 def run(task: Task) -> None:

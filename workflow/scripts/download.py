@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from wcst.data.download import download as fetch
-from wcst.jobs.task import Task, start
+from wcst.engine.jobs.task import Task, start
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import importlib
 from typing import Any
 
 from wcst.csvfile import read_csv
+from wcst.engine.jobs.task import Task, start
 from wcst.figures.style import Style
-from wcst.jobs.task import Task, start
 
 
 def run(

@@ -1,14 +1,14 @@
 """All that the model's answers show."""
 
-from wcst.auditing.listing import Listing
-from wcst.auditing.looks import VIEWS
-from wcst.auditing.outcome import read_outcomes
+from wcst.auditing.pictures.listing import Listing
+from wcst.auditing.pictures.looks import VIEWS
+from wcst.auditing.pictures.outcome import read_outcomes
+from wcst.auditing.pictures.stream import open_rows
+from wcst.auditing.pictures.tables import examine_model
 from wcst.auditing.settings import SliceSettings, Thresholds
-from wcst.auditing.stream import open_rows
-from wcst.auditing.tables import examine_model
 from wcst.csvfile import write_csv
+from wcst.engine.jobs.task import Task, start
 from wcst.files import write_json
-from wcst.jobs.task import Task, start
 
 
 def run(task: Task, thresholds: Thresholds, slices: SliceSettings, threshold: float | None = None) -> None:

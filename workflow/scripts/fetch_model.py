@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from wcst.auditing.model.classifier import obtain
-from wcst.auditing.model.fetch import fetch_model
-from wcst.auditing.model.hub import pinned, split_revision
-from wcst.auditing.settings import ModelSpec
+from wcst.auditing.pictures.classifier import obtain
+from wcst.auditing.pictures.fetch import fetch_model
 from wcst.csvfile import read_csv
-from wcst.jobs.task import Task, start
+from wcst.engine.jobs.task import Task, start
+from wcst.networks.loading.hub import pinned, split_revision
+from wcst.networks.loading.spec import ModelSpec
 
 
 def run(

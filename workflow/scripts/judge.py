@@ -1,8 +1,8 @@
 """Verdicts on the paper's claims."""
 
-from wcst.claims.judge import judge
 from wcst.csvfile import read_csv, write_csv
-from wcst.jobs.task import Task, start
+from wcst.engine.jobs.task import Task, start
+from wcst.results.claims.judge import judge
 
 
 def run(task: Task, scale: dict[str, str]) -> None:

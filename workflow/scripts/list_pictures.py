@@ -1,8 +1,8 @@
 """The pictures of an audit, with their labels, their split and their cues."""
 
-from wcst.auditing.listing import list_pictures
+from wcst.auditing.pictures.listing import list_pictures
 from wcst.auditing.settings import Layout
-from wcst.jobs.task import Task, start
+from wcst.engine.jobs.task import Task, start
 
 
 def run(task: Task, columns: Layout, transforms: bool, classes: list[str] | None = None) -> None:

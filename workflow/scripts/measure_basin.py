@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Schedule, Workbench
-from wcst.probes.basin import basin as retrain_around
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Schedule, Workbench
+from wcst.experiments.basin.measure import basin as retrain_around
 
 
 @dataclass(frozen=True)

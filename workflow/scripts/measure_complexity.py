@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Schedule, Workbench
-from wcst.probes.complexity import complexity as narrowest
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Schedule, Workbench
+from wcst.experiments.complexity.measure import complexity as narrowest
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Workbench
-from wcst.probes.curvature import mean_curvature
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Workbench
+from wcst.experiments.curvature.measure import mean_curvature
 
 
 @dataclass(frozen=True)

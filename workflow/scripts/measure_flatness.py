@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Workbench
-from wcst.probes.flatness import flat_radius
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Workbench
+from wcst.experiments.surface.measure_flatness import flat_radius
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Workbench
-from wcst.probes.hessian import hessian_trace
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Workbench
+from wcst.experiments.curvature.measure_hessian import hessian_trace
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """How every picture looks, measured without a network."""
 
-from wcst.auditing.depth import for_viewing
-from wcst.auditing.looks import write_looks
+from wcst.auditing.pictures.depth import for_viewing
+from wcst.auditing.pictures.looks import write_looks
 from wcst.csvfile import read_csv
-from wcst.jobs.task import Task, start
+from wcst.engine.jobs.task import Task, start
 
 
 def run(task: Task) -> None:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Workbench
-from wcst.probes.bezier import Curve
-from wcst.probes.path import walk_curve
-from wcst.training.weights import read_weights
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Workbench
+from wcst.experiments.path.measure import walk_curve
+from wcst.experiments.path.measure_curve import Curve
+from wcst.networks.training.weights import read_weights
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Workbench
-from wcst.probes.surface import loss_surface
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Workbench
+from wcst.experiments.surface.measure import loss_surface
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from wcst.experiments.leak import copied_share, with_crop_part1, with_leak
-from wcst.jobs.splitting import load_cells
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Workbench
-from wcst.training.accuracy import unbiased_accuracy
+from wcst.engine.jobs.splitting import load_cells
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Workbench
+from wcst.experiments.leak.measure import copied_share, with_crop_part1, with_leak
+from wcst.networks.training.accuracy import unbiased_accuracy
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """The audited model's answer to every picture."""
 
-from wcst.auditing.model.classifier import load
-from wcst.auditing.model.predict import write_outputs
-from wcst.auditing.settings import ModelSpec
+from wcst.auditing.pictures.classifier import load
+from wcst.auditing.pictures.predict import write_outputs
 from wcst.csvfile import read_csv
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Workbench
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Workbench
+from wcst.networks.loading.spec import ModelSpec
 
 
 def run(task: Task, model: ModelSpec) -> None:

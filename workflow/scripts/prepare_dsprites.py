@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from wcst.data.dsprites import prepare_dsprites
 from wcst.data.dsprites_file import read_dsprites
-from wcst.jobs.task import Task, start
+from wcst.engine.jobs.task import Task, start
 
 
 @dataclass(frozen=True)

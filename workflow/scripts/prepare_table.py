@@ -1,7 +1,7 @@
 """The user's own table and folder of images."""
 
 from wcst.data.own import TableLayout, prepare_table
-from wcst.jobs.task import Task, start
+from wcst.engine.jobs.task import Task, start
 
 
 def run(task: Task, image_size: int, data: TableLayout) -> None:

@@ -1,7 +1,7 @@
 """UTKFace from archives or folders."""
 
 from wcst.data.utkface import prepare_utkface
-from wcst.jobs.task import Task, start
+from wcst.engine.jobs.task import Task, start
 
 
 def run(task: Task, image_size: int) -> None:

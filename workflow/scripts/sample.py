@@ -2,9 +2,9 @@
 
 from wcst.csvfile import write_csv
 from wcst.data.dataset import Dataset
-from wcst.jobs.task import Task, start
-from wcst.splits.settings import CueRule
-from wcst.splits.thumbnails import thumbnails
+from wcst.data.splits.settings import CueRule
+from wcst.data.splits.thumbnails import thumbnails
+from wcst.engine.jobs.task import Task, start
 
 
 def run(task: Task, samples: list[str], cues: dict[str, CueRule], classes: int | None) -> None:

@@ -1,9 +1,9 @@
 """The accuracies of a model that the user has trained already."""
 
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Workbench
-from wcst.training.accuracy import accuracy_of, accuracy_rows, predict, prediction_counts
-from wcst.training.foreign import load_foreign_weights
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Workbench
+from wcst.networks.training.accuracy import accuracy_of, accuracy_rows, predict, prediction_counts
+from wcst.networks.training.foreign import load_foreign_weights
 
 
 def run(task: Task) -> None:

@@ -1,12 +1,12 @@
 """The diagonal, full and test parts of one cue set."""
 
 from wcst.csvfile import write_csv
-from wcst.jobs.splitting import load_cells
-from wcst.jobs.task import Task, start
-from wcst.splits.facts import describe_split
-from wcst.splits.make import draw_split
-from wcst.splits.settings import CueRule
-from wcst.splits.split import write_split
+from wcst.data.splits.facts import describe_split
+from wcst.data.splits.make import draw_split
+from wcst.data.splits.settings import CueRule
+from wcst.data.splits.split import write_split
+from wcst.engine.jobs.splitting import load_cells
+from wcst.engine.jobs.task import Task, start
 
 
 def run(task: Task, outside: dict[str, CueRule]) -> None:

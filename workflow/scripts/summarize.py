@@ -4,8 +4,8 @@ import importlib
 from typing import Any
 
 from wcst.csvfile import read_csv
-from wcst.jobs.task import Task, start
-from wcst.tables.formats import write_formats
+from wcst.engine.jobs.task import Task, start
+from wcst.figures.tables import write_formats
 
 
 def run(task: Task, module: str, options: dict[str, Any]) -> None:

@@ -4,12 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Schedule, Workbench
-from wcst.training.accuracy import accuracy_of, accuracy_rows, predict, prediction_counts, unbiased_accuracy
-from wcst.training.inference import recompute_statistics
-from wcst.training.loop import train
-from wcst.training.weights import write_weights
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Schedule, Workbench
+from wcst.networks.training.accuracy import (
+    accuracy_of,
+    accuracy_rows,
+    predict,
+    prediction_counts,
+    unbiased_accuracy,
+)
+from wcst.networks.training.inference import recompute_statistics
+from wcst.networks.training.loop import train
+from wcst.networks.training.weights import write_weights
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """The curve from the preferred to the averted solution or, as a control, from one of them to its twin."""
 
-from wcst.jobs.preference import measured_order
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Schedule, Workbench
-from wcst.probes.bezier import train_curve
-from wcst.training.weights import read_weights, write_weights
+from wcst.engine.jobs.preference import measured_order
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Schedule, Workbench
+from wcst.experiments.path.measure_curve import train_curve
+from wcst.networks.training.weights import read_weights, write_weights
 
 
 def run(task: Task, path: Schedule, ends: list[str]) -> None:

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from wcst.jobs.preference import measured_order
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Schedule, Workbench
-from wcst.probes.solution import own_seed, train_solution
-from wcst.training.accuracy import accuracy_rows
-from wcst.training.weights import write_weights
+from wcst.engine.jobs.preference import measured_order
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Schedule, Workbench
+from wcst.experiments.solutions.measure import own_seed, train_solution
+from wcst.networks.training.accuracy import accuracy_rows
+from wcst.networks.training.weights import write_weights
 
 
 @dataclass(frozen=True)

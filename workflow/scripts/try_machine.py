@@ -1,8 +1,8 @@
 """The doctor's trial, on a compute node."""
 
 from wcst.doctor.trial import Plan, try_machine
+from wcst.engine.jobs.task import Task, start
 from wcst.files import write_json
-from wcst.jobs.task import Task, start
 
 
 def run(task: Task, plan: Plan) -> None:

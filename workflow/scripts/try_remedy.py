@@ -4,14 +4,15 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from wcst.auditing.model.classifier import load
-from wcst.auditing.model.remedies import try_remedy
-from wcst.auditing.settings import ModelSpec, RemedySettings
-from wcst.auditing.stream import open_rows
+from wcst.auditing.pictures.classifier import load
+from wcst.auditing.pictures.remedies import try_remedy
+from wcst.auditing.pictures.stream import open_rows
+from wcst.auditing.settings import RemedySettings
 from wcst.csvfile import read_csv
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Workbench
-from wcst.training.arithmetic import resolve_precision
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Workbench
+from wcst.networks.loading.spec import ModelSpec
+from wcst.networks.training.arithmetic import resolve_precision
 
 
 def run(

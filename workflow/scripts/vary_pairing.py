@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from wcst.experiments.pairing import pairings
-from wcst.jobs.preference import retrained
-from wcst.jobs.splitting import load_cells
-from wcst.jobs.task import Task, start
-from wcst.jobs.workbench import Schedule, Workbench
-from wcst.splits.make import draw_split
-from wcst.training.accuracy import accuracy_rows
+from wcst.data.splits.make import draw_split
+from wcst.engine.jobs.preference import retrained
+from wcst.engine.jobs.splitting import load_cells
+from wcst.engine.jobs.task import Task, start
+from wcst.engine.jobs.workbench import Schedule, Workbench
+from wcst.experiments.pairing.measure import pairings
+from wcst.networks.training.accuracy import accuracy_rows
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """The report of an audit."""
 
 from wcst.auditing.settings import Thresholds
+from wcst.engine.jobs.task import Task, start
 from wcst.files import atomic
-from wcst.jobs.task import Task, start
-from wcst.report.audit import render_audit
+from wcst.results.report.audit import render_audit
 
 
 def run(task: Task, name: str, model: str, thresholds: Thresholds, faces: bool) -> None:

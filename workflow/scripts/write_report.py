@@ -3,11 +3,11 @@
 from typing import Any
 
 from wcst.csvfile import read_csv
+from wcst.engine.jobs.task import Task, start
+from wcst.experiments.preference.counts import by_run
 from wcst.files import atomic
-from wcst.jobs.task import Task, start
-from wcst.report.cells import Run
-from wcst.report.page import render_report
-from wcst.tables.counts import by_run
+from wcst.results.report.cells import Run
+from wcst.results.report.page import render_report
 
 
 def run(

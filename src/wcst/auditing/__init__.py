@@ -1,1 +1,1 @@
-"""Auditing a trained model. Only `model` needs torch. (The name `wcst.audit` is the function's.)"""
+"""The shortcuts of a model that is trained already. (The name `wcst.audit` is the function's.)"""

@@ -1,7 +1,7 @@
 """What an audit is told: where its lines are drawn, which model it examines, and how hard it tries."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 STATUSES = ("shortcut", "suspect", "undecided", "clear")
 """What sums an audit up, the worst first."""
@@ -45,19 +45,6 @@ class Layout:
     kinds: dict[str, str] = field(default_factory=dict)
     sheet: str | None = None
     encoding: str | None = None
-
-
-@dataclass(frozen=True)
-class ModelSpec:
-    name: str
-    """`module:function`, a torchvision or timm name, or a Hugging Face model's name or folder."""
-    weights: str | None = None
-    options: dict[str, Any] = field(default_factory=dict)
-    transform: str | None = None
-    size: list[int] | None = None
-    """Height and width."""
-    mean: list[float] | None = None
-    std: list[float] | None = None
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,13 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from wcst.auditing.model.hub import pinned
-from wcst.auditing.settings import STATUSES, Layout, ModelSpec
+from wcst.auditing.settings import STATUSES, Layout
 from wcst.cli.options import Encoding, ImageColumn, Sheet, Split, names
 from wcst.errors import InputError
 from wcst.files import atomic
 from wcst.home import Home
+from wcst.networks.loading.hub import pinned
+from wcst.networks.loading.spec import ModelSpec
 
 Names = list[str] | None
 _FAILED_AUDIT = 3  # 1 is for a job that failed, and 2 for bad input.
@@ -148,9 +149,9 @@ def _audit_model(
     """Print the findings, and give the status."""
     from wcst.cli.audit_output import model_text
     from wcst.cli.audit_run import run_snakemake, taking_turns
+    from wcst.cli.intake.starter import check_name
     from wcst.config.audit_study import write_audit_study
-    from wcst.intake.starter import check_name
-    from wcst.pipeline.command import snakemake_command
+    from wcst.engine.pipeline.command import snakemake_command
 
     home, path, results = Home.here(), Path(f"{running.name}.yaml"), Path("results", running.name)
     check_name(running.name, home)
@@ -182,12 +183,12 @@ def _audit_table(
     if not (table and layout.label):
         raise InputError("--predictions needs the table, and its column of true classes as --label.")
 
-    from wcst.auditing.files import audit_file
+    from wcst.auditing.predictions.files import audit_file
     from wcst.cli.audit_output import as_text
 
     found = audit_file(table, layout, predictions, classes, threshold)
     if report:
-        from wcst.report.audit import render_predictions
+        from wcst.results.report.audit import render_predictions
 
         page = render_predictions(found, table, predictions)
         with atomic(report) as temporary:

@@ -6,11 +6,11 @@ from pathlib import Path
 import pandas as pd
 from rich.cells import cell_len
 
-from wcst.auditing.coding import few
-from wcst.auditing.display import cue_lines, rate_lines, remedy_lines, scope, worst_groups
-from wcst.auditing.result import Audit, Findings
-from wcst.auditing.sections import Section, read_sections, sections_of
-from wcst.auditing.wording import remedy_sentence
+from wcst.auditing.predictions.coding import few
+from wcst.auditing.predictions.display import cue_lines, rate_lines, remedy_lines, scope, worst_groups
+from wcst.auditing.predictions.result import Audit, Findings
+from wcst.auditing.predictions.sections import Section, read_sections, sections_of
+from wcst.auditing.predictions.wording import remedy_sentence
 from wcst.csvfile import read_csv
 
 _MOST_GROUPS = 6

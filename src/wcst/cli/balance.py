@@ -44,7 +44,7 @@ def balance(
     from rich.progress import track
 
     from wcst.cli import balance_output
-    from wcst.intake.survey import survey
+    from wcst.cli.intake.survey import survey
 
     bar = Console(stderr=True)
     found = survey(

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 from rich.cells import cell_len
 
+from wcst.cli.intake.survey import Survey
 from wcst.errors import InputError
-from wcst.intake.survey import Survey
 
 MOST_LISTED = 10
 MOST_DRAWN = 25

@@ -13,7 +13,7 @@ from wcst.home import Home
 if TYPE_CHECKING:
     import pandas as pd
 
-    from wcst.comparison.results import Paired
+    from wcst.results.comparison.results import Paired
 
 _HELP = "A study's name, its YAML file, its folder of results, or an export."
 _VALUE_WIDTH = 36
@@ -26,10 +26,10 @@ def compare(
     """Print the settings in which two studies or audits differ, and their paired differences in results."""
     from wcst.cli.audit_output import aligned, printable
     from wcst.cli.compare_audits import audit_lines
-    from wcst.comparison.audits import is_audit
-    from wcst.comparison.results import pair
-    from wcst.comparison.settings import differing
-    from wcst.comparison.sides import open_sides
+    from wcst.results.comparison.audits import is_audit
+    from wcst.results.comparison.results import pair
+    from wcst.results.comparison.settings import differing
+    from wcst.results.comparison.sides import open_sides
 
     a, b = open_sides(first, second, Home.here())
     lines = [f"A is {a.folder or a.name}, and B is {b.folder or b.name}.", *a.notes, *b.notes, ""]
@@ -70,8 +70,8 @@ def _results(paired: "Paired") -> Iterator[str]:
 
 
 def _for_reading(table: "pd.DataFrame") -> "pd.DataFrame":
-    from wcst.tables.formats import shown
-    from wcst.tables.points import key_in_words, swept_keys, value_in_words
+    from wcst.experiments.points import key_in_words, swept_keys, value_in_words
+    from wcst.figures.tables import shown
 
     def signed(value: float) -> str:
         return "+" * (value > 0) + shown(value)

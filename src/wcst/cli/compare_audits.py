@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from wcst.auditing.sections import Section
-from wcst.auditing.wording import group_name
+from wcst.auditing.predictions.sections import Section
+from wcst.auditing.predictions.wording import group_name
 from wcst.cli.audit_output import aligned
-from wcst.comparison.audits import PairedAudits, pair_audits
+from wcst.results.comparison.audits import PairedAudits, pair_audits
 
 _MOST_GROUPS = 10
 

@@ -37,8 +37,8 @@ def init(
     force: Annotated[bool, typer.Option("--force", help="Overwrite NAME.yaml.")] = False,
 ) -> None:
     """Check your own table and images, and write a study of them."""
-    from wcst.intake.inspection import Request, inspect
-    from wcst.intake.starter import check_name, write_study
+    from wcst.cli.intake.inspection import Request, inspect
+    from wcst.cli.intake.starter import check_name, write_study
 
     home, name = Home.here(), name.removesuffix(".yaml")
     check_name(name, home)

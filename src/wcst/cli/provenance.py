@@ -25,9 +25,9 @@ def why(
     within: Within = None,
 ) -> None:
     """Show where a result came from, back to its sources' checksums."""
-    from wcst.provenance import why
-    from wcst.provenance.chain import chain, locate
-    from wcst.provenance.records import SUFFIX, file_problem
+    from wcst.engine.provenance import why
+    from wcst.engine.provenance.chain import chain, locate
+    from wcst.engine.provenance.records import SUFFIX, file_problem
 
     found = locate(file, within)
     behind = chain(found.root, (used["path"] for used in found.record["inputs"]))
@@ -43,7 +43,7 @@ def verify(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="A result, a study's folder or an export.")],
 ) -> None:
     """Check results against their records. The exit status is 1 on a mismatch."""
-    from wcst.provenance.verify import verify
+    from wcst.engine.provenance.verify import verify
 
     found = verify(path)
     for file, problem in found.problems:
@@ -64,9 +64,9 @@ def reproduce(
 ) -> None:
     """Run a result's job again in a scratch folder, and compare. The exit status is 1 if it differs."""
     use_checkout_here()
-    from wcst.pipeline.reproduce import reproduce
-    from wcst.provenance.chain import locate
-    from wcst.provenance.records import file_problem, result_path
+    from wcst.engine.pipeline.reproduce import reproduce
+    from wcst.engine.provenance.chain import locate
+    from wcst.engine.provenance.records import file_problem, result_path
 
     if any("=" not in given for given in source or []):
         raise InputError(
@@ -104,7 +104,7 @@ def export(
 ) -> None:
     """Write the figures, tables, report and all their records as an RO-Crate."""
     from wcst.cli.study import load
-    from wcst.provenance.export import MAY_HOLD_PICTURES, NAMES_A_PATH, export
+    from wcst.engine.provenance.export import MAY_HOLD_PICTURES, NAMES_A_PATH, export
 
     folders = [Path(studies[0]), Path("results", studies[0])] if len(studies) == 1 else []
     root = next((folder for folder in folders if (folder / "tables").is_dir()), None)

@@ -14,7 +14,7 @@ from wcst.home import Home, use_checkout_here
 
 if TYPE_CHECKING:
     from wcst.config.schema import Config
-    from wcst.pipeline.survey import Survey
+    from wcst.engine.pipeline.survey import Survey
 
 Snakefile = Annotated[
     Path | None, typer.Option("--snakefile", "-s", metavar="FILE", help="Your own, which uses wcst's rules.")
@@ -31,7 +31,7 @@ def load(studies: list[str] | None) -> "Config":
 def _survey(studies: list[str] | None, snakefile: Path | None) -> "Survey":
     use_checkout_here()
     from wcst.config.load import study_files
-    from wcst.pipeline.survey import survey
+    from wcst.engine.pipeline.survey import survey
 
     if snakefile and not snakefile.is_file():
         raise InputError(f"--snakefile {snakefile} does not exist. Check the path.")
@@ -48,7 +48,7 @@ def run(
     ],
 ) -> None:
     """Make what is missing or stale in a study, under results/ in this folder."""
-    from wcst.pipeline.command import snakemake_command
+    from wcst.engine.pipeline.command import snakemake_command
 
     command, environment = snakemake_command(arguments, Home.here())
     os.execve(command[0], command, environment)
@@ -61,7 +61,7 @@ def status(
 ) -> None:
     """Say what is stale, and why."""
     found = _survey(studies, snakefile)
-    from wcst.staleness.status import describe
+    from wcst.engine.staleness.status import describe
 
     found.run.require_sources(found.stale)
     typer.echo("\n".join(describe(found.study.folder, found.jobs, found.stale, everything)))
@@ -75,7 +75,7 @@ def estimate(
 ) -> None:
     """Count a study's jobs, images and disk space, and time its models on this machine."""
     found = _survey(studies, None)
-    from wcst.estimate.table import counts, describe
+    from wcst.engine.estimate.table import counts, describe
 
     if as_json:
         typer.echo(json.dumps(counts(found.work, found.stale), indent=1))
@@ -114,8 +114,8 @@ def keep(
     if not reason.strip() and not dry_run:
         raise InputError("--reason is missing or empty. Say why the change is harmless.")
     found = _survey(studies, snakefile)
-    from wcst.staleness.fingerprint import Fingerprints
-    from wcst.staleness.keep import keep
+    from wcst.engine.staleness.fingerprint import Fingerprints
+    from wcst.engine.staleness.keep import keep
 
     kept = keep(found.jobs, Fingerprints(Home.installed()), reason, sources)
     for change, count in Counter(change for changes in kept.changes.values() for change in changes).items():
@@ -133,7 +133,7 @@ def keep(
 
 def clean(studies: Studies = None, dry_run: DryRun = False) -> None:
     """Free what no study in this folder uses: earlier results in the store, and those that were set aside."""
-    from wcst.provenance.clean import free, unused
+    from wcst.engine.provenance.clean import free, unused
 
     found = unused(Path("results"), Path(load(studies).compute.store) if studies else None)
     if not dry_run:

@@ -19,7 +19,7 @@ from wcst.config.base import (
     first_problem,
     require_known,
 )
-from wcst.training.settings import Optimizer, RateSchedule
+from wcst.networks.training.settings import Optimizer, RateSchedule
 
 
 class FFnetOptions(Section):
@@ -78,7 +78,7 @@ class Architecture(Section):
 
     @property
     def module(self) -> str:
-        """The module of `wcst.models` that builds it."""
+        """The module of `wcst.networks.models` that builds it."""
         return self.model if self.model in BUILT_IN else "custom" if ":" in self.model else "zoo"
 
     @property

@@ -6,13 +6,14 @@ from typing import Any
 
 import yaml
 
-from wcst.auditing.answers import check_threshold_fits
-from wcst.auditing.listing import list_pictures
-from wcst.auditing.settings import Layout, ModelSpec
+from wcst.auditing.pictures.listing import list_pictures
+from wcst.auditing.predictions.answers import check_threshold_fits
+from wcst.auditing.settings import Layout
 from wcst.config.load import merge, read_study, validate
 from wcst.errors import InputError
 from wcst.files import atomic, digest
 from wcst.home import Home
+from wcst.networks.loading.spec import ModelSpec
 
 _USUAL_SIDE = 224
 _MARK = "# Written by `wcst audit`, which replaces it unless it was edited: "

@@ -17,8 +17,8 @@ from wcst.config.base import (
     require_known,
 )
 from wcst.data.columns import RESERVED
+from wcst.data.splits.settings import predictivities
 from wcst.errors import InputError
-from wcst.splits.settings import predictivities
 
 Checksum = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Pair = Annotated[Distinct[str], Field(min_length=2, max_length=2)]

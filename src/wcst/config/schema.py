@@ -7,7 +7,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_serializer, model_validator
 
-from wcst.cards import usable_cards
 from wcst.config.architectures import FUNCTION, Architecture, torchvision_names
 from wcst.config.audit import AuditSection
 from wcst.config.base import (
@@ -32,6 +31,7 @@ from wcst.config.base import (
 )
 from wcst.config.datasets import DatasetConfig
 from wcst.config.variants import inherited, unlike_their_model
+from wcst.networks.cards import usable_cards
 
 PROBES = ("surface", "curvature", "basin", "path", "complexity")
 FURTHER = ("counterexamples", "decodability", "pairing", "leak")

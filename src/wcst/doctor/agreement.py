@@ -8,19 +8,19 @@ import numpy as np
 import torch
 from torch import nn
 
+from wcst.data.splits.part import Part
 from wcst.doctor.finding import Finding
-from wcst.models.build import build_model
-from wcst.probes.basin import basin
-from wcst.probes.bezier import train_curve
-from wcst.probes.curvature import mean_curvature
-from wcst.probes.hessian import hessian_trace
-from wcst.probes.path import loss_planes, walk_curve
-from wcst.probes.surface import loss_surface
-from wcst.probes.vectors import vector_of
-from wcst.splits.part import Part
-from wcst.training.arithmetic import resolve_precision
-from wcst.training.loop import train
-from wcst.training.settings import Precision, TrainSettings
+from wcst.experiments.basin.measure import basin
+from wcst.experiments.curvature.measure import mean_curvature
+from wcst.experiments.curvature.measure_hessian import hessian_trace
+from wcst.experiments.path.measure import loss_planes, walk_curve
+from wcst.experiments.path.measure_curve import train_curve
+from wcst.experiments.surface.measure import loss_surface
+from wcst.networks.models.build import build_model
+from wcst.networks.probing.vectors import vector_of
+from wcst.networks.training.arithmetic import resolve_precision
+from wcst.networks.training.loop import train
+from wcst.networks.training.settings import Precision, TrainSettings
 
 _PICTURES, _CPU = 32, torch.device("cpu")
 # One batch an epoch, so that a seed changes only the model's own noise. Adam would magnify rounding.

@@ -15,15 +15,15 @@ from wcst.config.schema import PROBES, Config
 from wcst.data.download import why_unreachable
 from wcst.doctor.finding import Finding
 from wcst.doctor.trial import Plan, Trial, try_machine
-from wcst.estimate.costs import costs, models_of, workers
-from wcst.estimate.resources import at_once_in_a_group
-from wcst.estimate.table import duration
+from wcst.engine.estimate.costs import costs, models_of, workers
+from wcst.engine.estimate.resources import at_once_in_a_group
+from wcst.engine.estimate.table import duration
+from wcst.engine.pipeline.command import snakemake_command
+from wcst.engine.pipeline.survey import Survey
+from wcst.engine.provenance.records import WORK
+from wcst.engine.staleness.sources import is_here, missing
 from wcst.files import read_json, write_json
 from wcst.home import Home
-from wcst.pipeline.command import snakemake_command
-from wcst.pipeline.survey import Survey
-from wcst.provenance.records import WORK
-from wcst.staleness.sources import is_here, missing
 
 
 def check_up(survey: Survey, studies: list[str], profile: str | None) -> list[Finding]:

@@ -4,13 +4,13 @@ from typing import Any
 
 import torch
 
-from wcst.cards import driver_version, has_nvidia_card
 from wcst.doctor.finding import Finding
-from wcst.models.build import build_model
-from wcst.training.arithmetic import resolve_precision
-from wcst.training.device import why_unusable
-from wcst.training.loop import train
-from wcst.training.settings import TrainSettings
+from wcst.networks.cards import driver_version, has_nvidia_card
+from wcst.networks.models.build import build_model
+from wcst.networks.training.arithmetic import resolve_precision
+from wcst.networks.training.device import why_unusable
+from wcst.networks.training.loop import train
+from wcst.networks.training.settings import TrainSettings
 
 
 def usable_device(wanted: str) -> tuple[torch.device | None, Finding]:

@@ -17,7 +17,7 @@ _TINY = {"model": "ffnet", "options": {"hidden": [8]}, "image_size": 8, "batch":
 
 def graphs(name: str, model: dict[str, Any], is_on: bool) -> Finding:
     """`model` is as `estimate.speed.measure` takes it, and `is_on` is the study's setting."""
-    from wcst.training.graphs import can_replay
+    from wcst.networks.training.graphs import can_replay
 
     if not can_replay(_build(model)):
         return Finding("ok", "graphs", f"{name} has layers or hooks of its own, so it runs without graphs.")
@@ -74,7 +74,7 @@ def _tiny_job(start_method: str) -> tuple[list[float], float]:
 
 
 def _build(model: dict[str, Any]) -> Any:
-    from wcst.models.build import build_model
+    from wcst.networks.models.build import build_model
 
     return build_model(model["model"], model["classes"], image_size=model["image_size"], **model["options"])
 
@@ -83,10 +83,10 @@ def _train(model: dict[str, Any], precision: Any, replay: bool) -> tuple[list[fl
     """Each epoch's loss on noise, and the seconds of a step after the first epoch."""
     import torch
 
-    from wcst.training.device import choose_device
-    from wcst.training.graphs import use_graphs
-    from wcst.training.loop import train
-    from wcst.training.settings import TrainSettings
+    from wcst.networks.training.device import choose_device
+    from wcst.networks.training.graphs import use_graphs
+    from wcst.networks.training.loop import train
+    from wcst.networks.training.settings import TrainSettings
 
     device, count, side = choose_device("cuda"), _STEPS_AN_EPOCH * model["batch"], model["image_size"]
     noise = torch.randn(count, 3, side, side, device=device, generator=torch.Generator(device).manual_seed(0))

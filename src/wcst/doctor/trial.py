@@ -9,7 +9,7 @@ from typing import Any
 
 from wcst.doctor import speedups
 from wcst.doctor.finding import Finding
-from wcst.estimate.speed import MOST_TIMED, Machine, Speed, measure
+from wcst.engine.estimate.speed import MOST_TIMED, Machine, Speed, measure
 
 _CONTEXT_GB, _SPARE = 1.0, 1.2
 

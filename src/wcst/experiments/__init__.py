@@ -1,1 +1,1 @@
-"""Experiments beyond the paper."""
+"""A folder for each experiment, and beside them the statistics and controls that they share."""

@@ -1,1 +1,1 @@
-"""Figures, drawn from tables alone: one module a figure, each with a function `draw`."""
+"""What every figure, table and page shares."""

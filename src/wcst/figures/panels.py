@@ -14,8 +14,7 @@ from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 
 from wcst.figures.sheet import Sheet, name_ticks
 from wcst.figures.style import Style, mark
-from wcst.tables import controls
-from wcst.titles import architecture_title, shortened
+from wcst.figures.titles import architecture_title, shortened
 
 FAILED = "#B00020"
 DASHED: dict[str, Any] = {"color": "0.2", "linewidth": 0.7, "linestyle": "--"}
@@ -118,21 +117,3 @@ def plain_log(axis: Axis) -> None:
     """Ticks of a logarithmic axis as plain numbers, since mathematical text is off."""
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}".replace("-", "−")))
     axis.set_minor_formatter(NullFormatter())
-
-
-def mark_controls(sheet: Sheet, summary: pd.DataFrame, by: str | None = "cue") -> None:
-    """Say which controls failed, and for which values of `by`."""
-    failed: dict[str, list[str]] = {}
-    for name, rows in summary.groupby(by, sort=False) if by else [("", summary)]:
-        for fault in filter(None, controls.failed(rows).split("; ")):
-            failed.setdefault(fault, []).append(shortened(name))
-    if failed:
-        faults = (f"{fault} ({', '.join(names)})" if by else fault for fault, names in failed.items())
-        sheet.text(f"Control failed, so this decides nothing: {'; '.join(faults)}.", color=FAILED)
-
-
-def mark_unlearned(sheet: Sheet, runs: pd.DataFrame) -> None:
-    """The same for preference runs, by architecture."""
-    models = runs.groupby("architecture", sort=False)
-    faults = [(architecture_title(str(name)), controls.of_models(rows)) for name, rows in models]
-    mark_controls(sheet, pd.DataFrame(faults, columns=["model", "failed_control"]), "model")

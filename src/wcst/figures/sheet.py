@@ -25,7 +25,7 @@ from matplotlib.transforms import Bbox, ScaledTranslation
 
 from wcst.figures.fonts import lettered
 from wcst.figures.style import Style
-from wcst.titles import shortened
+from wcst.figures.titles import shortened
 
 _COLUMN, _EDGE, _GAP = 3.3, 0.04, 0.07  # Inches, as are all lengths here.
 _HINTED = 1.04  # How much larger text can come out where a notebook draws it, outside the style.

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from wcst.figures.fonts import lettered
+from wcst.figures.stamp import stamp
 from wcst.files import atomic
-from wcst.stamp import stamp
 
 # Okabe and Ito's colours without the yellow, then some of Tol's muted ones.
 _COLORS = "#D55E00 #0072B2 #009E73 #CC79A7 #E69F00 #56B4E9 #332288 #882255 #999933 #44AA99 #000000".split()  # noqa: SIM905

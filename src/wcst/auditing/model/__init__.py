@@ -1,1 +1,0 @@
-"""The part of an audit that runs the model, and so needs torch."""

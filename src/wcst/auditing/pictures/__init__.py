@@ -1,0 +1,1 @@
+"""Running a model on pictures: its answers, slices and remedies."""

@@ -1,0 +1,1 @@
+"""What a model's answers show. It needs neither the model nor torch."""

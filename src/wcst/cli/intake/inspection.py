@@ -1,0 +1,158 @@
+"""What a user's table allows: its cues' classes, and which cue sets have enough pictures."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations, islice, product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from wcst.cli.intake.survey import spelling_notes
+from wcst.data.columns import POOL, RESERVED
+from wcst.data.dataset import Dataset
+from wcst.data.images import ArrayImages, picture_id
+from wcst.data.own import TableLayout, list_images, read_photos
+from wcst.data.photos import Photo
+from wcst.data.splits.cells import MOST_CELLS, Cells, sort_into_cells
+from wcst.data.splits.classes import as_text, choose_classes
+from wcst.data.splits.make import check_cells
+from wcst.data.splits.settings import CueRule, SplitSettings
+from wcst.errors import InputError
+from wcst.progress import Progress
+from wcst.spreadsheet import Written, read_written
+
+Say = Callable[[str], None]
+_MOST_LISTED, _MOST_SETS = 32, 40
+_ANY_SIZE = SplitSettings(diagonal_size=10**9, full_size=10**9)
+
+
+@dataclass(frozen=True)
+class Request:
+    table: Path
+    images: Path
+    cues: list[str]
+    label: str | None
+    image_column: str | None
+    group: str | None
+    sheet: str | None
+    encoding: str | None
+    split: str | None
+
+
+@dataclass(frozen=True)
+class Inspected:
+    layout: TableLayout
+    label: str | None
+    cells: Cells
+    """Of the largest cue set that has enough pictures."""
+
+
+def inspect(request: Request, say: Say) -> Inspected:
+    written = read_written(request.table, request.sheet, request.encoding)
+    layout, label = _layout(request, written)
+    listed = list_images(written, request.images, layout)
+    for note in [*written.notes, *spelling_notes(listed.rows[list(layout.cues)])]:
+        say(f"note: {note}")
+    pictures, skipped, progress = {}, [], Progress("files", len(listed.rows))
+    for count, file in enumerate(read_photos(listed)):
+        progress.at(count)
+        if isinstance(file, Photo):
+            pictures[file.source] = picture_id(file.content)
+        else:
+            skipped.append(file)
+    rows = listed.rows[listed.rows["source"].isin(pictures)]
+    say(f"{len(rows):,} rows have a picture (column {listed.image_column!r}) and every cue.")
+    for reason, count in Counter(skip.reason for skip in skipped).items():
+        examples = ", ".join(islice((skip.source for skip in skipped if skip.reason == reason), 3))
+        say(f"warning: {count:,} skipped, {reason}: {examples}{', … (the report lists all)' * (count > 3)}")
+    if rows.empty:
+        raise InputError(f"{request.table}: no row is usable. Check --images and --cues.")
+
+    no_pixels = ArrayImages(np.empty((0, 1, 1, 3), np.uint8))
+    dataset = Dataset(no_pixels, rows.assign(picture=rows["source"].map(pictures), row=0))
+    cells = _best_cue_set(dataset, listed.scales, list(layout.cues), label, say)
+    for line in _describe(dataset, listed.scales, cells):
+        say(line)
+    return Inspected(replace(layout, image_column=listed.image_column), label, cells)
+
+
+def _layout(request: Request, written: Written) -> tuple[TableLayout, str | None]:
+    def cue(given: str) -> tuple[str, str]:
+        column = written.column(given)
+        return f"{column} (cue)" if column in RESERVED else column, column
+
+    cues = dict(map(cue, [*filter(None, [request.label]), *request.cues]))
+    if len(cues) < 2:
+        raise InputError("--cues: two or more different columns are needed, counting --label.")
+    group, split = (name and written.column(name) for name in (request.group, request.split))
+    label = next(iter(cues)) if request.label else None
+    return TableLayout(cues, request.image_column, group, request.sheet, request.encoding, split), label
+
+
+def _best_cue_set(
+    dataset: Dataset, scales: pd.DataFrame, cues: list[str], label: str | None, say: Say
+) -> Cells:
+    """All the cues if they have enough pictures, at fewer classes if need be; else as many as do."""
+    smaller = (subset for size in range(len(cues) - 1, 1, -1) for subset in combinations(cues, size))
+    candidates = [
+        tuple(cues),
+        *islice((subset for subset in smaller if label in (None, *subset)), _MOST_SETS),
+    ]
+    say("\nCue sets:")
+    usable, problems = [], []
+    for subset in candidates:
+        try:
+            usable.append(cells := _with_most_classes(dataset, scales, list(subset)))
+            thinnest = min(map(len, cells.train.values())), min(map(len, cells.test.values()))
+            outcome = "enough; the thinnest cells have {:,} training and {:,} test pictures".format(*thinnest)
+        except InputError as error:
+            problems.append(error)
+            outcome = f"not enough. {error}"
+        say(f"  {' × '.join(subset)}: {outcome}")
+    if not usable:
+        raise InputError(f"No cue set has enough pictures, so no study was written. {problems[-1]}")
+    if left := [cue for cue in cues if cue not in usable[0].classes]:
+        say(f"warning: the study leaves {', '.join(left)} out of its cue set, for want of pictures.")
+    return usable[0]
+
+
+def _with_most_classes(dataset: Dataset, scales: pd.DataFrame, cues: list[str]) -> Cells:
+    usual = choose_classes({cue: dataset.table[cue] for cue in cues}, dict.fromkeys(cues, CueRule()), None)
+    most_cells = min(MOST_CELLS, len(dataset.table) / (2 * _ANY_SIZE.min_per_cell))
+    count = max(2, min(len(usual[cues[0]].names), int(most_cells ** (1 / len(cues)))))
+    # Numbers with few values are usually codes. Where those are too thin, they may be a scale to cut.
+    as_scales = {cue: CueRule(ordered=True) for cue in cues if cue in scales}
+    measured = replace(dataset, table=dataset.table.assign(**dict(scales.items())))
+    ways = [(dataset, {}), (measured, as_scales)] if as_scales else [(dataset, {})]
+    for (data, rules), classes in product(ways, range(count, 1, -1)):
+        try:
+            check_cells(cells := sort_into_cells(data, cues, rules, classes, _ANY_SIZE), _ANY_SIZE)
+            return cells
+        except InputError as error:
+            problem = error
+    raise problem
+
+
+def _describe(dataset: Dataset, scales: pd.DataFrame, cells: Cells) -> Iterator[str]:
+    count = cells.count
+    yield f"\nThe study uses {count} classes a cue. Those in one place meet on the diagonal:"
+    yield from (f"  {cue}: {' | '.join(classes.names)}" for cue, classes in cells.classes.items())
+    for cue, classes in cells.classes.items():
+        values = scales[cue][dataset.table.index] if classes.edges else dataset.table[cue]
+        dropped = values[classes.of(values) < 0].value_counts()
+        if len(dropped):
+            listed = ", ".join(map(as_text, dropped.index[:8])) + ", …" * (len(dropped) > 8)
+            yield f"warning: to reach {count} classes, {cue} drops {listed} ({dropped.sum():,} pictures)."
+            if cue in scales:
+                yield "  To cut it into intervals instead, replace its `values` by `ordered: true`."
+    if POOL in dataset.table:
+        yield from (f"Left out, {reason}: {count:,}" for reason, count in cells.left_out.items() if count)
+    thinnest = sorted(sorted(cells.train, key=lambda cell: len(cells.train[cell]))[:_MOST_LISTED])
+    which = "each cell" if len(thinnest) == len(cells.train) else f"the {len(thinnest)} thinnest cells"
+    yield f"\nPictures in {which} (* is the diagonal):\n  training      test"
+    for cell in thinnest:
+        name = ", ".join(classes.names[i] for classes, i in zip(cells.classes.values(), cell, strict=True))
+        mark = "*" if len(set(cell)) == 1 else " "
+        yield f"  {len(cells.train[cell]):8,}{len(cells.test[cell]):10,}  {mark} {name}"

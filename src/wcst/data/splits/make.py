@@ -1,0 +1,101 @@
+"""Drawing the parts of WCST-ML (the paper's section 2.1)."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from wcst.data.dataset import Dataset
+from wcst.data.splits.cells import Cell, Cells, sort_into_cells
+from wcst.data.splits.pools import lottery
+from wcst.data.splits.predictivity import labels_by_cell
+from wcst.data.splits.settings import CueRule, SplitSettings, predictivities
+from wcst.data.splits.split import LABEL, Split
+from wcst.errors import InputError
+
+Pairing = Sequence[Sequence[int]]
+
+
+def make_split(
+    dataset: Dataset,
+    cues: Sequence[str],
+    settings: SplitSettings | None = None,
+    *,
+    rules: Mapping[str, CueRule] | None = None,
+    classes: int | None = None,
+) -> Split:
+    """Split a data set into `diagonal`, `full` and `test` for a set of cues, each with `classes` classes."""
+    settings = settings or SplitSettings()
+    return draw_split(dataset, sort_into_cells(dataset, list(cues), rules or {}, classes, settings), settings)
+
+
+def draw_split(dataset: Dataset, cells: Cells, settings: SplitSettings, pairing: Pairing = ()) -> Split:
+    """Draw the three parts. With a `pairing`, class i of cue k is what was its class `pairing[k][i]`."""
+    check_cells(cells, settings)
+    cues = list(cells.classes)
+    pairing = pairing or [range(cells.count)] * len(cues)
+    was = {cell: tuple(order[i] for order, i in zip(pairing, cell, strict=True)) for cell in cells.train}
+    train = {cell: cells.train[old] for cell, old in was.items()}
+    parts = {
+        "diagonal": _equally(
+            {cell: places for cell, places in train.items() if len(set(cell)) == 1}, settings.diagonal_size
+        ),
+        "full": _equally(train, settings.full_size),
+        "test": {cell: (cells.test[old], settings.test_per_cell) for cell, old in was.items()},
+    }
+
+    shares, labels = predictivities(settings.predictivity, cues, cells.count), {}
+    if min(shares) < 1:
+        each = next(iter(parts["diagonal"].values()))[1] or 0
+        available = {cell: len(places) for cell, places in train.items()}
+        labels = labels_by_cell(shares, cells.count, each, available)
+        parts["diagonal"] = {cell: (train[cell], len(own)) for cell, own in labels.items()}
+
+    palette = dataset.images.palette
+    applied = cues.index(palette.cue) if palette and palette.cue in cues else None
+    drawn = []
+    for part, quotas in parts.items():
+        for cell, (places, most) in quotas.items():
+            if applied is not None and most:
+                # Cells that differ only in colour start at different masks.
+                places = np.roll(places, -(each if labels and part == "diagonal" else most) * cell[applied])
+            classes: dict[str, int | list[int]] = dict(zip(cues, cell, strict=True))
+            if labels:
+                classes[LABEL] = labels[cell] if part == "diagonal" else cell[0]
+            drawn.append(cells.pictures.iloc[places[:most]].assign(part=part, **classes))
+    table = pd.concat(drawn, ignore_index=True)
+    if palette and applied is None:
+        draw = lottery(table["picture"].to_numpy(), settings.seed, "color")
+        table[palette.cue] = np.array(list(palette.colors))[(draw * len(palette.colors)).astype(int)]
+    others = [cue for cue in dataset.cues if cue not in cues]
+    names = {
+        cue: [cells.classes[cue].names[i] for i in order] for cue, order in zip(cues, pairing, strict=True)
+    }
+    columns = ["source", "part", *cues, *others, "row", *[LABEL] * bool(labels)]
+    return Split(dataset.images, table[columns], names)
+
+
+def _equally(pools: Mapping[Cell, np.ndarray], total: int) -> dict[Cell, tuple[np.ndarray, int | None]]:
+    each = min(total // len(pools), *map(len, pools.values()))
+    return {cell: (places, each) for cell, places in pools.items()}
+
+
+def check_cells(cells: Cells, settings: SplitSettings) -> None:
+    for key, size, needed in (
+        ("diagonal_size", settings.diagonal_size, cells.count),
+        ("full_size", settings.full_size, len(cells.train)),
+    ):
+        if size < needed:
+            raise InputError(f"split.{key} is {size}, too few for {needed} cells. Raise it.")
+    for pool, members in (("training", cells.train), ("test", cells.test)):
+        cell = min(members, key=lambda cell: len(members[cell]))
+        if len(members[cell]) < settings.min_per_cell:
+            name = ", ".join(
+                f"{cue} = {classes.names[i]}"
+                for (cue, classes), i in zip(cells.classes.items(), cell, strict=True)
+            )
+            raise InputError(
+                f"The cell ({name}) has too few pictures: {len(members[cell])} in the {pool} pool, where "
+                f"split.min_per_cell asks for {settings.min_per_cell}. Add pictures, use fewer cues or "
+                "`classes`, name other `values` or `edges`, or lower that setting."
+            )

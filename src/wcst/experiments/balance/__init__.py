@@ -1,0 +1,1 @@
+"""Which shortcuts the data offers."""

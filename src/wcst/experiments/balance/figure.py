@@ -1,0 +1,56 @@
+"""Opportunity beside choice, cue by cue."""
+
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from wcst.experiments.marks import mark_unlearned
+from wcst.figures.panels import of, seed_bars, strips
+from wcst.figures.sheet import Sheet, name_ticks
+from wcst.figures.style import Style
+from wcst.figures.titles import architecture_title
+
+_PARTS = {"as it comes": "0.25", "diagonal": "0.7"}
+
+
+def draw(style: Style, summary: pd.DataFrame, preference: pd.DataFrame | None = None) -> Figure:
+    sheet, diagonals = Sheet(style), summary[(summary["part"] == "diagonal") & (summary["origin"] == "cue")]
+    sheet.marks |= {part.replace("diag", "on the diag"): Patch(color=grey) for part, grey in _PARTS.items()}
+    models = [] if preference is None else preference["architecture"].unique().tolist()
+    palette = dict(zip(models, sns.color_palette("crest", len(models)), strict=True))
+    sheet.marks |= {architecture_title(name): Patch(color=color) for name, color in palette.items()}
+    first_set = diagonals.groupby("dataset")["cue_set"].transform("first")
+    for dataset, rows in strips(sheet, diagonals[diagonals["cue_set"] == first_set], by_set=True):
+        cues = [cue for cue in style.cues[dataset] if cue in set(rows["factor"])]
+        axes = sheet.panels([1] * (1 + bool(models)), 0.12 * max(3, len(models)) * len(cues), sharey=True)
+        _opportunity(axes[0], of(dataset, summary[summary["part"] == "as it comes"]), rows, cues)
+        if preference is not None:
+            runs = of(dataset, preference[preference["cue_set"] == rows["cue_set"].iloc[0]])
+            if len(runs):
+                seed_bars(
+                    sheet,
+                    axes[1],
+                    runs,
+                    "measure",
+                    order=cues,
+                    hue="architecture",
+                    palette=palette,
+                    dodge=True,
+                )
+            axes[1].set_title("Choice")
+            mark_unlearned(sheet, runs)
+        name_ticks(axes[0].yaxis, cues)
+    return sheet.finished()
+
+
+def _opportunity(ax: Axes, raw: pd.DataFrame, diagonal: pd.DataFrame, cues: list[str]) -> None:
+    both, label = pd.concat([raw, diagonal]), raw["label"].iloc[0]
+    bars = {"hue": "part", "hue_order": list(_PARTS), "palette": _PARTS, "dodge": True, "legend": False}
+    sns.barplot(both, x="nmi", y="factor", order=cues, orient="y", errorbar=None, ax=ax, **bars)
+    ax.bar_label(ax.containers[0], fmt="{:.2f}", padding=2, size="small")  # type: ignore[arg-type]
+    if label in cues:
+        ax.text(0.02, cues.index(label) - 0.2, "is the label", va="center", size="small", style="italic")
+    ax.set(title="Opportunity", xlabel="NMI with the label", xticks=[0, 0.5, 1])
+    ax.set_xlim(0, 1.35 if (raw.loc[raw["factor"].isin(cues), "nmi"] > 0.75).any() else 1.05)

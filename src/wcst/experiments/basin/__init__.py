@@ -1,0 +1,1 @@
+"""From how far off training comes back to each solution's cue."""

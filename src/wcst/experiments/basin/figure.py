@@ -1,0 +1,40 @@
+"""Accuracies after training again from ever further off each solution (the paper's Figure 6)."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from wcst.experiments.basin.summary import reading
+from wcst.experiments.marks import mark_controls
+from wcst.figures.panels import accuracy_lines, cue_legend, of, panels, strips, thick_line
+from wcst.figures.sheet import Sheet
+from wcst.figures.style import Style, mark
+from wcst.figures.titles import shortened
+
+_READINGS = {"entry": "accuracy\non entry", "end": "accuracy\nat the end"}
+
+
+def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
+    sheet, names = Sheet(style), [name for name in _READINGS if len(reading(table, name))]
+    sheet.marks["the solution's own cue"] = thick_line()
+    for dataset, rows in strips(sheet, table):
+        sizes = of(dataset, summary)
+        for name in names:
+            for ax, cue, runs in panels(sheet, reading(rows, name), "cue", 0.7, 0.72):
+                accuracy_lines(sheet, ax, runs, "radius", thick=[cue], over="repeat")
+                ax.set(title=f"from {shortened(cue)}", xlabel="distance ‖v‖", ylabel=_READINGS[name])
+                if len(radii := runs.loc[runs["diverged"], "radius"].unique()):
+                    (sheet.marks["a run diverged"],) = ax.plot(radii, [0.5] * len(radii), "x", color="black")
+                if name == names[0]:
+                    _edges(sheet, ax, sizes[sizes["cue"] == cue])
+        cue_legend(sheet, dataset, rows["measure"].unique())
+        mark_controls(sheet, sizes)
+    return sheet.finished()
+
+
+def _edges(sheet: Sheet, ax: Axes, repeats: pd.DataFrame) -> None:
+    for place, found in enumerate(repeats.itertuples(), 1):
+        name, marker = ("an edge further off", ">") if found.more_than else ("a basin's edge", "v")
+        height = 0.03 + min(0.04, 0.2 / len(repeats)) * place
+        ax.plot(found.size, height, marker, color="0.2", markersize=3.5, markeredgewidth=0, clip_on=False)
+        sheet.marks[name] = mark(marker)

@@ -1,0 +1,73 @@
+"""The basin of attraction of a solution (the paper's Figure 6)."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Literal
+
+import pandas as pd
+from torch import nn
+
+from wcst.data.splits.part import Part
+from wcst.errors import DivergedError, InputError
+from wcst.networks.probing.borrowing import borrowed
+from wcst.networks.probing.evaluator import probing
+from wcst.networks.probing.vectors import load_vector, trainable, unit_direction
+from wcst.networks.training.accuracy import accuracy_rows, unbiased_accuracy
+from wcst.networks.training.checkpoint import Checkpoint
+from wcst.networks.training.device import Device, choose_device
+from wcst.networks.training.inference import error_rate
+from wcst.networks.training.loop import train
+from wcst.networks.training.pictures import Data, on_device
+from wcst.networks.training.settings import TrainSettings
+
+
+def basin(
+    model: nn.Module,
+    diagonal: Data,
+    test: Part,
+    radii: Sequence[float],
+    settings: TrainSettings,
+    *,
+    readings: Sequence[Literal["entry", "end"]] = ("entry",),
+    error: float = 0.01,
+    check_every: int = 5,
+    seed: int = 0,
+    device: Device = None,
+    checkpoint: Checkpoint | None = None,
+) -> pd.DataFrame:
+    """Each `measure`'s `accuracy` after training from θ + v, for each `radius` ‖v‖ and `reading`.
+
+    `entry` is read when the error on `diagonal` first is under `error`, which is checked before the first
+    step and every `check_every` steps. `end` is read after all the epochs. `entered` says whether the error
+    was that low at the reading, which came after `steps`.
+    """
+    if not readings or not set(readings) <= {"entry", "end"} or check_every < 1:
+        raise InputError("basin needs readings among 'entry' and 'end', and a check_every of 1 or more.")
+    checkpoint, device = checkpoint or Checkpoint(), choose_device(device)
+    pictures = on_device(diagonal, device)
+    with probing(model, pictures) as evaluator:
+        centre = evaluator.centre
+    direction = unit_direction(centre, seed)
+    # One seed gives both readings the same batches, so they are two moments of one run.
+    schedules = {"entry": replace(settings, stop_below_error=error, check_every=check_every), "end": settings}
+
+    def retrain(place: tuple[float, str]) -> list[dict[str, object]]:
+        radius, reading = place
+        with borrowed(model, device) as moved:
+            load_vector(list(trainable(moved.train()).values()), centre + radius * direction)
+            try:
+                run = train(
+                    moved, pictures, schedules[reading], seed=seed, device=device, checkpoint=checkpoint
+                )
+            except DivergedError:
+                scores = dict.fromkeys(("diagonal", *test.cues), math.nan)
+                outcome = {"diverged": True, "reading": reading, "entered": False, "steps": math.nan}
+            else:
+                scores, entered = unbiased_accuracy(moved, test), error_rate(moved, pictures) < error
+                outcome = {"diverged": False, "reading": reading, "entered": entered, "steps": len(run.steps)}
+        return accuracy_rows(scores, radius=radius, **outcome)
+
+    found = checkpoint.sweep(list(product(map(float, radii), readings)), retrain, "runs")
+    return pd.DataFrame([row for rows in found for row in rows])

@@ -1,0 +1,58 @@
+"""Each cue's complexity against its accuracy after diagonal training, and two checks on that measure."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.path import Path
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
+
+from wcst.experiments.marks import mark_controls
+from wcst.figures.panels import accuracy_axis, looks, of, strips
+from wcst.figures.sheet import Sheet
+from wcst.figures.style import Style, mark
+from wcst.figures.titles import shortened
+
+_ARROW = np.array([(0, 0), (1, 0), (0.7, 0.2), (1, 0), (0.7, -0.2), (1, 0), (0, 0)])
+
+
+def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: pd.DataFrame) -> Figure:
+    sheet = Sheet(style)
+    sheet.marks["a repeat"] = mark(linestyle="-")
+    for dataset, rows in strips(sheet, summary):
+        (size,), (test, length) = sheet.panels([2], 1), sheet.panels([1, 1], 0.85)
+        look, widths = looks(style, rows, "cue"), of(dataset, table)
+        sns.scatterplot(rows, x="parameters", y="preference", s=24, linewidth=0.3, zorder=3, ax=size, **look)
+        if len(beyond := rows[rows["more_than"]]):
+            colors = beyond["cue"].map(look["palette"]).tolist()
+            size.scatter(
+                beyond["parameters"], beyond["preference"], 700, colors, marker=Path(_ARROW), linewidth=0.7
+            )
+            sheet.marks["more than the widest tried"] = mark(Path(_ARROW - (0.5, 0)), markersize=8)
+        each = look | {"units": "repeat", "estimator": None, "dashes": False, "linewidth": 0.8}
+        sns.lineplot(widths, x="parameters", y="test_accuracy", markeredgewidth=0, ax=test, **each)
+        sns.lineplot(of(dataset, description), x="pictures", y="nats", ax=length, **each | {"markers": False})
+
+        correlations = rows.groupby("repeat")["rank_correlation"].first()
+        listed = ", ".join("none" if pd.isna(value) else f"{value:.2f}" for value in correlations)
+        size.set(title=f"rank correlation by repeat: {listed}", xlabel="parameters that fit the cue, at most")
+        _parameter_axes(size, widths["parameters"], "accuracy after diagonal training")
+        _parameter_axes(test, widths["parameters"], "test accuracy")
+        test.set_title("learned, or memorised?")
+        length.set(title="description length", xlabel="pictures seen", ylabel="summed loss (nats)")
+        for axis in (length.xaxis, length.yaxis):
+            axis.set_major_formatter(EngFormatter(sep=""))
+        papers = rows.groupby("cue", sort=False)["paper"].first()
+        names = {cue: shortened(cue) + f" (paper: {size})" * pd.notna(size) for cue, size in papers.items()}
+        sheet.legend({name: mark(**style.look(dataset, cue), linestyle="-") for cue, name in names.items()})
+        mark_controls(sheet, rows, by=None)
+    return sheet.finished()
+
+
+def _parameter_axes(ax: Axes, parameters: pd.Series, label: str) -> None:
+    ax.set(xscale="log", xlim=(parameters.min() / 1.5, parameters.max() * 2.2))
+    steps = (1,) if parameters.max() > 30 * parameters.min() else (1, 2, 5)
+    ax.xaxis.set(major_locator=LogLocator(subs=steps, numticks=99), major_formatter=EngFormatter(sep=""))
+    ax.xaxis.set_minor_formatter(NullFormatter())
+    accuracy_axis(ax, label)

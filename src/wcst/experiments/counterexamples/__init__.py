@@ -1,0 +1,1 @@
+"""How many pictures on which the cues disagree it takes to break a shortcut."""

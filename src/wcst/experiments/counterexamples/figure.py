@@ -1,0 +1,34 @@
+"""Every cue's accuracy against the share of counterexamples in the training set."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from wcst.experiments.counterexamples.summary import in_words
+from wcst.experiments.marks import mark_controls
+from wcst.figures.panels import accuracy_lines, cue_legend, of, strips, thick_line
+from wcst.figures.sheet import Sheet
+from wcst.figures.style import Style
+from wcst.figures.titles import shortened
+
+
+def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
+    sheet = Sheet(style)
+    sheet.marks["the target cue"] = thick_line()
+    for dataset, rows in strips(sheet, table):
+        (ax,), found = sheet.panels([2], 1.2), of(dataset, summary).iloc[0]
+        accuracy_lines(sheet, ax, rows, "share", [found["target"]])
+        counts, least = rows.groupby("share")["pictures"].first(), rows["share"][rows["share"] > 0].min()
+        label = f"share and number of counterexamples, of {found['total']:,} pictures"
+        if counts.index.max() > 10 * least:
+            ax.set_xscale("symlog", linthresh=least, linscale=0.4)
+            ax.autoscale(axis="x")
+            ax.minorticks_off()
+            label += f" (logarithmic from {100 * least:.3g}%)"
+        ax.set_xticks(counts.index, [f"{100 * share:.3g}%\n{count:,}" for share, count in counts.items()])
+        outcome = f"becomes the top cue {in_words(found['share_short'], found['share'])}"
+        if found["more_than"]:
+            outcome = f"is not yet the top cue at {100 * found['share']:.3g}%"
+        ax.set(title=f"{shortened(found['target'])} {outcome}", xlabel=label)
+        cue_legend(sheet, dataset, rows["measure"].unique())
+        mark_controls(sheet, of(dataset, summary), by=None)
+    return sheet.finished()

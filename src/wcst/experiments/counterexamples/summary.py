@@ -1,0 +1,51 @@
+"""The shares of counterexamples between which the target becomes the top cue, on average and by seed."""
+
+import math
+
+import pandas as pd
+
+from wcst.experiments import controls
+from wcst.experiments.crossings import first_place
+from wcst.experiments.statistics import accuracies, groups
+
+
+def summarize(table: pd.DataFrame) -> pd.DataFrame:
+    """The break-even lies above `share_short`, the last share that falls short, and at `share` or under.
+
+    Where even the largest falls short, `share` is that one and `more_than` is true.
+    """
+    found = []
+    for labels, rows in groups(table, "target"):
+        by_share, pictures = accuracies(rows, "share"), rows.groupby("share")["pictures"].first()
+        short, share = _break_even(by_share, labels["target"])
+        seeds = (_break_even(accuracies(seed, "share"), labels["target"]) for _, seed in rows.groupby("seed"))
+        found.append(
+            {
+                **labels,
+                "more_than": short == share,
+                "share_short": short,
+                "share": share,
+                "pictures_short": pictures.get(short, math.nan),
+                "pictures": pictures[share],
+                "total": rows["total"].iloc[0],
+                "accuracy": by_share.loc[share, labels["target"]],
+                "share_by_seed": "; ".join(in_words(*ends) for ends in seeds),
+                "failed_control": controls.of_models(rows[rows["share"] == by_share.index[0]]),
+            }
+        )
+    return pd.DataFrame(found)
+
+
+def _break_even(by_share: pd.DataFrame, target: str) -> tuple[float, float]:
+    share, more_than = first_place(by_share, target, top=True)
+    return share if more_than else max(by_share.index[by_share.index < share], default=math.nan), share
+
+
+def in_words(short: float, share: float) -> str:
+    if math.isnan(short):
+        return f"at {100 * share:.3g}% or less" if share else "at 0%"
+    return (
+        f"beyond {100 * share:.3g}%"
+        if short == share
+        else f"between {100 * short:.3g}% and {100 * share:.3g}%"
+    )

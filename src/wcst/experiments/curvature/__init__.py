@@ -1,0 +1,1 @@
+"""How sharply the loss rises around each solution."""

@@ -1,0 +1,19 @@
+"""Linear probes before and after training, and how well the first foresees the preference."""
+
+import pandas as pd
+
+from wcst.experiments.statistics import groups, rank_correlation, spread
+
+
+def summarize(table: pd.DataFrame) -> pd.DataFrame:
+    """`rank_correlation` is between the cues' means `before` and `used`."""
+    found = []
+    for labels, subject in groups(table):
+        means = subject.groupby(["stage", "cue"])["accuracy"].mean()
+        for cue, rows in subject.groupby("cue", sort=False):
+            row = {**labels, "cue": cue}
+            for stage, scores in rows.groupby("stage", sort=False):
+                row |= spread(str(stage), scores["accuracy"])
+            correlation = rank_correlation(means["before"], means["used"])
+            found.append(row | {"seeds": rows["seed"].nunique(), "rank_correlation": correlation})
+    return pd.DataFrame(found)

@@ -1,0 +1,35 @@
+"""A control: the diagonal accuracy on a clean test set, and on one that holds training pictures."""
+
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from wcst.experiments.leak.summary import NEAR_PERFECT
+from wcst.figures.panels import DASHED, of, seed_bars
+from wcst.figures.sheet import Sheet, name_ticks
+from wcst.figures.style import GREY, Style
+
+
+def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
+    sheet = Sheet(style)
+    sheet.heading("Control: a planted leak")
+    for ax, found in zip(sheet.panels([2] * len(summary), 0.6), summary.itertuples(), strict=True):
+        rows = of(found.dataset, table).sort_values("share", kind="stable")
+        seed_bars(sheet, ax, rows, "test", color=GREY)
+        names = f"clean: {found.clean:.1%}", f"with {found.share:.1%} leaked: {found.leaked_control:.1%}"
+        name_ticks(ax.yaxis, names)
+        sheet.marks[f"{NEAR_PERFECT:.0%}"] = ax.axvline(NEAR_PERFECT, **DASHED)
+        ax.set(title=f"{style.titles[found.dataset]}\n{_finding(found)}", xlabel="diagonal accuracy (%)")
+    return sheet.finished()
+
+
+def _finding(found: Any) -> str:
+    goal = f"{NEAR_PERFECT:.0%}"
+    if found.clean >= NEAR_PERFECT:
+        return f"reaches {goal} without a leak"
+    if found.at_most >= NEAR_PERFECT:
+        return f"this leak could explain {goal}"
+    return (
+        f"this leak gives at most {found.at_most:.1%};\n{goal} would take a leak of {found.share_needed:.0%}"
+    )

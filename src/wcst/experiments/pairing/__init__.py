@@ -1,0 +1,1 @@
+"""Whether it matters which classes meet on the diagonal."""

@@ -1,0 +1,67 @@
+"""Accuracies along the curve between two solutions, and the losses on its plane (the paper's Figure 7)."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
+
+from wcst.experiments.marks import mark_controls
+from wcst.figures import losses
+from wcst.figures.panels import accuracy_lines, cue_legend, of, plain_log, strips, thick_line
+from wcst.figures.sheet import Sheet
+from wcst.figures.style import Style
+from wcst.figures.titles import shortened
+
+_OUTLINED = [withStroke(linewidth=2.2, foreground="0.2")]
+_LOWEST, _HIGHEST = 1e-4, 1e3
+
+
+def draw(
+    style: Style, table: pd.DataFrame, summary: pd.DataFrame, planes: pd.DataFrame, control: pd.DataFrame
+) -> Figure:
+    sheet = Sheet(style)
+    sheet.marks["an end's cue"] = thick_line()
+    for dataset, rows in strips(sheet, table):
+        ends, twins = rows.iloc[0][["preferred", "averted"]].tolist(), of(dataset, control)
+        shifts, cue = of(dataset, summary)["shift_t"], twins["preferred"].iloc[0]
+        scores, same, loss, *maps = sheet.panels([1.05] * 6, 0.75)
+        for ax, first in ((same, scores), (maps[1], maps[0]), (maps[2], maps[0])):
+            ax.sharey(first)
+
+        accuracy_lines(sheet, scores, rows, "t", thick=ends, over="repeat")
+        for shift in shifts.dropna():
+            sheet.marks["a repeat's shift"] = scores.axvline(shift, color="0.2", linewidth=0.6, linestyle=":")
+        scores.set_title(" → ".join(map(shortened, ends)))
+        accuracy_lines(sheet, same, twins, "t", thick=[cue], over="repeat")
+        same.set_title(f"control: {shortened(cue)} twice")
+        _losses_along(sheet, loss, rows)
+
+        plane, curve = of(dataset, planes[planes["repeat"] == 0]), rows[rows["repeat"] == 0]
+        for ax, role, name in zip(
+            maps, ("diagonal", "preferred", "averted"), ("diagonal", *ends), strict=True
+        ):
+            losses.contours(ax, plane, f"{role}_loss")
+            _curve_on_plane(sheet, ax, curve.drop_duplicates("t"), shifts.iloc[0], ends)
+            ax.set(title=f"{shortened(name)} loss", xlabel="along the line", ylabel="off the line")
+        cue_legend(sheet, dataset, rows["measure"].unique())
+        mark_controls(sheet, of(dataset, summary), by=None)
+    losses.color_bar(sheet, "loss")
+    return sheet.finished()
+
+
+def _losses_along(sheet: Sheet, ax: Axes, rows: pd.DataFrame) -> None:
+    for column, name, dashes in (("loss", "curve", "-"), ("line_loss", "straight line", "--")):
+        each = rows.groupby(["t", "repeat"])[column].first().unstack().clip(_LOWEST, _HIGHEST)
+        sheet.marks[f"loss on the {name}"] = ax.plot(each, color="black", linestyle=dashes, linewidth=0.7)[0]
+    ax.set(yscale="log", ylim=(0.7 * _LOWEST, None), xlabel="t", title="diagonal loss")
+    plain_log(ax.yaxis)
+
+
+def _curve_on_plane(sheet: Sheet, ax: Axes, curve: pd.DataFrame, shift: float, ends: list[str]) -> None:
+    (sheet.marks["first curve"],) = ax.plot(curve["x"], curve["y"], color="white", path_effects=_OUTLINED)
+    for (_, end), cue in zip(curve.iloc[[0, -1]].iterrows(), ends, strict=True):
+        ax.plot(end["x"], end["y"], **sheet.style.look(end["dataset"], cue), markersize=6, mec="white")
+    if np.isfinite(shift):
+        x, y = (np.interp(shift, curve["t"], curve[axis]) for axis in "xy")
+        (sheet.marks["its shift"],) = ax.plot(x, y, "*", color="white", mec="black", mew=0.6, markersize=9)

@@ -1,0 +1,1 @@
+"""A model biased to each cue, around which other experiments measure."""

@@ -1,0 +1,46 @@
+"""The loss around each solution, in 3D and as contours (the paper's Figure 4)."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle
+
+from wcst.experiments.marks import mark_controls
+from wcst.figures import losses
+from wcst.figures.panels import of, strips
+from wcst.figures.sheet import Sheet
+from wcst.figures.style import Style, mark
+from wcst.figures.titles import shortened
+
+
+def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
+    sheet = Sheet(style)
+    for dataset, rows in strips(sheet, table[table["repeat"] == 0]):
+        cues, found = rows["cue"].unique(), of(dataset, summary)
+        for flat, cue in zip(sheet.panels([0.75] * len(cues), 1.0, True, square=True), cues, strict=True):
+            surface, radii = rows[rows["cue"] == cue], found.loc[found["cue"] == cue, "flat_radius"]
+            solid: Any = flat.inset_axes((0, 0.95, 1, 0.9), projection="3d", facecolor="none")
+            colors = {"cmap": losses.COLORS, "norm": losses.SCALE, "linewidth": 0, "antialiased": False}
+            solid.plot_surface(*losses.log_grid(surface, "loss"), **colors, rasterized=True)
+            solid.set(zlim=(losses.LOWEST, losses.OFF_SCALE), xticks=[], yticks=[], zticks=[])
+            solid.view_init(elev=18)
+
+            losses.contours(flat, surface, "loss")
+            flat.add_artist(Circle((0, 0), radii.iloc[0], fill=False, color="white", linewidth=0.6, ls="--"))
+            flat.set_title(f"{shortened(cue)}\n{_summed_up(radii)}", y=1.75)
+            flat.set(xlabel="direction 1", ylabel="direction 2")
+        mark_controls(sheet, found)
+    losses.color_bar(sheet, "diagonal loss")
+    sheet.text(
+        f"Under each cue's name is its flat radius{', as mean ± σ' * (summary['repeat'].nunique() > 1)}."
+    )
+    sheet.marks["the first repeat's flat radius"] = mark(linestyle="--")
+    return sheet.finished()
+
+
+def _summed_up(radii: pd.Series) -> str:
+    if np.isinf(radii).any():
+        return "off the scale"
+    return f"{radii.mean():.2f}" + (f" ± {radii.std():.2f}" if len(radii) > 1 else "")

@@ -1,0 +1,1 @@
+"""The preference test at each point of a sweep."""

@@ -1,0 +1,1 @@
+"""A model at any point of its parameter space."""

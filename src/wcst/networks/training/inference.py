@@ -1,0 +1,136 @@
+"""Running a model without training it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.modules.batchnorm import _BatchNorm
+
+from wcst.errors import InputError
+from wcst.networks.training.arithmetic import arithmetic
+from wcst.networks.training.device import device_of
+from wcst.networks.training.memory import in_batches
+from wcst.networks.training.pictures import Data, Pictures, on_device
+
+STATISTICS_BATCH = 256
+
+
+def logits_of(output: Any, classes: int | None = None) -> Tensor:
+    """The logits in what a model returns: a tensor, a mapping or object with `logits`, or a tuple.
+
+    Among several tensors with a row a picture, they are the only one with `classes` columns.
+    """
+    if isinstance(output, Tensor):
+        return output
+    named = output.get("logits") if isinstance(output, Mapping) else getattr(output, "logits", None)
+    if isinstance(named, Tensor):
+        return named
+    parts = output.values() if isinstance(output, Mapping) else output
+    if isinstance(output, Mapping | tuple | list) and not hasattr(output, "last_hidden_state"):
+        tables = [part for part in parts if isinstance(part, Tensor) and part.ndim == 2]
+        tables = tables if len(tables) == 1 else [table for table in tables if table.shape[1] == classes]
+        if len(tables) == 1:
+            return tables[0]
+    keys = f" with {', '.join(map(str, output))}" if isinstance(output, Mapping) else ""
+    raise InputError(
+        f"The model returns a {type(output).__name__}{keys}, and nothing in it is plainly the logits. Give "
+        "it a classification head, and return the logits alone or under the key `logits`."
+    )
+
+
+def forward(model: nn.Module, pictures: Pictures, rows: Tensor | slice) -> Tensor:
+    """The logits of some rows, which reach the model in its own precision."""
+    dtype = next((weights.dtype for weights in model.parameters() if weights.is_floating_point()), None)
+    batch = pictures.batch(rows, dtype)
+    try:
+        output = model(batch)
+    except (InputError, torch.OutOfMemoryError):
+        raise
+    except Exception as error:
+        raise InputError(
+            f"The model fails on a batch of shape {tuple(batch.shape)} ({type(error).__name__}: "
+            f"{' '.join(str(error).split())[:300]}). `model(batch)` must give its logits."
+        ) from error
+    return logits_of(output, pictures.classes)
+
+
+@contextmanager
+def evaluating(model: nn.Module, bfloat16: bool = False) -> Iterator[None]:
+    """Eval mode, as a rule in full float32, after which every layer is back in the mode that it had."""
+    modes = [(module, module.training) for module in model.modules()]
+    model.eval()
+    try:
+        with torch.no_grad(), arithmetic(), torch.autocast(device_of(model).type, torch.bfloat16, bfloat16):
+            yield
+    finally:
+        model.train(modes[0][1])  # Some layers drop what they cached in eval mode only on this call.
+        for module, training in modes:
+            module.training = training
+
+
+def outputs(model: nn.Module, pictures: Pictures, bfloat16: bool = False) -> Tensor:
+    with evaluating(model, bfloat16):
+        return torch.cat([*in_batches(len(pictures), pictures.at_once(), partial(forward, model, pictures))])
+
+
+def error_rate(model: nn.Module, pictures: Pictures) -> float:
+    return (outputs(model, pictures).argmax(1) != pictures.labels).double().mean().item()
+
+
+def frozen_layers(model: nn.Module) -> set[nn.Module]:
+    """Every layer of each part that has parameters, none of which is trained."""
+    trained = [parameter.requires_grad for parameter in model.parameters()]
+    if all(trained):
+        return set()
+    if not any(trained):
+        return set(model.modules())
+    return {layer for part in model.children() for layer in frozen_layers(part)}
+
+
+def is_batch_norm(layer: nn.Module) -> bool:
+    # A scripted layer keeps only the name of its class.
+    return isinstance(layer, _BatchNorm) or getattr(layer, "original_name", "").startswith("BatchNorm")
+
+
+def batch_norms(model: nn.Module) -> list[Any]:
+    """The BatchNorm layers whose statistics follow the data. A frozen backbone keeps its own."""
+    frozen = frozen_layers(model)
+    return [layer for layer in model.modules() if is_batch_norm(layer) and layer not in frozen]
+
+
+def shuffled(pictures: Pictures) -> Tensor:
+    """Parts are sorted by cell, and a batch's variance is right only if it mixes them."""
+    return _permutation(len(pictures), pictures.labels.device)
+
+
+@cache
+@torch.inference_mode(False)
+def _permutation(count: int, device: torch.device) -> Tensor:
+    """Kept for good: a copy to a GPU waits for it, and a CUDA graph may go on reading this one."""
+    return torch.randperm(count, generator=torch.Generator().manual_seed(0)).to(device)
+
+
+def recompute_statistics(
+    model: nn.Module, data: Data, most_batches: int | None = None, bfloat16: bool = False
+) -> None:
+    """Set BatchNorm's statistics to those of `data`. Running averages lag behind in short runs."""
+    layers = batch_norms(model)
+    if not layers:
+        return
+    if not all(isinstance(layer, _BatchNorm) for layer in layers):
+        raise InputError("A scripted BatchNorm's statistics cannot be recomputed. Give the model unscripted.")
+    pictures = on_device(data, device_of(model))
+    batches = shuffled(pictures).tensor_split(-(-len(pictures) // STATISTICS_BATCH))
+    momenta = [layer.momentum for layer in layers]
+    with evaluating(model, bfloat16):
+        for layer in layers:
+            layer.reset_running_stats()
+        for count, rows in enumerate(batches[:most_batches], start=1):
+            for layer in layers:
+                layer.training, layer.momentum = True, 1 / count
+            forward(model, pictures, rows)
+    for layer, momentum in zip(layers, momenta, strict=True):
+        layer.momentum = momentum

@@ -1,1 +1,0 @@
-"""Measurements of the parameter space around a solution."""

@@ -1,0 +1,127 @@
+"""Two studies' results, paired by seed or repeat."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from wcst.csvfile import read_csv
+from wcst.errors import InputError
+from wcst.experiments import controls
+from wcst.experiments.points import points, swept_keys, value_in_words
+from wcst.experiments.statistics import SUBJECT, groups, t_interval
+
+
+@dataclass(frozen=True)
+class Quantity:
+    table: str
+    column: str
+    by: tuple[str, ...]
+    """With the subject and a sweep's point, the columns that tell one result from another."""
+    paired_by: str = "repeat"
+
+
+QUANTITIES = (
+    Quantity("preference", "accuracy", ("measure",), "seed"),
+    Quantity("solutions_summary", "accuracy", ("cue",)),
+    Quantity("surface_summary", "flat_radius", ("cue",)),
+    Quantity("curvature_summary", "peak", ("cue",)),
+    Quantity("basin_summary", "size", ("cue",)),
+    Quantity("path_summary", "largest_loss", ("preferred", "averted")),
+    Quantity("path_summary", "preferred_share", ("preferred", "averted")),
+    Quantity("complexity_summary", "parameters", ("cue",)),
+    Quantity("counterexamples", "accuracy", ("target", "share", "measure"), "seed"),
+    Quantity("decodability", "accuracy", ("stage", "cue"), "seed"),
+    Quantity("pairing", "accuracy", ("classes", "measure"), "seed"),
+    Quantity("leak", "accuracy", ("test",), "seed"),
+)
+_BOUND = 'a value is only "more than"'
+
+
+@dataclass
+class Paired:
+    differences: dict[Quantity, pd.DataFrame] = field(default_factory=dict)
+    """The means `A` and `B` over the `pairs`, the `difference` B − A from `low` to `high`, and a `caveat`."""
+    unpaired: list[str] = field(default_factory=list)
+
+
+def pair(first: Path, second: Path) -> Paired:
+    """A key that only one study sweeps gives a difference for each of its values."""
+    found = Paired()
+    for quantity in QUANTITIES:
+        a, b = (_values(folder, quantity) for folder in (first, second))
+        if a is None or b is None:
+            if a is not None or b is not None:
+                found.unpaired.append(
+                    f"{quantity.table}: only {'B' if a is None else 'A'} has {quantity.column}."
+                )
+            continue
+        shared = [name for name in a.columns.drop(["value", "caveat"]) if name in b]
+        a, b = (side.astype(dict.fromkeys(swept_keys(side), object)) for side in (a, b))
+        both = a.merge(b, on=shared, suffixes=("_a", "_b"))
+        for name, own, other in (("A", a, b), ("B", b, a)):
+            found.unpaired += [
+                f"{quantity.table}: only {name} has {what}." for what in _alone(own, other, shared)
+            ]
+        if len(both):
+            found.differences[quantity] = _differences(both, quantity)
+    found.unpaired = list(dict.fromkeys(found.unpaired))
+    return found
+
+
+def _values(folder: Path, quantity: Quantity) -> pd.DataFrame | None:
+    if not (path := folder / f"tables/{quantity.table}.csv").is_file():
+        return None
+    try:
+        table = read_csv(path)
+        if quantity.column not in table:
+            return None
+        labels = table[[*SUBJECT, *swept_keys(table), *quantity.by, quantity.paired_by]]
+        values = table[quantity.column].astype(float).mask(table.get("more_than", table.index < 0), math.inf)
+    except (ValueError, KeyError):
+        raise InputError(f"{path} is damaged. Delete it, and run the study again.") from None
+    return labels.assign(value=values, caveat=_caveats(table, quantity))
+
+
+def _caveats(table: pd.DataFrame, quantity: Quantity) -> pd.Series:
+    """The control that each row's run has failed."""
+    if quantity.table in ("preference", "pairing"):
+        return pd.concat(pd.Series(controls.of_models(rows), rows.index) for _, rows in groups(table, "seed"))
+    if "failed_control" not in table and "converged" in table:
+        return table["converged"].map({True: "", False: controls.UNCONVERGED})
+    return table.get("failed_control", "")
+
+
+def _alone(own: pd.DataFrame, other: pd.DataFrame, shared: list[str]) -> Iterator[str]:
+    """What has no partner, each by the first of its columns that the other study lacks."""
+    for depth, name in enumerate(shared):
+        theirs = set(other[shared[: depth + 1]].itertuples(index=False, name=None))
+        met = pd.Series(
+            [row in theirs for row in own[shared[: depth + 1]].itertuples(index=False, name=None)]
+        )
+        alone, own = own[~met.to_numpy(bool)], own[met.to_numpy(bool)]
+        # Where the other has that value elsewhere, say where it is missing.
+        where = shared[: min(depth, len(SUBJECT))] if alone[name].isin(other[name]).any() else []
+        for labels, rows in points(alone, where) if len(alone) else ():
+            values = ", ".join(map(value_in_words, rows[name].unique()))
+            yield (
+                f"{name.replace('cue_set', 'cue set')} {values}"
+                + f" for {', '.join(labels.values())}" * bool(labels)
+            )
+
+
+def _differences(both: pd.DataFrame, quantity: Quantity) -> pd.DataFrame:
+    found = []
+    for labels, rows in groups(both, *quantity.by):
+        a, b = rows["value_a"], rows["value_b"]
+        low, high = t_interval((b - a).tolist())
+        bounded = math.inf in (*a, *b)
+        caveat = controls.joined([*rows["caveat_a"], *rows["caveat_b"], _BOUND * bounded])
+        difference = math.nan if bounded else (b - a).mean(skipna=False)
+        found.append(
+            {**labels, "A": a.mean(), "B": b.mean(), "difference": difference, "low": low, "high": high}
+            | {"pairs": len(rows), "caveat": caveat}
+        )
+    return pd.DataFrame(found)

@@ -1,0 +1,154 @@
+"""A study's settings by dotted key, and those in which two studies differ."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from wcst.config.schema import EXPERIMENTS, FURTHER, PROBES, Config
+from wcst.engine.pipeline.study import portable
+from wcst.engine.provenance.chain import chain
+from wcst.engine.provenance.records import Record, read_record, recorded, standing
+from wcst.experiments.points import swept_keys
+
+_OF_EVERY_STUDY = ("seeds", "image_size", "precision", "run", "split", "preference")
+_EPOCHS = "preference_epochs"
+_LISTED = {"seeds": "seed", "run.datasets": "dataset", "run.architectures": "architecture"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    values: dict[str, Any]
+    complete: bool
+    """False if they were gathered from records, which hold just what each job read."""
+
+
+def flattened(content: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in content.items():
+        found |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+    return found
+
+
+def of_config(study: Config, folder: Path | None = None) -> Settings:
+    """Those that its results depend on, with the checksums of the sources behind those in `folder`."""
+    content = portable(study)
+    if study.audit.model:
+        return Settings(flattened({"audit": content["audit"]}), complete=True)
+    sections = [*_OF_EVERY_STUDY, *study.run.experiments]
+    sections += ["probes", "solution"] * study.runs(*PROBES) + ["further"] * study.runs(*FURTHER)
+    used = {name: content[name] for name in sections if name in content}
+    used["datasets"] = {name: content["datasets"][name] for name in study.run.datasets}
+    for name, dataset in used["datasets"].items():
+        dataset["cue_sets"] = {key: each.settings for key, each in study.datasets[name].sets.items()}
+    used["architectures"] = {
+        name: study.architectures[name].model_dump(exclude={"extends", "files", "weights"})
+        for name in study.architectures_in_use
+    }
+    values = flattened(used)
+    for key, tried in study.sweep.items():
+        others = key in values and study.run.experiments != ["preference"]
+        values[key] = _swept(tried) + (f", else {_text(values[key])}" if others else "")
+    return Settings(values | (_checksums(folder) if folder else {}), complete=True)
+
+
+def of_records(folder: Path) -> Settings:
+    tables = (path.relative_to(folder).as_posix() for path in recorded(folder, "tables/*"))
+    values: dict[str, Any] = {}
+    for path, record in chain(folder, sorted(tables)).items():
+        if record:
+            values |= flattened(_as_config(path.split("/"), record))
+    if record := read_record(folder / "tables/preference.csv"):
+        runs = pd.DataFrame(record["settings"]["labels"])
+        listed = {name: column.unique().tolist() for name, column in runs.items()}
+        values |= {key: listed[name] for key, name in _LISTED.items()}
+        values |= {key: _swept(listed[key]) for key in swept_keys(runs)}
+    return Settings(values | _checksums(folder), complete=False)
+
+
+def _as_config(parts: list[str], record: Record) -> dict[str, Any]:
+    """A record's settings, under the config's keys."""
+    settings = standing(record)["settings"]
+    if record["rule"].endswith("_at_point"):
+        return {}
+    found = {name: settings[name] for name in ("image_size", "precision") if name in settings}
+    if parts[0] in ("measurements", "solutions", "curves"):
+        return found | {name: settings[name] for name in (*EXPERIMENTS[1:], "solution") if name in settings}
+    if parts[0] == "data":
+        name = record["sources"].get("source", {"name": "rendered"})["name"]
+        sprites = settings["data"] if record["rule"].endswith("dsprites") else {}
+        return found | {"datasets": {parts[1]: sprites | {"source": "download" if "://" in name else name}}}
+    if parts[0] == "splits":
+        dataset = {name: settings.get(name) for name in ("cues", "test_per_cell")}
+        dataset["cue_sets"] = {Path(parts[2]).stem: settings["cue_set"]}
+        return {"split": settings["split"], "datasets": {parts[1]: dataset}}
+    if parts[0] == "runs" and "optimizer" in settings:
+        preference, options = dict(settings["preference"]), dict(settings["architecture"]["options"])
+        model = options.pop("function", None) or options.pop("network", settings["architecture"]["model"])
+        own = {
+            "model": model,
+            "options": options.get("arguments", options),
+            _EPOCHS: preference.pop("epochs"),
+        }
+        own |= {"schedule": "constant", "warmup_epochs": 0} | settings["optimizer"]
+        return found | {"preference": preference, "architectures": {parts[3]: own}}
+    return found
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    records = filter(
+        None, (read_record(folder / f"tables/{name}.csv") for name in ("datasets", "preference"))
+    )
+    sources = (source for record in records for source in standing(record)["behind"]["sources"])
+    return {f"{source['key']} (checksum)": source["sha256"][:12] for source in sources}
+
+
+def differing(a: Settings, b: Settings) -> pd.DataFrame:
+    """A row for each `setting` that differs, with its value in `A` and in `B`."""
+    first, second = (each.values if a.complete and b.complete else _with_own_epochs(each) for each in (a, b))
+    rows = [
+        [key, *(_shown(key, values) for values in (first, second))]
+        for key in _comparable(first, second, a.complete and b.complete)
+        if first.get(key) != second.get(key)
+    ]
+    return pd.DataFrame(rows, columns=["setting", "A", "B"])
+
+
+def _comparable(first: dict[str, Any], second: dict[str, Any], complete: bool) -> Iterator[str]:
+    """`run` tells of a whole data set, architecture or experiment that only one study has."""
+    owners = set(map(_owner, first)) & set(map(_owner, second))
+    for key in dict.fromkeys([*first, *second]):
+        absence_tells = (complete or ".predictivity." in key) and not key.endswith("(checksum)")
+        if (key in first and key in second) or (absence_tells and _owner(key) in owners):
+            yield key
+
+
+def _owner(key: str) -> tuple[str, ...]:
+    return tuple(key.split(".")[: 2 if key.startswith(("datasets.", "architectures.")) else 1])
+
+
+def _with_own_epochs(settings: Settings) -> dict[str, Any]:
+    """A record has the epochs that its architecture got, whichever key gave them."""
+    shared = settings.values.get("preference.epochs")
+    return {
+        key: value or shared if key.endswith(_EPOCHS) else value for key, value in settings.values.items()
+    }
+
+
+def _shown(key: str, values: dict[str, Any]) -> str:
+    if key not in values:
+        return "1" if ".predictivity." in key else "not set"
+    return _text(values[key])
+
+
+def _swept(values: list[Any]) -> str:
+    return f"swept over {_text(values)}"
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_text, value))}]"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""How a study differs from the paper's."""

@@ -1,0 +1,65 @@
+"""How a study differs from the paper's: in its size, and in its schedules, predictivities and sweep."""
+
+import json
+from collections.abc import Sequence
+
+from wcst.config.schema import FURTHER, Config
+from wcst.config.sweep import Sweep
+from wcst.results.departures import scale
+
+_IN_THE_PAPER = {"schedule": "constant", "warmup_epochs": "0"}
+
+
+def differences(sweep: Sweep, datasets: Sequence[str], experiments: Sequence[str]) -> list[list[str]]:
+    """Rows of (key, here, paper). A swept key has a row of its own, in place of any one point's value."""
+    own = sweep.own.study
+    if "preference" not in experiments or not own.sweep:
+        return _rows(own, datasets, experiments)
+    at_points = [_rows(point.study, datasets, ["preference"]) for point in sweep.points]
+    rows = _rows(own, datasets, [name for name in experiments if name != "preference"])
+    rows += [row for row in at_points[0] if row not in rows and all(row in each for each in at_points)]
+    return rows + [
+        [key, f"swept over {json.dumps(values)}", "not swept"] for key, values in own.sweep.items()
+    ]
+
+
+def scale_note(sweep: Sweep, datasets: Sequence[str], experiments: Sequence[str]) -> str:
+    """A figure's footnote. For a sweep it speaks of the point that is nearest to the paper."""
+    own, swept = sweep.own.study, "preference" in experiments and bool(sweep.keys)
+    datasets = [name for name in datasets if own.datasets[name].kind != "table"]
+    studies = [point.study for point in sweep.points] if swept else [own]
+    study = min(studies, key=lambda each: len(_rows(each, datasets, experiments))) if swept else own
+    parts = [scale.scale_note(study, datasets, experiments).removeprefix("Unlike the paper: ").rstrip(".")]
+    if datasets:
+        parts += ["a changing learning rate"] * bool(_schedules(study, experiments))
+        parts += ["cues that miss the label in training"] * bool(
+            _predictivities(study, datasets, experiments)
+        )
+        parts += ["the swept settings"] * swept
+    return f"Unlike the paper: {'; '.join(filter(None, parts))}." if any(parts) else ""
+
+
+def _rows(study: Config, datasets: Sequence[str], experiments: Sequence[str]) -> list[list[str]]:
+    sizes = scale.differences(study, datasets, experiments)
+    return [*sizes, *_schedules(study, experiments), *_predictivities(study, datasets, experiments)]
+
+
+def _schedules(study: Config, experiments: Sequence[str]) -> list[list[str]]:
+    names = study.run.architectures * ("preference" in experiments)
+    names += [study.further.architecture] * any(name in FURTHER for name in experiments)
+    return [
+        [f"{name}.{key}", str(value), _IN_THE_PAPER[key]]
+        for name in dict.fromkeys(names)
+        for key, value in study.architectures[name].scheduling.items()
+        if key in _IN_THE_PAPER
+    ]
+
+
+def _predictivities(study: Config, datasets: Sequence[str], experiments: Sequence[str]) -> list[list[str]]:
+    return [
+        [f"{dataset}.{name}.predictivity.{cue}", f"{share:g}", "1"]
+        for dataset in datasets
+        for name, cue_set in study.datasets[dataset].sets.items()
+        if "preference" in experiments or (name == study.further.cue_set and set(experiments) & set(FURTHER))
+        for cue, share in cue_set.unreliable.items()
+    ]

@@ -1,0 +1,60 @@
+"""A run's model, built again from its record."""
+
+from pathlib import Path
+
+from torch import nn
+
+from wcst.engine.provenance.records import PLACES, WORK, Record
+from wcst.engine.staleness.params import Source
+from wcst.engine.staleness.sources import hash_source
+from wcst.engine.staleness.unlisted import fingerprint_of_file, is_in_a_cache
+from wcst.errors import InputError
+from wcst.files import read_json
+from wcst.networks.models.build import build_model
+from wcst.networks.training.foreign import load_foreign_weights
+from wcst.networks.training.weights import read_weights
+
+
+def rebuild(folder: Path, record: Record, classes: int, weights: Path | None) -> nn.Module:
+    """`weights` is None for a model that came trained."""
+    settings = record["settings"]
+    architecture, sizes = settings["architecture"], {name: settings[name] for name in ("image_size", "seed")}
+    if not weights:
+        _check_what_it_read(folder, record)
+    try:
+        model = build_model(architecture["model"], classes, **sizes, **architecture["options"])
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"The model needs the module {error.name!r}. Put the folder that the study ran in on sys.path."
+        ) from None
+    if weights:
+        try:
+            model.load_state_dict(read_weights(weights)[0])
+        except RuntimeError:
+            raise InputError(
+                f"{weights} does not fit the model as its code is now. Go back to that code, or run again."
+            ) from None
+    elif source := record["sources"].get("weights"):
+        load_foreign_weights(model, _given_weights(folder, source))
+    return model.eval()
+
+
+def _check_what_it_read(folder: Path, record: Record) -> None:
+    """A function that loads its own weights would now give another model than the one that was scored."""
+    for entry in record["loaded"].values():
+        if entry.get("kind") == "file" and not is_in_a_cache(entry["file"]):
+            path = folder.parent.parent / Path(entry["file"]).expanduser()
+            if fingerprint_of_file(path) != entry["fingerprint"]:
+                raise InputError(f"{path} is not as it was when the model was scored. Run the study again.")
+
+
+def _given_weights(folder: Path, source: dict[str, str]) -> Path:
+    """Records hold no paths, but a study notes where its sources last were, from the folder it ran in."""
+    places = read_json(folder / WORK / PLACES) if (folder / WORK / PLACES).is_file() else {}
+    last = Path(places.get(source["key"], source["name"])).expanduser()
+    path = (folder.parent.parent / last).with_name(source["name"])
+    if not path.exists() or hash_source(Source(source["key"], str(path))) != source["sha256"]:
+        raise InputError(
+            f"{source['key']}: the weights that were scored are no longer at {path}. Put them back."
+        )
+    return path

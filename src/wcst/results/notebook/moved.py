@@ -1,0 +1,25 @@
+"""Records of formats 1 and 2 name each figure's module as it was then called."""
+
+FIGURE_MODULES = {
+    "wcst.figures.balance": "wcst.experiments.balance.figure",
+    "wcst.figures.balance_factors": "wcst.experiments.balance.figure_factors",
+    "wcst.figures.basin": "wcst.experiments.basin.figure",
+    "wcst.figures.complexity": "wcst.experiments.complexity.figure",
+    "wcst.figures.counterexamples": "wcst.experiments.counterexamples.figure",
+    "wcst.figures.curvature": "wcst.experiments.curvature.figure",
+    "wcst.figures.decodability": "wcst.experiments.decodability.figure",
+    "wcst.figures.leak": "wcst.experiments.leak.figure",
+    "wcst.figures.learning_curves": "wcst.experiments.preference.figure_curves",
+    "wcst.figures.pairing": "wcst.experiments.pairing.figure",
+    "wcst.figures.path": "wcst.experiments.path.figure",
+    "wcst.figures.predictivity": "wcst.experiments.sweep.figure_predictivity",
+    "wcst.figures.preference": "wcst.experiments.preference.figure",
+    "wcst.figures.pulls": "wcst.auditing.figures.pulls",
+    "wcst.figures.remedies": "wcst.auditing.figures.remedies",
+    "wcst.figures.samples": "wcst.experiments.samples.figure",
+    "wcst.figures.schematic": "wcst.experiments.samples.figure_schematic",
+    "wcst.figures.slices": "wcst.auditing.figures.slices",
+    "wcst.figures.surface": "wcst.experiments.surface.figure",
+    "wcst.figures.sweep": "wcst.experiments.sweep.figure",
+    "wcst.figures.sweep_curves": "wcst.experiments.sweep.figure_curves",
+}

@@ -1,0 +1,224 @@
+"""The study's answer in plain words."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from wcst.auditing.predictions.wording import listed, skipped_share
+from wcst.experiments.controls import LEARNED, joined, of_models
+from wcst.experiments.points import Point, in_words, points, rows_at, swept_keys
+from wcst.experiments.ranking import is_top, ranked
+from wcst.experiments.sweep import summary as predictivity
+from wcst.figures.titles import architecture_title
+from wcst.results.claims.criteria import HOLDS, Check
+from wcst.results.report.cells import Reading, Run, read_cells
+
+_MOST_HEADLINES = 4
+
+
+@dataclass
+class Answer:
+    """About one data set. `choices` has a heading for each cue set, and a sentence for each architecture."""
+
+    title: str
+    headline: str = ""
+    choices: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    crossings: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def answer(dataset: dict[str, Any], tables: dict[str, pd.DataFrame], runs: Sequence[Run] = ()) -> Answer:
+    own = {
+        name: rows
+        for name, table in tables.items()
+        if len(rows := table[table["dataset"] == dataset["name"]])
+    }
+    found = Answer(dataset["title"] or dataset["name"])
+    if "datasets" in own:
+        counts = own["datasets"].set_index("what")["count"]
+        reasons = {
+            what.removeprefix("skipped: "): n for what, n in counts.items() if what.startswith("skipped: ")
+        }
+        found.warnings += skipped_share(reasons, counts["found"])
+    if "preference" in own:
+        for cue_set, scores in own["preference"].groupby("cue_set", sort=False):
+            mine = [run for run in runs if (run.dataset, run.cue_set) == (dataset["name"], cue_set)]
+            headlines = [
+                _add_cue_set(found, str(cue_set), point, rows, dataset["label"], mine, own)
+                for point, rows in points(scores)
+            ]
+            if not found.headline:
+                found.headline = _over_points(headlines) + _untested(scores, dataset["label"], own)
+    if "predictivity_summary" in own:
+        found.crossings = _crossings(own["predictivity_summary"])
+    if "counterexamples_summary" in own:
+        found.notes.append(_remedy(own["counterexamples_summary"].iloc[0]))
+    if "balance_summary" in own:
+        found.notes.append(_opportunity(own["balance_summary"]))
+    if "solutions_summary" in own and (short := (~own["solutions_summary"]["converged"]).sum()):
+        total = len(own["solutions_summary"])
+        found.notes.append(f"{short} of the {total} single-cue solutions did not converge, and are marked.")
+    return found
+
+
+def _add_cue_set(
+    found: Answer,
+    cue_set: str,
+    point: Point,
+    scores: pd.DataFrame,
+    label: str | None,
+    runs: list[Run],
+    own: dict[str, pd.DataFrame],
+) -> str:
+    """Add the choices at one point of the sweep, if there is one, and return their headline."""
+    by_model = {
+        architecture_title(str(name)): rows.pivot(index="seed", columns="measure", values="accuracy")
+        for name, rows in scores.groupby("architecture", sort=False)
+    }
+    cues = [cue for cue in scores["measure"].unique() if cue != "diagonal"]
+    label = label if label in cues else None
+    facts = rows_at(own["splits"], {"cue_set": cue_set, **point}) if "splits" in own else None
+    runs = [run for run in runs if run.point == point]
+    readings = read_cells(runs, label, facts) if runs else {}
+    heading = _heading(cues, facts, point)
+    heading += f" ({cue_set})" * (heading in found.choices)
+    found.choices[heading] = []
+    for name, accuracies in by_model.items():
+        reading = readings.get(name)
+        # A model that came trained never saw the diagonal, so which classes meet there says nothing of it.
+        paired = [] if reading and reading.scored and label else [_choice(name, accuracies)]
+        found.choices[heading].append(" ".join([*paired, reading.sentence] if reading and label else paired))
+        found.warnings += [
+            warning for warning in (reading.warnings if reading else ()) if warning not in found.warnings
+        ]
+    return _headline(by_model, label, readings)
+
+
+def _heading(cues: list[str], facts: pd.DataFrame | None, point: Point) -> str:
+    heading = f"When {listed(cues)} {'both' if len(cues) == 2 else 'all'} give the label"
+    if facts is not None and len(shares := facts[facts["fact"] == "predictivity"]):
+        each = [f"{row.cue} on {100 * row.value:.3g}%" for row in shares.itertuples()]
+        heading = f"When the label is given by {listed(each, most=len(each))} of the training pictures"
+    return f"At {in_words(point)}: w{heading[1:]}" if point else heading
+
+
+def _over_points(headlines: list[str]) -> str:
+    total, counted = len(headlines), Counter(headlines).most_common()
+    if len(counted) == 1:
+        return headlines[0] if total == 1 else f"At all {total} points of the sweep: {headlines[0]}"
+    said = [f"At {count} of {total} points: {text}" for text, count in counted[:_MOST_HEADLINES]]
+    more = ["The others are below."] * (len(counted) > _MOST_HEADLINES)
+    return " ".join(["The answer depends on the swept settings.", *said, *more])
+
+
+def _untested(scores: pd.DataFrame, label: str | None, own: dict[str, pd.DataFrame]) -> str:
+    cues = scores["measure"].unique().tolist()
+    if label in cues and (factors := _strong_factors(own.get("balance_summary"), but=cues)):
+        return f" Not tested, though going with {label} in your data: {listed(factors)}."
+    return ""
+
+
+def _crossings(summary: pd.DataFrame) -> list[str]:
+    said = []
+    for _, row in summary.iterrows():
+        point = {key: row[key] for key in swept_keys(summary) if key != row["key"]}
+        where = f" at {in_words(point, row['architecture'])}" if point else ""
+        where += f" ({row['cue_set']})" * (summary["cue_set"].nunique() > 1)
+        doubt = (
+            f" But {fault}, so this decides nothing." if (fault := joined([row["failed_control"]])) else ""
+        )
+        said.append(
+            f"For {architecture_title(row['architecture'])}{where}, {predictivity.in_words(row)}.{doubt}"
+        )
+    return said
+
+
+def _headline(by_model: dict[str, pd.DataFrame], label: str | None, readings: dict[str, Reading]) -> str:
+    choosers: dict[str, list[str]] = {}
+    guessing, told = [], []
+    for name, scores in by_model.items():
+        means, reading = scores.mean().to_dict(), readings.get(name)
+        if reading and reading.scored and label:
+            told.append(reading.sentence)
+        elif reading and reading.at_chance:
+            guessing.append(name)
+        else:
+            top = ranked(means)[0]
+            choosers.setdefault(top if is_top(top, means) else "no one cue", []).append(name)
+    said = ["; ".join(f"{listed(names)} chose {cue}" for cue, names in choosers.items()) + "."] * bool(
+        choosers
+    )
+    if label and list(choosers) == [label]:
+        # The top cue can be the label while another still sways the model, so the worst reading follows.
+        worst = max(
+            (readings[name] for name in choosers[label] if name in readings),
+            key=lambda r: r.concern,
+            default=None,
+        )
+        said += (
+            [f"That is your label, but it is no all-clear. {worst.sentence}"]
+            if worst and worst.concern
+            else []
+        )
+        said += [f"That is your label. {worst.sentence}"] if worst and not worst.concern else []
+    elif label and choosers:
+        said.append(
+            f"Your label is {label}: where it comes with another cue, a model may learn that instead."
+        )
+    if guessing:
+        said.append(f"{listed(guessing)} did no better than chance, even where the cues agree.")
+    return " ".join(said + told)
+
+
+def _choice(name: str, scores: pd.DataFrame) -> str:
+    means = scores.mean()
+    first, second = ranked(means.to_dict())[:2]
+    lead = Check("lead", (100 * (scores[first] - scores[second])).tolist(), low=0, strict=True)
+    if len(scores) < 2:
+        surely = "One run cannot say how sure that is."
+    else:
+        start, end = lead.interval
+        verdict = "The lead is clear" if lead.verdict == HOLDS else "The lead is not certain"
+        surely = f"{verdict}: {start:.1f} to {end:.1f} points (95% interval, {len(scores)} seeds)."
+    if means["diagonal"] < LEARNED:
+        surely += f" It scores only {means['diagonal']:.0%} where the cues agree, so it has learned little."
+    elif fault := of_models(scores.melt(var_name="measure", value_name="accuracy")):
+        weakest = scores["diagonal"].min()
+        surely += f" But {fault}: the weakest run scores {weakest:.0%} where the cues agree."
+    return f"{name} scores {means[first]:.0%} on {first}, then {means[second]:.0%} on {second}. {surely}"
+
+
+def _remedy(row: pd.Series) -> str:
+    model, target = architecture_title(row["architecture"]), row["target"]
+    pictures, total = row["pictures"], row["total"]
+    amount = f"{pictures:,} of the {total:,} training pictures ({pictures / total:.1%})"
+    if row["more_than"]:
+        return f"{model} does not turn to {target} even when {amount} are counterexamples."
+    if row["share"] == 0:
+        return f"{model} needs no counterexamples to follow {target}."
+    if pd.isna(short := row.get("pictures_short")):
+        return f"To break the shortcut, {model} needs at most {amount} to be counterexamples for {target}."
+    return (
+        f"To break the shortcut: {model} turns to {target} with between {short:,.0f} and {pictures:,} "
+        f"counterexamples among the {total:,} training pictures ({short / total:.1%} to "
+        f"{pictures / total:.1%})."
+    )
+
+
+def _strong_factors(summary: pd.DataFrame | None, but: Sequence[str] = (), least: float = 0.1) -> list[str]:
+    if summary is None:
+        return []
+    raw = summary[summary["part"] == "as it comes"].sort_values("adjusted", ascending=False, kind="stable")
+    raw = raw[raw["stands_out"] & (raw["adjusted"] >= least) & ~raw["factor"].isin(but)]
+    return [f"{row.factor} ({row.adjusted:.2f})" for row in raw.head(3).itertuples()]
+
+
+def _opportunity(summary: pd.DataFrame) -> str:
+    start = f"In the data as it comes, {summary.loc[summary['part'] == 'as it comes', 'label'].iloc[0]} goes"
+    if not (strong := _strong_factors(summary, least=0.005)):
+        return f"{start} with no other factor to speak of."
+    return f"{start} most with {listed(strong)}, on a scale from 0 (chance) to 1 (fixed by it)."

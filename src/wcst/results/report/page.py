@@ -1,0 +1,138 @@
+"""The report: one HTML file that holds its figures and tables."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from wcst.csvfile import read_csv
+from wcst.engine.provenance import why
+from wcst.engine.provenance.chain import chain, locate
+from wcst.engine.provenance.records import Record, read_record
+from wcst.engine.provenance.versions import mixtures
+from wcst.experiments.points import in_words, swept_keys, value_in_words
+from wcst.figures.page import download, fill, picture
+from wcst.results.claims.criteria import NOT_RUN
+from wcst.results.report.answer import answer
+from wcst.results.report.captions import ORDER, caption, family
+from wcst.results.report.cells import Run
+
+_FOR_THE_ANSWER = (
+    "preference",
+    "predictivity_summary",
+    "counterexamples_summary",
+    "balance_summary",
+    "solutions_summary",
+    "datasets",
+    "splits",
+)
+_MOST_SKIPPED_ROWS = 200
+_ORDER = (ORDER[0], "predictivity", *ORDER[1:])
+
+
+def render_report(
+    results: list[Path],
+    name: str,
+    report: dict[str, Any],
+    datasets: list[dict[str, Any]],
+    differences: list[list[str]] | None,
+    captions: dict[str, list[str]],
+    runs: list[Run],
+) -> str:
+    """`results` are the tables and figures. `differences` is None where all the data is the user's own.
+
+    `captions` has the title and text of each figure whose rule gives its own.
+    """
+    root = locate(results[0]).root
+    paths = [path.absolute().relative_to(root).as_posix() for path in results]
+    records = {path: record for path in paths if (record := read_record(root / path))}
+
+    def table(stem: str) -> pd.DataFrame | None:
+        return read_csv(root / f"tables/{stem}.csv") if f"tables/{stem}.csv" in records else None
+
+    drawn = sorted(
+        (r for path, r in records.items() if path.endswith(".png") and "style" in r["settings"]),
+        key=lambda r: (*_ORDER, family(r["job"])).index(family(r["job"])),
+    )
+    shown = [record for record in drawn if report["faces"] or not record["faces"]]
+    tables = {stem: found for stem in _FOR_THE_ANSWER if (found := table(stem)) is not None}
+    skipped = table("skipped")
+    assert skipped is not None
+    splits = read_csv(root / "tables/splits.csv")
+    sizes = splits[splits["fact"].isin(["pictures", "left out"])].astype({"value": int})
+    split = ["dataset", "cue_set", *swept_keys(splits)]
+    context = {
+        "swept": _swept(tables.get("preference", pd.DataFrame())),
+        "name": name,
+        "answers": [answer(dataset, tables, runs) for dataset in datasets],
+        "claims": _claims(table("claims"), table("claims_cases")),
+        "figures": [_figure(root, record, records, captions) for record in shown],
+        "hidden": [record["path"] for record in drawn if record not in shown],
+        "solutions": table("solutions_summary"),
+        "parameter_space": table("parameter_space"),
+        "counts": table("datasets"),
+        "classes": splits.loc[splits["fact"] == "class", [*split, "cue", "label", "name"]].astype(
+            {"label": int}
+        ),
+        "sizes": sizes[[*split, "fact", "name", "value"]],
+        "skipped": skipped.head(_MOST_SKIPPED_ROWS),
+        "skipped_count": len(skipped),
+        "skipped_file": download(root / "tables/skipped.csv"),
+        "differences": differences,
+        "has_utkface": any(dataset["kind"] == "utkface" for dataset in datasets),
+        "mixtures": mixtures(records.values()),
+        "kept": any(record["behind"]["kept"] for record in records.values()),
+    }
+    return fill(Path(__file__).with_name("page.html"), context)
+
+
+def _claims(claims: pd.DataFrame | None, cases: pd.DataFrame | None) -> list[dict[str, Any]]:
+    if claims is None or cases is None:
+        return []
+    found = []
+    for name, rows in claims.fillna("").groupby("id", sort=False):
+        verdicts, own = Counter(rows["verdict"]), cases[cases["id"] == name].dropna(axis=1, how="all")
+        if swept_keys(own):
+            # What was not run is so at every point, and is said once.
+            absent = own["verdict"] == NOT_RUN
+            own = own[~(absent & own.duplicated(["dataset", "architecture", "verdict"]))]
+        everywhere = len(rows) == 1 or list(verdicts) == [NOT_RUN]
+        where = {verdict: "" if everywhere else f" at {n} of {len(rows)}" for verdict, n in verdicts.items()}
+        listed = [
+            case | {"where": _where(case, swept_keys(own))} for case in own.fillna("").to_dict("records")
+        ]
+        blank = {"reason": "", "evidence": ""}
+        found.append(rows.iloc[0].to_dict() | {"verdicts": where, "cases": [blank | case for case in listed]})
+    return found
+
+
+def _where(case: dict[str, Any], keys: list[str]) -> str:
+    point = {key: case[key] for key in keys if case["verdict"] != NOT_RUN}
+    return f", at {in_words(point, case['architecture'])}" if point else ""
+
+
+def _swept(preference: pd.DataFrame) -> list[str]:
+    values = {key: map(value_in_words, preference[key].unique()) for key in swept_keys(preference)}
+    return [f"{key} = {', '.join(each)}" for key, each in values.items()]
+
+
+def _figure(
+    root: Path, record: Record, records: dict[str, Record], captions: dict[str, list[str]]
+) -> dict[str, Any]:
+    name = record["job"]
+    summary = f"tables/{name.removesuffix('_without_dominant').removesuffix('_factors')}_summary.csv"
+    sources = [used["path"] for used in record["inputs"]]
+    files = dict.fromkeys([*sources, *[summary] * (summary in records)])
+    title, text = captions.get(name) or caption(name)
+    return {
+        "name": name,
+        "title": title,
+        "text": text,
+        **picture(root / record["path"]),
+        "summary": read_csv(root / summary)
+        if summary == f"tables/{name}_summary.csv" and summary in records
+        else None,
+        "downloads": {Path(path).name: download(root / path) for path in files},
+        "provenance": why.as_text(record, chain(root, [record["path"]])),
+    }
