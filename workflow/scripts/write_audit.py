@@ -1,13 +1,17 @@
 """The report of an audit."""
 
+from wcst.auditing.report import render_audit
 from wcst.auditing.settings import Thresholds
 from wcst.engine.jobs.task import Task, start
+from wcst.engine.provenance import why
+from wcst.engine.provenance.chain import chain
 from wcst.files import atomic
-from wcst.results.report.audit import render_audit
 
 
 def run(task: Task, name: str, model: str, thresholds: Thresholds, faces: bool) -> None:
-    page = render_audit(task.inputs["results"], name, model, thresholds, faces)
+    records = chain(task.outputs["page"].parent, ["tables/remedies.csv"])
+    provenance = why.as_text(records["tables/remedies.csv"] or {}, records)
+    page = render_audit(task.inputs["results"], name, model, thresholds, faces, provenance)
     with atomic(task.outputs["page"]) as temporary:
         temporary.write_text(page, encoding="utf-8")
 

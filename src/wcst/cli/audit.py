@@ -9,10 +9,11 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from wcst.auditing.settings import STATUSES, Layout
-from wcst.cli.options import Encoding, ImageColumn, Sheet, Split, names
+from wcst.cli.options import Encoding, ImageColumn, Sheet, Split
 from wcst.errors import InputError
 from wcst.files import atomic
 from wcst.home import Home
+from wcst.names import names
 from wcst.networks.loading.hub import pinned
 from wcst.networks.loading.spec import ModelSpec
 
@@ -188,7 +189,7 @@ def _audit_table(
 
     found = audit_file(table, layout, predictions, classes, threshold)
     if report:
-        from wcst.results.report.audit import render_predictions
+        from wcst.auditing.report import render_predictions
 
         page = render_predictions(found, table, predictions)
         with atomic(report) as temporary:

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from wcst.cli.options import Encoding, ImageColumn, Sheet, Split, names
+from wcst.cli.options import Encoding, ImageColumn, Sheet, Split
 from wcst.errors import InputError
+from wcst.names import names
 
 _PLOT_FORMATS = (".png", ".pdf", ".svg")
 

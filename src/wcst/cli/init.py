@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from wcst.cli.options import Encoding, ImageColumn, Sheet, Split, names
+from wcst.cli.options import Encoding, ImageColumn, Sheet, Split
 from wcst.errors import InputError
 from wcst.home import Home
+from wcst.names import names
 
 
 def _say(text: str) -> None:

@@ -1,6 +1,5 @@
 """What several commands' options share."""
 
-import csv
 from typing import Annotated
 
 import typer
@@ -22,8 +21,3 @@ Split = Annotated[
 ImageColumn = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="The column of file names, if it is not found.")
 ]
-
-
-def names(options: list[str] | None) -> list[str]:
-    """Split at commas. A name that holds one goes in double quotes."""
-    return [name for row in csv.reader(options or [], skipinitialspace=True) for name in row if name]

@@ -1,1 +1,1 @@
-"""Running a model on pictures: its answers, slices and remedies."""
+"""Running a model on pictures: its answers, slices, edits and remedies."""

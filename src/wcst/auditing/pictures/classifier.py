@@ -71,7 +71,9 @@ class Classifier:
 
     def logits(self, output: Tensor) -> Tensor:
         """One logit a class or finding, though the model may give probabilities, or one score for two."""
-        width, classes, probabilities = output.shape[1], len(self.classes), self.notes.get("probabilities")
+        width = output.shape[1]
+        classes = len(self.classes)
+        probabilities = self.notes.get("probabilities")
         one_score = (width, classes) == (1, 2) and not self.findings
         if width != classes and not one_score:
             raise InputError(

@@ -28,9 +28,12 @@ _WHITE_OF_14_BITS = 16383
 def own_range(files: Sequence[str], folder: Path) -> tuple[float, float] | None:
     """The darkest and brightest value in a sample of such pictures, if that is plainly not 0 to 65,535."""
     candidates = [file for file in files if not file.lower().endswith(_EIGHT_BITS)]
-    darkest, brightest, seen, floats = np.inf, -np.inf, 0, False
+    darkest, brightest = np.inf, -np.inf
+    seen = 0
+    floats = False
     for place in np.random.default_rng(0).permutation(len(candidates))[:_MOST_OPENED]:
-        if not is_deep(mode := picture_mode(folder / candidates[place]) or ""):
+        mode = picture_mode(folder / candidates[place]) or ""
+        if not is_deep(mode):
             continue
         try:
             picture = open_unscaled((folder / candidates[place]).read_bytes())
@@ -39,7 +42,8 @@ def own_range(files: Sequence[str], folder: Path) -> tuple[float, float] | None:
         values = np.nan_to_num(np.asarray(picture), posinf=0, neginf=0)
         darkest, brightest = min(darkest, float(values.min())), max(brightest, float(values.max()))
         floats |= mode == "F"
-        if (seen := seen + 1) == _ENOUGH:
+        seen += 1
+        if seen == _ENOUGH:
             break
     if not seen:
         return None

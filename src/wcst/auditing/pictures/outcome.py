@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from scipy import special
 from wcst.auditing.pictures.listing import FINDING, Listing
 from wcst.auditing.pictures.stream import open_rows
 from wcst.auditing.predictions import coding
-from wcst.auditing.predictions.answers import Answers, with_scores
+from wcst.auditing.predictions.answers import Answers, check_threshold_fits, with_scores
 from wcst.auditing.predictions.coding import Coded
 from wcst.auditing.predictions.columns import AN_OUTPUT, output_columns, passed_over
 from wcst.auditing.predictions.examination import Context, examine_answers
@@ -23,8 +23,9 @@ from wcst.auditing.predictions.result import Audit
 from wcst.auditing.predictions.wording import rows_of
 from wcst.auditing.settings import MOST_CLASSES_SCORED, Thresholds
 from wcst.data.split_column import TEST, TRAIN
-from wcst.errors import InputError
 
+Stored = dict[str, np.ndarray]
+"""What was kept of the model's outputs: arrays with a row a picture, among them whether it was `read`."""
 _MOST_SUSPECTS = 500
 _ANSWERS = ["source", "label", "prediction", "confidence", "label_probability", "split"]
 
@@ -107,48 +108,72 @@ class Outcome:
         return _skipped(self.listing, self.predicted.codes >= 0)
 
 
+class _Answered(NamedTuple):
+    """The answers for the classes or for one finding, and how likely the model held two of them to be."""
+
+    answers: Answers
+    confidence: np.ndarray
+    label_probability: np.ndarray
+
+
 def read_outcomes(
     listing: Listing, outputs: Path, thresholds: Thresholds | None = None, threshold: float | None = None
 ) -> list[Outcome]:
-    """One for a model with classes, or else one for each finding."""
+    """The outcomes of the answers that `write_outputs` stored."""
     with open_rows(outputs) as file:
         about = json.loads(file["about"][()])
         stored = {name: file[name][:] for name in file if name not in ("about", "features")}
-    context = _context(listing, stored["read"], stored["picture"], thresholds or Thresholds())
-    parts = context.parts
-    assert parts is not None
-    if about["findings"]:
-        found = _of_findings(listing.rows, stored, about, threshold)
-    else:
-        found = {"label": _of_classes(listing.rows, stored, about, threshold)}
-        answers = found["label"][0]
-        # The threshold is the user's choice, so the order is judged by the largest output.
-        largest = Coded(np.where(stored["read"], stored["predicted"], -1), about["classes"])
-        check_order(answers.labels, largest, (parts == TRAIN).to_numpy(), about["order"])
+    return outcomes_of(listing, stored, about, thresholds or Thresholds(), threshold)
 
+
+def outcomes_of(
+    listing: Listing, stored: Stored, about: dict[str, Any], thresholds: Thresholds, threshold: float | None
+) -> list[Outcome]:
+    """One outcome for a model with classes, or else one for each finding."""
+    context = _context(listing, stored["read"], stored["picture"], thresholds)
+    if about["findings"]:
+        answered = _of_findings(listing.rows, stored, about, threshold)
+    else:
+        answered = {"label": _of_classes(listing.rows, stored, about, threshold)}
+        # The threshold is the user's choice, so the order is judged by the largest output.
+        largest = _largest_outputs(stored, about)
+        check_order(
+            answered["label"].answers.labels, largest, np.array(context.parts == TRAIN), about["order"]
+        )
     if not listing.cues_are_named:
-        own = output_columns(context.cues, {name: answers for name, (answers, _) in found.items()})
-        cues = {name: column for name, column in context.cues.items() if name not in own}
-        context = replace(
-            context, cues=cues, notes=context.notes + passed_over(dict.fromkeys(own, AN_OUTPUT))
-        )
-    outcomes = []
-    for name, (answers, chances) in found.items():
-        usable = (answers.labels.codes >= 0) & (answers.predicted.codes >= 0)
-        rows = listing.rows.assign(
-            label=answers.labels.spelled(),
-            prediction=answers.predicted.spelled(),
-            split=parts.where(usable),
-            **{column: values.astype(float).round(6) for column, values in chances.items()},
-        )
-        outcomes.append(Outcome(listing, rows, about, name, answers, replace(context, findings=len(found))))
-    return outcomes
+        context = _without_own_outputs(context, answered)
+    context = replace(context, findings=len(answered))
+    return [
+        Outcome(listing, _answered_rows(listing, each, context), about, name, each.answers, context)
+        for name, each in answered.items()
+    ]
+
+
+def _without_own_outputs(context: Context, answered: dict[str, _Answered]) -> Context:
+    """Columns that hold this model's earlier answers are no cues."""
+    own = output_columns(context.cues, {name: each.answers for name, each in answered.items()})
+    cues = {name: column for name, column in context.cues.items() if name not in own}
+    notes = context.notes + passed_over(dict.fromkeys(own, AN_OUTPUT))
+    return replace(context, cues=cues, notes=notes)
+
+
+def _answered_rows(listing: Listing, answered: _Answered, context: Context) -> pd.DataFrame:
+    assert context.parts is not None
+    labels, predicted = answered.answers.labels, answered.answers.predicted
+    return listing.rows.assign(
+        label=labels.spelled(),
+        prediction=predicted.spelled(),
+        split=context.parts.where((labels.codes >= 0) & (predicted.codes >= 0)),
+        confidence=answered.confidence.astype(float).round(6),
+        label_probability=answered.label_probability.astype(float).round(6),
+    )
 
 
 def _context(listing: Listing, read: np.ndarray, picture: np.ndarray, thresholds: Thresholds) -> Context:
     """`picture` is equal for copies."""
     rows, notes = listing.rows, list(listing.notes)
-    if len(skipped := _skipped(listing, read)):
+    skipped = _skipped(listing, read)
+    if len(skipped):
         why = "; ".join(f"{reason}: {count:,}" for reason, count in skipped["reason"].value_counts().items())
         first = skipped["source"].iloc[0]
         notes.append(f"Some files were skipped ({why}), such as {first!r}. tables/skipped.csv lists them.")
@@ -158,7 +183,8 @@ def _context(listing: Listing, read: np.ndarray, picture: np.ndarray, thresholds
         )
     parts = rows["split"] if "split" in rows else pd.Series(TEST, rows.index, name="split")
     trained = (parts == TRAIN).to_numpy() & read
-    if (copies := np.isin(picture, picture[trained]) & parts.notna().to_numpy() & read & ~trained).any():
+    copies = np.isin(picture, picture[trained]) & parts.notna().to_numpy() & read & ~trained
+    if copies.any():
         parts = parts.mask(copies, TRAIN)
         notes.append(f"Not held out after all, being copies of training pictures: {rows_of(copies.sum())}.")
     units = None
@@ -175,42 +201,43 @@ def _skipped(listing: Listing, read: np.ndarray) -> pd.DataFrame:
     return pd.concat([listing.skipped, unread], ignore_index=True)
 
 
+def _largest_outputs(stored: Stored, about: dict[str, Any]) -> Coded:
+    return Coded(np.where(stored["read"], stored["predicted"], -1), about["classes"])
+
+
 def _of_classes(
-    rows: pd.DataFrame, stored: dict[str, np.ndarray], about: dict[str, Any], threshold: float | None
-) -> tuple[Answers, dict[str, np.ndarray]]:
+    rows: pd.DataFrame, stored: Stored, about: dict[str, Any], threshold: float | None
+) -> _Answered:
     labels = coding.among(coding.categories(rows["label"]), about["classes"])
-    predicted = Coded(np.where(stored["read"], stored["predicted"], -1), about["classes"])
+    largest = _largest_outputs(stored, about)
+    check_threshold_fits(threshold, len(labels.names))
     if "scores" in stored:
-        answers = with_scores(
-            labels, predicted, stored["scores"].astype(float), threshold, [], are_logits=True
-        )
-    elif threshold is not None:
-        raise InputError(f"--threshold is for two classes, and there are {len(labels.names)}. Leave it out.")
+        answers = with_scores(labels, largest, stored["scores"].astype(float), threshold, [], are_logits=True)
     else:
         note = f"With over {MOST_CLASSES_SCORED} classes, the scores were not examined."
-        answers = Answers(labels, predicted, None, [note])
+        answers = Answers(labels, largest, None, [note])
     # Under a threshold, the predicted class need not be the likelier one.
-    confidence = np.where(
-        answers.predicted.codes == predicted.codes, stored["confidence"], 1 - stored["confidence"]
-    )
-    return answers, {"confidence": confidence, "label_probability": stored["label_probability"]}
+    says_largest = answers.predicted.codes == largest.codes
+    confidence = np.where(says_largest, stored["confidence"], 1 - stored["confidence"])
+    return _Answered(answers, confidence, stored["label_probability"])
 
 
 def _of_findings(
-    rows: pd.DataFrame, stored: dict[str, np.ndarray], about: dict[str, Any], threshold: float | None
-) -> dict[str, tuple[Answers, dict[str, np.ndarray]]]:
-    found, scores = {}, stored["scores"].astype(float)
+    rows: pd.DataFrame, stored: Stored, about: dict[str, Any], threshold: float | None
+) -> dict[str, _Answered]:
+    read, scores = stored["read"], stored["scores"].astype(float)
+    found = {}
     for name, logits in zip(about["findings"], scores.T, strict=True):
         written = coding.categories(rows[FINDING + name])
-        labels, chance = coding.among(written, finding_classes(written, name)), special.expit(logits)
-        said = chance >= (0.5 if threshold is None else threshold)
-        chances = {
-            "confidence": np.where(said, chance, 1 - chance),
-            "label_probability": np.where(labels.codes == 1, chance, 1 - chance),
-        }
-        predicted = Coded(np.where(stored["read"], said, -1), labels.names)
-        found[name] = Answers(labels, predicted, logits[:, None]), chances
+        labels = coding.among(written, finding_classes(written, name))
+        chance = special.expit(logits)
+        says_yes = chance >= (0.5 if threshold is None else threshold)
+        predicted = Coded(np.where(read, says_yes, -1), labels.names)
+        found[name] = _Answered(
+            Answers(labels, predicted, logits[:, None]),
+            confidence=np.where(says_yes, chance, 1 - chance),
+            label_probability=np.where(labels.codes == 1, chance, 1 - chance),
+        )
     if about["order"] == AS_LABELS:
-        labels_read = {name: answers.labels[stored["read"]] for name, (answers, _) in found.items()}
-        check_finding_order(labels_read, scores[stored["read"]])
+        check_finding_order({name: each.answers.labels[read] for name, each in found.items()}, scores[read])
     return found

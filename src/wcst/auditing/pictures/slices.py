@@ -110,7 +110,8 @@ def _search(
     if inside.min() == inside.max():
         return None
     sides = shares(inside, 2, ~wrong, units)
-    (rest, own), worth = sides.itertuples(), sides["worth"].to_numpy()
+    rest, own = sides.itertuples()
+    worth = sides["worth"].to_numpy()
     error = np.sqrt(wrong.var() * (1 / worth).sum())
     evidence = (rest.accuracy - own.accuracy - (1 / worth).sum() / 2) / error  # With Yates's correction.
     ranked = rows[np.argsort(-scores, kind="stable")]

@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from wcst.auditing.predictions.audit import audit
-from wcst.auditing.predictions.labels import label_columns
 from wcst.auditing.predictions.result import Audit, Findings
 from wcst.auditing.settings import Layout
 from wcst.errors import InputError
+from wcst.names import names
 from wcst.spreadsheet.table import Written, read_written
 
 
@@ -67,9 +67,13 @@ def _names_classes(written: Written, predictions: str, label: str) -> bool:
 
 
 def written_labels(written: Written, layout: Layout) -> list[str]:
+    """The columns that --label names: one, even if its name holds a comma, or several."""
     if not layout.label:
         return []
-    return [written.column(name) for name in label_columns(layout.label, written.text.columns)]
+    if layout.label in written.text.columns:
+        return [written.column(layout.label)]
+    given = names([layout.label]) or [layout.label]
+    return [written.column(name) for name in dict.fromkeys(given)]
 
 
 def typed(

@@ -1,7 +1,8 @@
 """Groups, which are class × level: how the model does on each, and what to collect for it."""
 
+import math
 from collections.abc import Mapping
-from itertools import combinations, islice
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -64,37 +65,58 @@ def failing_pairs(
     levels: Mapping[str, Coded], groups: pd.DataFrame, scored: Scored
 ) -> tuple[pd.DataFrame, int]:
     """The groups of two cues' levels that fail where neither explains it; and how many pairs were tried."""
-    classes, rows = len(scored.labels.names), len(scored.right)
     cues = {name: cue[scored.rows] for name, cue in levels.items()}
-    sizes = {
-        pair: classes * len(cues[pair[0]].names) * len(cues[pair[1]].names) for pair in combinations(cues, 2)
-    }
-    supported = (pair for pair, size in sizes.items() if size <= min(rows / _ROWS_A_PAIRS_GROUP, MOST_GROUPS))
-    pairs = list(islice(supported, min(_MOST_PAIRS, _MOST_ROWS_PAIRED // rows)))
-    comparisons = sum(sizes[pair] for pair in pairs) * max(scored.cues // max(len(levels), 1), 1)
-    lines, found = failing_lines(scored), []
-    outcomes = scored.labels.codes.astype(np.int32) * 2 + scored.right
-    for first, second in pairs:
-        shape = classes, len(cues[first].names), len(cues[second].names)
-        both = cues[first].codes * shape[2] + cues[second].codes
-        # One quick count rules out nearly all pairs.
-        counts = np.bincount(both * (2 * classes) + outcomes, minlength=2 * sizes[first, second])
-        wrong, right = counts.reshape(-1, classes, 2).transpose(2, 0, 1)
-        if not (right < lines * (wrong + right)).any():
+    group_counts = _pairs_to_try(cues, scored)
+    findings = max(scored.cues // max(len(levels), 1), 1)
+    comparisons = sum(group_counts.values()) * findings
+    lines = failing_lines(scored)
+    class_and_right = scored.labels.codes.astype(np.int32) * 2 + scored.right
+    found = []
+    for first, second in group_counts:
+        if not _any_under_its_line(cues[first], cues[second], class_and_right, lines):
             continue
-        cells = scored.labels.codes.astype(np.int64) * (shape[1] * shape[2]) + both
-        table = shares(cells, sizes[first, second], scored.right, scored.units)
-        label, level, other_level = np.unravel_index(table.index, shape)
-        table = table.assign(cue=first, other_cue=second, line=lines[label])
-        table["class"] = np.array(scored.labels.names, object)[label]
-        table["level"] = np.array(cues[first].names, object)[level]
-        table["other_level"] = np.array(cues[second].names, object)[other_level]
-        if len(table := table[_surely_under(table, table["line"], comparisons)]):
-            found.append(_unexplained(table, groups, scored.thresholds.gap, comparisons))
+        table = _pair_groups(cues[first], cues[second], scored, lines).assign(cue=first, other_cue=second)
+        failing = table[_surely_under(table, table["line"], comparisons)]
+        if len(failing):
+            found.append(_unexplained(failing, groups, scored.thresholds.gap, comparisons))
     table = pd.concat(found) if found else pd.DataFrame()
-    return table.reindex(columns=PAIR_COLUMNS).sort_values("high", kind="stable", ignore_index=True), len(
-        pairs
-    )
+    table = table.reindex(columns=PAIR_COLUMNS).sort_values("high", kind="stable", ignore_index=True)
+    return table, len(group_counts)
+
+
+def _pairs_to_try(cues: Mapping[str, Coded], scored: Scored) -> dict[tuple[str, str], int]:
+    """The pairs of cues that the rows can support, each with its number of groups."""
+    rows = len(scored.right)
+    most_groups = min(rows / _ROWS_A_PAIRS_GROUP, MOST_GROUPS)
+    most_pairs = min(_MOST_PAIRS, _MOST_ROWS_PAIRED // rows)
+    pairs: dict[tuple[str, str], int] = {}
+    for first, second in combinations(cues, 2):
+        count = len(scored.labels.names) * len(cues[first].names) * len(cues[second].names)
+        if count <= most_groups and len(pairs) < most_pairs:
+            pairs[first, second] = count
+    return pairs
+
+
+def _any_under_its_line(first: Coded, second: Coded, class_and_right: np.ndarray, lines: np.ndarray) -> bool:
+    """Whether any group of two cues scores under its class's line. This one count rules out most pairs."""
+    classes = len(lines)
+    both = first.codes * len(second.names) + second.codes
+    size = len(first.names) * len(second.names) * classes * 2
+    counts = np.bincount(both * (2 * classes) + class_and_right, minlength=size).reshape(-1, classes, 2)
+    return bool((counts[..., 1] < lines * counts.sum(2)).any())
+
+
+def _pair_groups(first: Coded, second: Coded, scored: Scored, lines: np.ndarray) -> pd.DataFrame:
+    """The accuracy of each class × level × other level, beside the `line` under which it fails."""
+    shape = len(lines), len(first.names), len(second.names)
+    cells = np.ravel_multi_index((scored.labels.codes, first.codes, second.codes), shape)
+    table = shares(cells, math.prod(shape), scored.right, scored.units)
+    label, level, other_level = np.unravel_index(table.index, shape)
+    table["class"] = np.array(scored.labels.names, object)[label]
+    table["level"] = np.array(first.names, object)[level]
+    table["other_level"] = np.array(second.names, object)[other_level]
+    table["line"] = lines[label]
+    return table
 
 
 def _unexplained(pairs: pd.DataFrame, groups: pd.DataFrame, gap: float, comparisons: int) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """What a column of labels holds: classes, marks for a label that is not there, or no classes at all."""
 
-import csv
 import re
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -20,13 +19,6 @@ _PERHAPS_NO_LABEL = re.compile(r"none|unknown|unk|uncertain|unsure|unclear|uncla
 _NO_NUMBER = ("99", "255", "999", "9999", "99999")
 _NO = ("0", "-1", "false", "f", "no", "n", "absent", "negative", "neg")
 _YES = ("1", "+1", "true", "t", "yes", "y", "present", "positive", "pos")
-
-
-def label_columns(given: str, columns: Collection[str]) -> list[str]:
-    """What --label names: one column, even if its name holds a comma, or several."""
-    if given in columns:
-        return [given]
-    return list(dict.fromkeys(filter(None, next(csv.reader([given], skipinitialspace=True))))) or [given]
 
 
 def marks_for_no_label(names: Sequence[str], doubtful_too: bool = True) -> list[str]:

@@ -24,8 +24,6 @@ from wcst.auditing.predictions.sections import Section, read_sections, sections_
 from wcst.auditing.predictions.wording import remedy_sentence, skipped_share
 from wcst.auditing.settings import REMEDY_TITLES, Thresholds
 from wcst.csvfile import read_csv, write_csv
-from wcst.engine.provenance import why
-from wcst.engine.provenance.chain import chain, locate
 from wcst.figures.page import download, fill, picture
 from wcst.figures.style import Style
 from wcst.files import sha256
@@ -44,17 +42,19 @@ _MOST_ROWS = 16
 _FIRST_NAMED = 5
 
 
-def render_audit(results: list[Path], name: str, model: str, thresholds: Thresholds, faces: bool) -> str:
+def render_audit(
+    results: list[Path], name: str, model: str, thresholds: Thresholds, faces: bool, provenance: str
+) -> str:
     """For a model that was run. `results` are the audit's tables, its figures and the mended weights."""
-    paths, root = {path.name: path for path in results}, locate(results[0]).root
+    paths = {path.name: path for path in results}
     summary, sections = read_sections(paths["audit.json"].parent)
     members, slices, remedies, skipped = (read_csv(paths[f"{stem}.csv"]) for stem in _TABLES[4:])
-    records, sources = chain(root, ["tables/remedies.csv"]), members.groupby("slice")["source"]
+    sources = members.groupby("slice")["source"]
     figures = ["pulls", "remedies", "slices"] if faces else ["pulls", "remedies"]
     context = _context(name, summary, sections, thresholds) | {
         "model": model,
         "weights": paths["mended.safetensors"].as_posix(),
-        "provenance": why.as_text(records["tables/remedies.csv"] or {}, records),
+        "provenance": provenance,
         "classes": few(summary["model"]["classes"], 12),
         "warnings": skipped_share(skipped["reason"].value_counts().to_dict(), summary["pictures"]),
         "figures": {stem: picture(paths[f"{stem}.png"]) for stem in figures},
@@ -72,7 +72,7 @@ def render_audit(results: list[Path], name: str, model: str, thresholds: Thresho
         ],
         "downloads": {f"{stem}.csv": download(paths[f"{stem}.csv"]) for stem in _TABLES},
     }
-    return fill(Path(__file__).with_name("audit.html"), context)
+    return fill(Path(__file__).with_name("report.html"), context)
 
 
 def render_predictions(found: Audit | Findings, table: Path, predictions: Sequence[str]) -> str:
@@ -97,7 +97,7 @@ def render_predictions(found: Audit | Findings, table: Path, predictions: Sequen
                 name: link for name in tables if (link := download(folder / name)).startswith("data:")
             },
         }
-    return fill(Path(__file__).with_name("audit.html"), context)
+    return fill(Path(__file__).with_name("report.html"), context)
 
 
 def _joined(sections: list[Section], tables: list[pd.DataFrame]) -> pd.DataFrame:
