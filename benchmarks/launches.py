@@ -14,7 +14,7 @@ from wcst.experiments.curvature.measure import mean_curvature
 from wcst.experiments.path.measure import loss_planes
 from wcst.experiments.path.measure_curve import Curve
 from wcst.experiments.surface.measure import loss_surface
-from wcst.networks.models.build import build_model
+from wcst.networks.loading.build import build_model
 from wcst.networks.probing.vectors import vector_of
 from wcst.networks.training.graphs import counting_waits, use_graphs
 from wcst.networks.training.loop import train

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from wcst.data.renderer import render
 from wcst.data.splits.part import Part
-from wcst.networks.models.build import build_model
+from wcst.networks.loading.build import build_model
 from wcst.networks.training.loop import train
 from wcst.networks.training.settings import TrainSettings
 

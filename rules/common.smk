@@ -19,6 +19,7 @@ from wcst.config.subject import Subject, slug
 from wcst.config.sweep import Sweep
 from wcst.results.notebook.moved import FIGURE_MODULES
 from wcst.errors import suggestion
+from wcst.networks.loading.names import modules_behind
 from wcst.engine.pipeline.internals import fixed_outputs, open_study
 from wcst.results.report.captions import ORDER, caption as known_caption, family
 from wcst.results.report.varied import SWEPT, UNEQUAL
@@ -78,9 +79,7 @@ def subject(wildcards):
 
 def architecture(wildcards):
     chosen, key = subject(wildcards).architecture, f"architectures.{subject(wildcards).name}"
-    code = [f"wcst.networks.models.{chosen.module}"] + [chosen.model.partition(":")[0]] * (
-        chosen.module == "custom"
-    )
+    code = modules_behind(chosen.model)
     files = tuple(Source(f"{key}.files.{place}", path) for place, path in enumerate(chosen.files))
     return Setting(
         {"model": chosen.module, "options": chosen.build_options()}, key, code=tuple(code), files=files

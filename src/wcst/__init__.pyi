@@ -19,7 +19,7 @@ from .experiments.path.measure_curve import train_curve as train_curve
 from .experiments.solutions.measure import train_solution as train_solution
 from .experiments.surface.measure import loss_surface as loss_surface
 from .experiments.surface.measure_flatness import flat_radius as flat_radius
-from .networks.models.build import build_model as build_model
+from .networks.loading.build import build_model as build_model
 from .networks.training.accuracy import unbiased_accuracy as unbiased_accuracy
 from .networks.training.graphs import use_graphs as use_graphs
 from .networks.training.loop import train as train

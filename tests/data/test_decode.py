@@ -68,30 +68,25 @@ METADATA = {
     "large profile": chunk(b"iCCP", b"name\0\0" + LARGE),
     "large text": chunk(b"zTXt", b"name\0\0" + LARGE),
     "large xmp": chunk(b"iTXt", b"XML:com.adobe.xmp\0\1\0\0\0" + LARGE),
-    "wrong checksum": chunk(b"tEXt", b"name\0text", damaged=True),
-    "short resolution": chunk(b"pHYs", b"\0"),
     "broken exif": chunk(b"eXIf", b"MM\0*\xff"),
 }
 
 
 @pytest.mark.parametrize("fault", METADATA)
 @pytest.mark.parametrize("place", [33, -12], ids=["before the pixels", "after them"])
-def test_a_png_is_read_whatever_its_metadata(fault, place):
+def test_a_png_is_read_with_large_metadata_or_broken_exif(fault, place):
     content = saved(Image.fromarray(noise()))
     assert np.array_equal(decode_image(content[:place] + METADATA[fault] + content[place:], 16), noise())
 
 
-@pytest.mark.parametrize(
-    ("marker", "data"),
-    [
-        (0xE0, b"JFIF"),
-        (0xE1, b"Exif\0\0II*\0\xff"),
-        (0xE2, b"ICC_PROFILE\0"),
-        (0xE2, b"MPF\0x"),
-        (0xEE, b"Adobe"),
-    ],
-)
-def test_a_jpeg_is_read_whatever_its_metadata(marker, data):
+def test_a_png_whose_header_is_damaged_is_refused_with_a_reason():
+    content = saved(Image.fromarray(noise()))
+    with pytest.raises(UnreadableImage, match="header is damaged"):
+        decode_image(content[:33] + chunk(b"tEXt", b"name\0text", damaged=True) + content[33:], 16)
+
+
+@pytest.mark.parametrize(("marker", "data"), [(0xE1, b"Exif\0\0II*\0\xff"), (0xE2, b"MPF\0x")])
+def test_a_jpeg_is_read_with_a_camera_s_broken_metadata(marker, data):
     content = saved(Image.fromarray(noise()), "JPEG")
     segment = struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data
     assert np.array_equal(decode_image(content[:2] + segment + content[2:], 16), decode_image(content, 16))

@@ -7,7 +7,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from PIL import Image
 
-from wcst.figures.fonts import lettered
+from wcst.figures.fonts import _installed_fonts, lettered
 from wcst.figures.heatmaps import save_heatmaps
 
 
@@ -30,11 +30,27 @@ def black_squares(path, letters):
     return str(path)
 
 
+@pytest.fixture
+def install(monkeypatch):
+    """Makes some fonts the system's only ones, beside those that come with matplotlib."""
+    usual = font_manager.findSystemFonts
+
+    def only(fonts):
+        def find(folders=None, fontext="ttf"):
+            return usual(folders, fontext) if folders else fonts
+
+        monkeypatch.setattr(font_manager, "findSystemFonts", find)
+        _installed_fonts.cache_clear()
+
+    yield only
+    _installed_fonts.cache_clear()
+
+
 @pytest.mark.filterwarnings("error")
-def test_names_are_drawn_with_whichever_installed_fonts_have_their_letters(tmp_path, monkeypatch):
+def test_names_are_drawn_with_whichever_installed_fonts_have_their_letters(tmp_path, install):
     (tmp_path / "broken.ttf").write_text("no font")
     fonts = [black_squares(tmp_path / "Han.ttf", "猫"), black_squares(tmp_path / "Hangul.ttf", "개")]
-    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [*fonts, str(tmp_path / "broken.ttf")])
+    install([*fonts, str(tmp_path / "broken.ttf")])
     figure = Figure((3, 2), dpi=72)
     figure.text(0.1, 0.3, "猫개", size=50)
     with lettered(figure) as advice:
@@ -44,8 +60,8 @@ def test_names_are_drawn_with_whichever_installed_fonts_have_their_letters(tmp_p
 
 
 @pytest.mark.filterwarnings("error")
-def test_without_such_a_font_the_figure_says_which_to_install(tmp_path, monkeypatch):
-    monkeypatch.setattr(font_manager, "findSystemFonts", list)
+def test_without_such_a_font_the_figure_says_which_to_install(tmp_path, install):
+    install([])
     assert save_heatmaps(tmp_path / "a.svg", {"": pd.DataFrame({"café": [1]})}, "") is None
     assert "Noto Sans CJK" in save_heatmaps(tmp_path / "a.svg", {"": pd.DataFrame({"猫": [1]})}, "")
     assert "Noto Sans CJK" in (tmp_path / "a.svg").read_text(encoding="utf-8")

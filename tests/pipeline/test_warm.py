@@ -30,10 +30,10 @@ def test_a_job_that_may_use_a_gpu_is_forked_only_on_request(monkeypatch):
     def serves(imports, **compute):
         return warm.serves(imports, SimpleNamespace(**{"device": "auto", "fork": False} | compute))
 
-    monkeypatch.setattr(warm, "has_driver", lambda: True)
+    monkeypatch.setattr(warm, "may_have_gpu", lambda: True)
     assert not serves({"torch"})
     assert serves({"pandas"}) and serves({"torch"}, device="cpu") and serves({"torch"}, fork=True)
-    monkeypatch.setattr(warm, "has_driver", lambda: False)
+    monkeypatch.setattr(warm, "may_have_gpu", lambda: False)
     assert serves({"torch"})
 
 

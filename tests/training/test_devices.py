@@ -13,7 +13,7 @@ from wcst.networks.probing.vectors import load_vector, unit_direction, vector_of
 from wcst.networks.training import inference, loop
 from wcst.networks.training.arithmetic import arithmetic
 from wcst.networks.training.checkpoint import Checkpoint
-from wcst.networks.training.device import choose_device
+from wcst.networks.training.device import cards_to_use, choose_device, find_device
 from wcst.networks.training.inference import outputs, recompute_statistics
 from wcst.networks.training.pictures import on_device
 
@@ -26,13 +26,15 @@ STRICT = wcst.TrainSettings(2, 100, precision="float32")
 THREE_CARDS = """
 from unittest.mock import Mock
 
-cuda = Mock(device_count=lambda: 3)
+cuda, nn, version = Mock(device_count=lambda: 3), Mock(), Mock()
+device = str
 
 def ones(_, device):
     if device == "cuda:1":
         raise RuntimeError("no kernel image is available")
     return Mock()
 """
+OLD, BUSY = "no kernel image is available", "device(s) is/are busy or unavailable"
 
 
 def small(name, seed=0):
@@ -98,13 +100,34 @@ def test_the_usable_cards_are_torch_s_whichever_driver_shows_them(monkeypatch, t
     (tmp_path / "torch.py").write_text(THREE_CARDS)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    monkeypatch.setattr(cards, "_NVIDIA_CONTROL", tmp_path / "nvidiactl")
-    monkeypatch.setattr(cards, "_OTHER_CONTROLS", [tmp_path / "dxg"])
+    monkeypatch.setattr(cards, "_DEVICES", tmp_path / "no devices")
+    monkeypatch.setattr(cards, "_DRIVER_FILES", [tmp_path / "dxg"])
     assert cards.usable_cards.__wrapped__() == ()
     (tmp_path / "dxg").touch()
     assert cards.usable_cards.__wrapped__() == ("cuda:0", "cuda:2")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     assert cards.usable_cards.__wrapped__() == ()
+
+
+@pytest.mark.parametrize(
+    ("said", "planned", "taken"),
+    [
+        ([OLD, None], ["cuda:1"], "cuda:1"),
+        ([BUSY, None], ["cuda:1"], "cuda:1"),
+        ([OLD, BUSY], ["cuda:1"], None),
+        ([OLD, OLD], [], "cpu"),
+    ],
+)
+def test_a_job_takes_the_cpu_only_where_the_planner_finds_no_card(card, monkeypatch, said, planned, taken):
+    def ones(_, device):
+        if error := said[torch.device(device).index or 0]:
+            raise RuntimeError(error)
+        return torch.zeros(1)
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: len(said))
+    monkeypatch.setattr(torch, "ones", ones)
+    assert cards_to_use() == planned
+    assert find_device().device == (taken and torch.device(taken))
 
 
 @pytest.mark.gpu

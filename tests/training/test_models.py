@@ -55,11 +55,14 @@ def test_the_seed_sets_the_weights_and_leaves_the_callers_random_state():
 
 
 @pytest.mark.parametrize("name", ["resnet18", "squeezenet1_1"])
-def test_a_pretrained_torchvision_model_keeps_its_body_and_gets_a_new_head(name, monkeypatch):
+def test_a_pretrained_torchvision_model_keeps_its_body_and_gets_a_new_head(name, tmp_path, monkeypatch):
     import torchvision
 
     state = torchvision.models.get_model(name).state_dict()
-    monkeypatch.setattr("torchvision.models._api.load_state_dict_from_url", lambda *_, **__: state)
+    (tmp_path / "hub/checkpoints").mkdir(parents=True)
+    url = torchvision.models.get_model_weights(name).DEFAULT.url
+    torch.save(state, tmp_path / "hub/checkpoints" / url.rpartition("/")[2])
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path))
     model = build_model("zoo", 3, image_size=32, network=name, pretrained=True).eval()
     assert torch.equal(next(model.parameters()), next(iter(state.values())))
     assert model(torch.zeros(2, 3, 32, 32)).shape == (2, 3)

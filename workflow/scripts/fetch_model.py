@@ -6,7 +6,8 @@ from wcst.auditing.pictures.classifier import obtain
 from wcst.auditing.pictures.fetch import fetch_model
 from wcst.csvfile import read_csv
 from wcst.engine.jobs.task import Task, start
-from wcst.networks.loading.hub import pinned, split_revision
+from wcst.networks.loading.hub import pinned
+from wcst.networks.loading.names import split_revision
 from wcst.networks.loading.spec import ModelSpec
 
 

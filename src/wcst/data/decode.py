@@ -3,14 +3,13 @@
 import io
 import struct
 import warnings
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from wcst.errors import InputError
 
@@ -23,6 +22,9 @@ _NOT_READ = ("EPS", "BUFR", "GRIB", "HDF5", "MPEG", "WMF")
 # Pillow's readers report a damaged file in all of these ways.
 _DAMAGE = (OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError, RuntimeError, struct.error)
 _TOO_LARGE = f"it has more than {MAX_PIXELS:,} pixels; shrink it first"
+
+# Pillow refuses a PNG whose colour profile or text unpacks to over 1 MB, as those of photo editors can.
+PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, PngImagePlugin.MAX_TEXT_MEMORY)
 
 
 class UnreadableImage(InputError):
@@ -85,17 +87,15 @@ def _read(content: bytes, convert: Callable[[Image.Image], Image.Image], size: i
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module=r"PIL\.")
-            with suppress(*_DAMAGE):
-                return _decode(content, convert, size)
-            # Pillow gives up on metadata that is large or damaged, though the pixels are whole.
-            bare = _bare_png(content) if content.startswith(b"\x89PNG") else _bare_jpeg(content)
-            return _decode(bare, convert, size)
+            return _decode(content, convert, size)
     except UnreadableImage:
         raise
     except Image.DecompressionBombError:
         raise UnreadableImage(_TOO_LARGE) from None
     except UnidentifiedImageError:
-        raise UnreadableImage("it is not a JPEG or PNG, nor another image that Pillow reads") from None
+        raise UnreadableImage(
+            "it is not a JPEG or PNG, nor another image that Pillow reads, or its header is damaged"
+        ) from None
     except _DAMAGE as error:
         raise UnreadableImage(f"it is cut short or damaged ({error})") from None
 
@@ -117,28 +117,6 @@ def _decode(content: bytes, convert: Callable[[Image.Image], Image.Image], size:
             picture.getexif()[ExifTags.Base.Orientation] = image.getexif()[ExifTags.Base.Orientation]
             ImageOps.exif_transpose(picture, in_place=True)
     return picture
-
-
-def _bare_png(content: bytes) -> bytes:
-    """The chunks that make the picture: the critical ones, transparency and, if it is whole, EXIF."""
-    kept, start = [content[:8]], 8
-    while chunk := content[start : start + 12 + int.from_bytes(content[start : start + 4])]:
-        kind, whole = chunk[4:8], zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:])
-        if kind[:1].isupper() or kind == b"tRNS" or (kind == b"eXIf" and whole):
-            kept.append(chunk)
-        start += len(chunk)
-    return b"".join(kept)
-
-
-def _bare_jpeg(content: bytes) -> bytes:
-    """Without the application segments, but for Adobe's, which says how to read the colours."""
-    kept, start = [content[:2]], 2
-    while b"\xff\xc0" <= (marker := content[start : start + 2]) != b"\xff\xda":
-        end = start + 2 + int.from_bytes(content[start + 2 : start + 4])
-        if not b"\xff\xe0" <= marker <= b"\xff\xef" or (marker == b"\xff\xee" and end - start >= 16):
-            kept.append(content[start:end])
-        start = end
-    return b"".join([*kept, content[start:]]) if content.startswith(b"\xff\xd8") else content
 
 
 def _flatten(image: Image.Image) -> Image.Image:

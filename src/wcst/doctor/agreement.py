@@ -16,7 +16,7 @@ from wcst.experiments.curvature.measure_hessian import hessian_trace
 from wcst.experiments.path.measure import loss_planes, walk_curve
 from wcst.experiments.path.measure_curve import train_curve
 from wcst.experiments.surface.measure import loss_surface
-from wcst.networks.models.build import build_model
+from wcst.networks.loading.build import build_model
 from wcst.networks.probing.vectors import vector_of
 from wcst.networks.training.arithmetic import resolve_precision
 from wcst.networks.training.loop import train

@@ -41,7 +41,9 @@ def check_up(survey: Survey, studies: list[str], profile: str | None) -> list[Fi
     total = duration(sum(cost[job].seconds for job in survey.stale) / trial.at_once)
     where = f"on one {trial.machine.device}" if trial.gpu_gb else "on the CPU"
     text = f"the {len(survey.stale):,} jobs left take about {total} {where}, {trial.at_once} at a time."
-    findings.append(Finding("ok", "time", text + " More allocations divide that." * bool(profile)))
+    if profile:
+        text += " More allocations divide that."
+    findings.append(Finding("ok", "time", text))
     return findings + list(_advice(plan, trial, bool(profile)))
 
 

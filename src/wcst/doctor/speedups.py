@@ -74,7 +74,7 @@ def _tiny_job(start_method: str) -> tuple[list[float], float]:
 
 
 def _build(model: dict[str, Any]) -> Any:
-    from wcst.networks.models.build import build_model
+    from wcst.networks.loading.build import build_model
 
     return build_model(model["model"], model["classes"], image_size=model["image_size"], **model["options"])
 

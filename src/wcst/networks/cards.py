@@ -11,35 +11,52 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-_DRIVER, _DEVICES = Path("/proc/driver/nvidia/version"), Path("/sys/bus/pci/devices")
-_NVIDIA_CONTROL = Path("/dev/nvidiactl")
-_OTHER_CONTROLS = Path("/dev/dxg"), Path("/dev/kfd")  # WSL2's and ROCm's.
-_NVIDIA, _DISPLAY_CLASS = "0x10de", "0x03"
-_TRY_EACH_CARD = """
-import torch
-for index in range(torch.cuda.device_count()):
-    try:
-        torch.ones(1, device=f"cuda:{index}").add_(1).item()
-    except RuntimeError:
-        continue
-    print(f"cuda:{index}")
+_DRIVER_VERSION = Path("/proc/driver/nvidia/version")
+_DEVICES = Path("/sys/bus/pci/devices")
+_NVIDIA_VENDOR = "0x10de"
+_DISPLAY_CLASS = "0x03"
+_DRIVER_FILES = [
+    Path("/dev/nvidiactl"),
+    Path("/dev/dxg"),  # WSL2
+    Path("/dev/kfd"),  # ROCm
+    Path("/dev/nvmap"),  # Jetson
+]
+_ASK_TORCH = """
+import sys
+sys.path.insert(0, sys.argv[1])
+from wcst.networks.training.device import cards_to_use
+print(*cards_to_use(), sep="\\n")
 """
 
 
-def has_driver() -> bool:
-    """Whether a job here could find a GPU at all."""
-    return not _are_hidden() and any(path.exists() for path in (_NVIDIA_CONTROL, *_OTHER_CONTROLS))
+def may_have_gpu() -> bool:
+    """Whether it is worth asking torch for a GPU. Where it is not, every part of wcst takes the CPU.
+
+    A card without a driver counts, so that its user can be told why it lies idle.
+    """
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1", "NoDevFiles"):  # By the user or the scheduler.
+        return False
+    if sys.platform == "win32":  # It has none of the files below.
+        return True
+    return any(path.exists() for path in _DRIVER_FILES) or _has_nvidia_card()
+
+
+def _has_nvidia_card() -> bool:
+    return any(
+        vendor.read_text().strip() == _NVIDIA_VENDOR
+        and vendor.with_name("class").read_text().startswith(_DISPLAY_CLASS)
+        for vendor in _DEVICES.glob("*/vendor")
+    )
 
 
 @cache
 def usable_cards() -> tuple[str, ...]:
-    """The GPUs on which torch can run, by its names for them, which respect CUDA_VISIBLE_DEVICES.
-
-    Only torch knows, so a child process asks it. A machine without any GPU driver is spared those seconds.
-    """
-    if not has_driver():
+    """What `training.device.cards_to_use` says, asked in a child process so that this one needs no torch."""
+    if not may_have_gpu():
         return ()
-    answer = subprocess.run([sys.executable, "-P", "-c", _TRY_EACH_CARD], capture_output=True, text=True)
+    holds_wcst = str(Path(__file__).parents[2])
+    command = [sys.executable, "-P", "-c", _ASK_TORCH, holds_wcst]
+    answer = subprocess.run(command, capture_output=True, text=True)
     return tuple(re.findall(r"^cuda:\d+$", answer.stdout, re.MULTILINE))
 
 
@@ -63,22 +80,8 @@ class CardSharing:
                 self._jobs[card] -= 1
 
 
-def has_nvidia_card() -> bool:
-    """Whether one is plugged in, even without a driver, so that its user can be told why it lies idle."""
-    if _are_hidden():
-        return False
-    return _NVIDIA_CONTROL.exists() or any(
-        vendor.read_text().strip() == _NVIDIA
-        and vendor.with_name("class").read_text().startswith(_DISPLAY_CLASS)
-        for vendor in _DEVICES.glob("*/vendor")
-    )
-
-
 def driver_version() -> str | None:
-    found = _DRIVER.exists() and re.search(r"\b\d{3}\.\d+(\.\d+)?", _DRIVER.read_text())
+    if not _DRIVER_VERSION.exists():
+        return None
+    found = re.search(r"\b\d{3}\.\d+(\.\d+)?", _DRIVER_VERSION.read_text())
     return found[0] if found else None
-
-
-def _are_hidden() -> bool:
-    """By the user or by the scheduler."""
-    return os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1", "NoDevFiles")

@@ -53,7 +53,7 @@ def _measure(
     import torch
 
     from wcst.engine.jobs.workbench import keep_freed_memory
-    from wcst.networks.models.build import build_model
+    from wcst.networks.loading.build import build_model
     from wcst.networks.training.device import choose_device
     from wcst.networks.training.graphs import use_graphs
     from wcst.networks.training.inference import outputs

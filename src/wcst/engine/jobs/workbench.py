@@ -16,7 +16,7 @@ from wcst.data.images import StoredImages
 from wcst.data.splits.split import Split, read_split
 from wcst.engine.jobs.task import Task
 from wcst.files import digest
-from wcst.networks.models.build import build_model
+from wcst.networks.loading.build import build_model
 from wcst.networks.training.arithmetic import resolve_precision
 from wcst.networks.training.checkpoint import Checkpoint
 from wcst.networks.training.device import choose_device

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from wcst.config.schema import Compute
 from wcst.home import Home
-from wcst.networks.cards import has_driver
+from wcst.networks.cards import may_have_gpu
 
 # What a job's code imports, and what is loaded ahead for it. torch's optimisers import its compiler.
 # None of these may start CUDA, which does not survive a fork.
@@ -60,7 +60,7 @@ _idle: dict[object, list[_Parent]] = defaultdict(list)
 
 
 def serves(imports: Collection[str], compute: Compute) -> bool:
-    may_use_gpu = "torch" in imports and compute.device != "cpu" and has_driver()
+    may_use_gpu = "torch" in imports and compute.device != "cpu" and may_have_gpu()
     return compute.fork or not may_use_gpu
 
 

@@ -6,30 +6,36 @@ from pathlib import Path
 from typing import Any
 
 from wcst.errors import InputError
+from wcst.networks.loading.names import BUILT_IN, is_function, looks_like_a_path, split_revision
 
 CONFIGS = ("config.json", "preprocessor_config.json")
 _WEIGHTS = ("*.safetensors", "*.safetensors.index.json")
-
-
-def split_revision(name: str) -> tuple[str, str | None]:
-    """A folder's name may have an @ of its own."""
-    model, _, revision = name.partition("@")
-    if not revision or Path(name).exists() or name.startswith((".", "/", "~")):
-        return name, None
-    return model, revision
 
 
 def download(repository: str, revision: str | None, weights: bool) -> Path:
     """The model's files in Hugging Face's cache, in a folder that is named for their commit."""
     hub = extra("huggingface_hub", "transformers")
     extra("huggingface_hub.utils", "transformers").disable_progress_bars()
-    patterns = [*CONFIGS, *_WEIGHTS] if weights else [*CONFIGS]
+    name = f"{repository}@{revision}" if revision else repository
+
+    def snapshot(revision: str | None, patterns: list[str]) -> Path:
+        # A pattern's * also matches the `checkpoint-500/` folders that a trainer may have pushed.
+        return Path(
+            hub.snapshot_download(
+                repository, revision=revision, allow_patterns=patterns, ignore_patterns=["*/*"]
+            )
+        )
+
     try:
-        folder = Path(hub.snapshot_download(repository, revision=revision, allow_patterns=patterns))
+        folder = snapshot(revision, [*CONFIGS, *_WEIGHTS] if weights else [*CONFIGS])
         if weights and not any(folder.glob(_WEIGHTS[0])):
-            hub.snapshot_download(repository, revision=folder.name, allow_patterns=["pytorch_model*.bin*"])
+            snapshot(folder.name, ["pytorch_model*.bin*"])
+    except extra("huggingface_hub.errors", "transformers").GatedRepoError as error:
+        raise InputError(
+            f"{name} is gated. Accept its terms on its page at huggingface.co, and log in with "
+            "`hf auth login`."
+        ) from error
     except Exception as error:  # The hub's client and its HTTP library each have errors of their own.
-        name = f"{repository}@{revision}" if revision else repository
         raise InputError(
             f"Could not fetch {name} ({type(error).__name__}). Check the name and the network, or "
             "download the model elsewhere and give its folder as the model."
@@ -43,9 +49,9 @@ def download(repository: str, revision: str | None, weights: bool) -> Path:
 
 def repository_of(model: str, has_weights: bool) -> str | None:
     """The repository that a model's files come from, or None if none does."""
-    if ":" in model or Path(model).exists() or model.startswith((".", "/", "~")):
+    if model in BUILT_IN or is_function(model) or looks_like_a_path(model):
         return None
-    if "/" not in model and (has_weights or model in extra("torchvision").models.list_models()):
+    if "/" not in model and (has_weights or model in torchvision_names()):
         return None
     if name := timm_name(model):
         if has_weights:
@@ -64,7 +70,14 @@ def pinned(name: str, has_weights: bool) -> str:
     return name
 
 
+def torchvision_names() -> list[str]:
+    """torchvision takes seconds to import, so ask only about a name that is no other model's."""
+    models = extra("torchvision").models
+    return models.list_models(models)
+
+
 def timm_name(name: str) -> str | None:
+    """The name by which timm knows the model, without `timm/`, or None if it is not one of timm's."""
     bare = name.removeprefix("timm/")
     if "/" in bare or (bare == name and not importlib.util.find_spec("timm")):
         return None
@@ -72,6 +85,7 @@ def timm_name(name: str) -> str | None:
 
 
 def extra(module: str, name_of_extra: str | None = None) -> Any:
+    """Import a library that only some models need."""
     try:
         return importlib.import_module(module)
     except ImportError as error:

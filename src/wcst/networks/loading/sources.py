@@ -1,33 +1,44 @@
 """Each kind of model: where it comes from, how it is built, and how it wants its pictures."""
 
-import inspect
+import importlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
-import torchvision
 from PIL import Image
 from torch import Tensor, nn
 
 from wcst.errors import InputError, suggestion
 from wcst.files import sha256
-from wcst.networks.loading.hub import CONFIGS, download, extra, repository_of, split_revision, timm_name
+from wcst.networks.loading.function import call_users_function
+from wcst.networks.loading.function import users as users
+from wcst.networks.loading.hub import CONFIGS, download, extra, repository_of, timm_name, torchvision_names
+from wcst.networks.loading.names import (
+    BUILT_IN,
+    is_function,
+    looks_like_a_path,
+    modules_behind,
+    split_revision,
+)
 from wcst.networks.loading.spec import ModelSpec
-from wcst.networks.models import custom
 
 Prepare = Callable[[Image.Image], Tensor]
+_MODEL_CONFIG, _PROCESSOR_CONFIG = CONFIGS
 
 
 @dataclass(frozen=True)
 class Built:
-    """A model, and its own preparation of a picture, which ends in normalising by `mean` and `std`."""
+    """A model, and its own preparation of a picture, which ends in normalising by `mean` and `std`.
+
+    A model that says nothing about its pictures gets them in [−1, 1].
+    """
 
     module: nn.Module
-    mean: list[float]
-    std: list[float]
+    mean: list[float] = field(default_factory=lambda: [0.5, 0.5, 0.5])
+    std: list[float] = field(default_factory=lambda: [0.5, 0.5, 0.5])
     prepare: Prepare | None = None
     classes: list[str] = field(default_factory=list)
     fetched: dict[str, str] = field(default_factory=dict)
@@ -37,145 +48,152 @@ class Built:
 def is_published(name: str) -> bool:
     """Whether the model is described by files on the Hugging Face hub, or in a folder like those."""
     name, _ = split_revision(name)
-    return Path(name, CONFIGS[0]).is_file() or (":" not in name and "/" in name and not timm_name(name))
-
-
-def build(spec: ModelSpec, outputs: int | None, folder: Path | None) -> Built:
-    """With so many `outputs` and no weights yet or, for None, as published.
-
-    `folder` has its `published` files.
-    """
-    if folder is not None:
-        is_timm = "architecture" in json.loads((folder / CONFIGS[0]).read_bytes())
-        return _timm(spec, f"local-dir:{folder}", outputs, folder) if is_timm else _hf(spec, outputs, folder)
-    if ":" in spec.name:
-        assert outputs is not None
-        return _function(spec, outputs)
-    if spec.name in torchvision.models.list_models(torchvision.models):
-        return _torchvision(spec, outputs)
-    model, revision = split_revision(spec.name)
-    if not (name := timm_name(model)):
-        hint = suggestion(spec.name, torchvision.models.list_models(torchvision.models))
-        raise InputError(
-            f"There is no model {spec.name!r}. Give module:function, a torchvision name, timm/NAME, or a "
-            f"Hugging Face name or folder. {hint if hint.endswith('?') else ''}".rstrip()
-        )
-    if outputs is not None:
-        return _timm(spec, name, outputs, None)
-    folder = download(str(repository_of(model, has_weights=False)), revision, weights=True)
-    return _timm(spec, name, None, folder)
+    if Path(name, _MODEL_CONFIG).is_file():
+        return True
+    return "/" in name and not is_function(name) and not timm_name(name)
 
 
 def published(name: str, weights: bool) -> Path:
     """The folder of a model's files, fetched into Hugging Face's cache unless `name` is that folder."""
-    if Path(name, CONFIGS[0]).is_file():
+    if Path(name, _MODEL_CONFIG).is_file():
         return Path(name)
-    if Path(name).exists() or name.startswith((".", "/", "~")):
+    if looks_like_a_path(name):
         raise InputError(f"{name} is no folder with a config.json. Weights go after --weights, not --model.")
     return download(*split_revision(name), weights)
 
 
-def _hashes(folder: Path) -> dict[str, str]:
-    files = sorted(folder.glob("*.safetensors")) or sorted(folder.glob("pytorch_model*.bin"))
-    if not files:
-        raise InputError(f"{folder} holds no weights. Give them with --weights.")
-    return {file.name: sha256(file) for file in files}
+def build(spec: ModelSpec, outputs: int | None, folder: Path | None) -> Built:
+    """The model, with so many `outputs` and random weights or, if `outputs` is None, as it was published.
 
-
-def users(reference: str) -> Any:
-    """What `module:name` refers to."""
-    module_name, _, name = reference.partition(":")
-    try:
-        module = custom.imported(module_name)
-    except Exception as error:
+    `folder` holds its files if it `is_published`.
+    """
+    if folder is not None:
+        if "architecture" in json.loads((folder / _MODEL_CONFIG).read_bytes()):
+            return _from_timm(spec, f"local-dir:{folder}", outputs, folder)
+        return _from_transformers(spec, outputs, folder)
+    if spec.name in BUILT_IN or is_function(spec.name):
+        return _from_code(spec, outputs)
+    if spec.name in torchvision_names():
+        return _from_torchvision(spec, outputs)
+    model, revision = split_revision(spec.name)
+    name = timm_name(model)
+    if not name:
+        hint = suggestion(spec.name, [*BUILT_IN, *torchvision_names()])
         raise InputError(
-            f"{reference}: the module cannot be imported ({type(error).__name__}: {error}). "
-            f"Run from the folder that holds {module_name.removesuffix('.py')}.py, and write module:name."
-        ) from error
-    if not hasattr(module, name):
-        public = [found for found in vars(module) if not found.startswith("_")]
-        raise InputError(f"The module {module_name} has no {name!r}. {suggestion(name, public)}")
-    return getattr(module, name)
+            f"There is no model {spec.name!r}. Give module:function, a torchvision name, timm/NAME, or a "
+            f"Hugging Face name or folder. {hint if hint.endswith('?') else ''}".rstrip()
+        )
+    if outputs is None:
+        folder = download(str(repository_of(model, has_weights=False)), revision, weights=True)
+    return _from_timm(spec, name, outputs, folder)
 
 
-def _function(spec: ModelSpec, outputs: int) -> Built:
-    parameter = inspect.signature(users(spec.name)).parameters.get("image_size")
-    size = spec.options.get("image_size") or (spec.size[0] if spec.size else parameter and parameter.default)
-    if size is inspect.Parameter.empty:
+def _from_code(spec: ModelSpec, outputs: int | None) -> Built:
+    """One of the paper's architectures, or the user's own function."""
+    if outputs is None:
+        raise InputError(f"{spec.name} has no published weights. Give the trained ones with --weights.")
+    image_size = spec.size[0] if spec.size else None
+    if is_function(spec.name):
+        return Built(call_users_function(spec.name, outputs, image_size, spec.options))
+    if image_size is None:
         raise InputError(f"{spec.name} wants an image_size. Give it with --size.")
-    return Built(custom.build(outputs, size or 0, spec.name, spec.options), [0.5] * 3, [0.5] * 3)
+    (module_name,) = modules_behind(spec.name)
+    return Built(importlib.import_module(module_name).build(outputs, image_size, **spec.options))
 
 
-def _torchvision(spec: ModelSpec, outputs: int | None) -> Built:
-    weights = torchvision.models.get_model_weights(spec.name).DEFAULT
+def _from_torchvision(spec: ModelSpec, outputs: int | None) -> Built:
+    models = extra("torchvision").models
+    weights = models.get_model_weights(spec.name).DEFAULT
+    transform = weights.transforms()
     options: dict[str, Any] = {"num_classes": outputs or len(weights.meta["categories"])}
     if spec.name in ("googlenet", "inception_v3"):
         # As torchvision sets them for its own weights, from which these models are fine-tuned.
         options |= {"transform_input": True, "init_weights": False, "aux_logits": False}
-    module = torchvision.models.get_model(spec.name, **options | spec.options)
-    own = weights.transforms()
+    if spec.name.startswith("vit_"):
+        # Its position embedding fixes the size, and vit_h_14's weights are for 518 pixels, not 224.
+        options["image_size"] = spec.size[0] if spec.size else transform.crop_size[0]
+    module = models.get_model(spec.name, **options | spec.options)
     if outputs is not None:
-        return Built(module, own.mean, own.std, own)
+        return Built(module, transform.mean, transform.std, transform)
+
     file = Path(torch.hub.get_dir(), "checkpoints", weights.url.rpartition("/")[2])
     try:
-        module.load_state_dict(
-            torchvision.models.get_model(spec.name, weights=weights, progress=False).state_dict(),
-            strict=False,
-        )
+        pretrained = models.get_model(spec.name, weights=weights, progress=False)
     except OSError as error:
         raise InputError(
             f"Could not fetch the pretrained {spec.name}. Save {weights.url} as {file}, or give --weights."
         ) from error
-    return Built(module, own.mean, own.std, own, weights.meta["categories"], {file.name: sha256(file)})
+    module.load_state_dict(pretrained.state_dict(), strict=False)  # It may have an auxiliary head too.
+    fetched = {file.name: sha256(file)}
+    return Built(module, transform.mean, transform.std, transform, weights.meta["categories"], fetched)
 
 
-def _timm(spec: ModelSpec, name: str, outputs: int | None, folder: Path | None) -> Built:
-    timm, fetched = extra("timm"), {}
+def _from_timm(spec: ModelSpec, name: str, outputs: int | None, folder: Path | None) -> Built:
+    timm = extra("timm")
     if folder is not None and outputs is None:
-        fetched = _hashes(folder)
-        # A model that timm knows by name is pointed to the file, so that the hash is of what it loads.
-        source = None if ":" in name else {"file": str(folder / next(iter(fetched))), "hf_hub_id": None}
-        module = timm.create_model(name, pretrained=True, pretrained_cfg_overlay=source, **spec.options)
+        fetched = _hashes_of_weights(folder)
+        # timm is pointed to the file, so that the hash is of what it loads. `custom_load` would have it
+        # read that file as the NumPy archive in which some models were first published.
+        source = {"file": str(folder / next(iter(fetched))), "hf_hub_id": None, "custom_load": False}
+        overlay = None if name.startswith("local-dir:") else source
+        module = timm.create_model(name, pretrained=True, pretrained_cfg_overlay=overlay, **spec.options)
     else:
+        fetched = {}
         module = timm.create_model(name, **{"num_classes": outputs} | spec.options)
-    own = timm.data.resolve_model_data_config(module)
-    names = module.pretrained_cfg.get("label_names") or []
-    return Built(
-        module, list(own["mean"]), list(own["std"]), timm.data.create_transform(**own), list(names), fetched
-    )
+    wanted = timm.data.resolve_model_data_config(module)
+    classes = module.pretrained_cfg.get("label_names") or []
+    if isinstance(classes, Mapping):  # From each output's number, which JSON has turned into text.
+        classes = [classes[number] for number in sorted(classes, key=int)]
+    prepare = timm.data.create_transform(**wanted)
+    return Built(module, list(wanted["mean"]), list(wanted["std"]), prepare, list(classes), fetched)
 
 
-def _hf(spec: ModelSpec, outputs: int | None, folder: Path) -> Built:
+def _from_transformers(spec: ModelSpec, outputs: int | None, folder: Path) -> Built:
     transformers = extra("transformers")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     local = {"local_files_only": True, "trust_remote_code": False}
-    auto, fetched = transformers.AutoModelForImageClassification, {} if outputs else _hashes(folder)
+    classifier = transformers.AutoModelForImageClassification
+    fetched = {} if outputs else _hashes_of_weights(folder)
+    has_own_head = True
     try:
         config = transformers.AutoConfig.from_pretrained(folder, **local, **spec.options)
         if outputs is None:
-            module, report = auto.from_pretrained(folder, config=config, output_loading_info=True, **local)
+            module, report = classifier.from_pretrained(
+                folder, config=config, output_loading_info=True, **local
+            )
+            has_own_head = not report["missing_keys"]  # A backbone is given a random one.
         else:
-            if outputs != config.num_labels:
+            if outputs != config.num_labels:  # Setting it forgets the classes' names.
                 config.num_labels = outputs
-            module, report = auto.from_config(config), {"missing_keys": ()}
+            module = classifier.from_config(config)
     except (OSError, ValueError, RuntimeError) as error:
         reason = str(error).strip().splitlines()[0]
         raise InputError(f"{spec.name} does not load as an image classifier: {reason}") from error
-    # A backbone is given a random head, and so has no classes.
-    names = [] if report["missing_keys"] else [str(config.id2label[i]) for i in range(config.num_labels)]
-    if not (folder / CONFIGS[1]).is_file():
+    classes = [str(config.id2label[output]) for output in range(config.num_labels)] if has_own_head else []
+
+    if not (folder / _PROCESSOR_CONFIG).is_file():
         if not (spec.transform or (spec.size and spec.mean)):
             raise InputError(
-                f"{spec.name} has no {CONFIGS[1]}. Save the image processor beside the model, or give "
-                "--transform."
+                f"{spec.name} has no {_PROCESSOR_CONFIG}. Save the image processor beside the model, or "
+                "give its size, mean and std, or in an audit its --transform."
             )
-        return Built(module.float(), [0.5] * 3, [0.5] * 3, None, names, fetched)
+        return Built(module.float(), classes=classes, fetched=fetched)
     processor = transformers.AutoImageProcessor.from_pretrained(folder, **local)
 
     def prepare(image: Image.Image) -> Tensor:
         return processor(image, return_tensors="pt")["pixel_values"][0]
 
-    normalises = getattr(processor, "do_normalize", False)
-    mean, std = (processor.image_mean, processor.image_std) if normalises else ([0.0] * 3, [1.0] * 3)
-    return Built(module.float(), list(mean), list(std), prepare, names, fetched)
+    if getattr(processor, "do_normalize", False):
+        mean, std = list(processor.image_mean), list(processor.image_std)
+    else:
+        mean, std = [0.0, 0.0, 0.0], [1.0, 1.0, 1.0]
+    return Built(module.float(), mean, std, prepare, classes, fetched)
+
+
+def _hashes_of_weights(folder: Path) -> dict[str, str]:
+    """Of every file of weights in a model's folder: there are several if they are sharded."""
+    files = sorted(folder.glob("*.safetensors")) or sorted(folder.glob("pytorch_model*.bin"))
+    if not files:
+        raise InputError(f"{folder} holds no weights. Give them with --weights.")
+    return {file.name: sha256(file) for file in files}

@@ -1,1 +1,1 @@
-"""Architectures. Each is a module here with a function `build(classes, image_size, **options)`."""
+"""The paper's architectures. Each is a module with a function `build(classes, image_size, **options)`."""

@@ -60,11 +60,11 @@ def borrowed(
 def _unwrapped(model: nn.Module) -> nn.Module:
     if not isinstance(model, nn.Module):
         raise InputError(f"The model must be a torch.nn.Module, not a {type(model).__name__}.")
-    parallel = isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel)
-    inner = model._modules
-    for name in ("_orig_mod", "_original_module", *["module"] * parallel):  # Compiled, Fabric's, parallel.
-        if name in inner:
+    for name in ("_orig_mod", "_original_module"):  # Where torch.compile and Fabric keep the plain model.
+        if name in model._modules:
             return _unwrapped(getattr(model, name))
+    if isinstance(model, nn.DataParallel | nn.parallel.DistributedDataParallel):
+        return _unwrapped(model.module)
     return model
 
 

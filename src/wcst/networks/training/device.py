@@ -9,7 +9,7 @@ import torch
 from torch import nn
 
 from wcst.errors import InputError
-from wcst.networks.cards import has_nvidia_card
+from wcst.networks.cards import may_have_gpu
 
 Device = str | torch.device | None
 _OTHER_BUILD = (
@@ -18,36 +18,72 @@ _OTHER_BUILD = (
 )
 
 
-def choose_device(wanted: Device = None) -> torch.device:
-    """CUDA when torch can use it, else the CPU. A GPU that was asked for and cannot be used is an error."""
-    if wanted in (None, "auto"):
-        if not torch.cuda.is_available() and not has_nvidia_card():
-            return torch.device("cpu")
-        problem = why_unusable()
-        if problem and problem.is_lasting:
-            _warn_of_idle_card(problem.text)
-            return torch.device("cpu")
-        wanted = "cuda"
-    device = torch.device(wanted)
-    if device.type == "cuda" and (problem := why_unusable(device)):
-        raise InputError(
-            f"This job cannot use its GPU: {problem.text} "
-            "To work on CPUs instead, set `compute: {device: cpu}` and `cluster: {gpus: 0}`."
-        )
-    return device
-
-
 class Problem(NamedTuple):
+    """Why a GPU cannot be used."""
+
     text: str
     is_lasting: bool
     """This torch can never use the card, as opposed to not just now."""
 
 
-def why_unusable(device: Device = "cuda") -> Problem | None:
+class Found(NamedTuple):
+    device: torch.device | None
+    """Where a job would run, or None if it would fail."""
+    problem: Problem | None = None
+
+
+def find_device(wanted: Device = None) -> Found:
+    """The one decision on where to run. Jobs, the planner and the doctor all go by it.
+
+    `auto` or None is a GPU that works, and the CPU only if there is none that this torch could ever use.
+    """
+    if wanted not in (None, "auto"):
+        device = torch.device(wanted)
+        problem = _why_unusable(device) if device.type == "cuda" else None
+        return Found(None, problem) if problem else Found(device)
+    if not may_have_gpu():
+        return Found(torch.device("cpu"))
+    problems = []
+    for card in ["cuda", *_all_cards()]:  # The first is torch's current card, which the caller may have set.
+        problem = _why_unusable(card)
+        if problem is None:
+            return Found(torch.device(card))
+        problems.append(problem)
+    passing = [problem for problem in problems if not problem.is_lasting]
+    return Found(None, passing[0]) if passing else Found(torch.device("cpu"), problems[0])
+
+
+def choose_device(wanted: Device = None) -> torch.device:
+    """CUDA when torch can use it, else the CPU. A GPU that was asked for and cannot be used is an error."""
+    device, problem = find_device(wanted)
+    if device is None:
+        assert problem is not None
+        raise InputError(
+            f"This job cannot use its GPU: {problem.text} "
+            "To work on CPUs instead, set `compute: {device: cpu}` and `cluster: {gpus: 0}`."
+        )
+    if problem:
+        _warn_of_idle_card(problem.text)
+    return device
+
+
+def cards_to_use() -> list[str]:
+    """The cards to spread jobs over: those that work or, if none does just now, those that are only busy."""
+    problems = {card: _why_unusable(card) for card in _all_cards()}
+    working = [card for card, problem in problems.items() if problem is None]
+    return working or [card for card, problem in problems.items() if problem and not problem.is_lasting]
+
+
+def _all_cards() -> list[str]:
+    """By torch's names for them, which respect CUDA_VISIBLE_DEVICES."""
+    return [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+
+
+def _why_unusable(device: Device) -> Problem | None:
     # cuBLAS reads this once, and needs it to be deterministic.
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     try:
-        torch.ones(1, device=device).add_(1)
+        torch.ones(1, device=device).add_(1).item()
     except (RuntimeError, AssertionError) as error:
         said = str(error).strip().splitlines()[0].rstrip(".")
         if "busy or unavailable" in said or "out of memory" in said:

@@ -15,7 +15,8 @@ from wcst.errors import InputError
 _IN_A_FOLDER = ("model.safetensors", "pytorch_model.bin")
 _WRAPPERS = re.compile(r"(^|(?<=\.))(module|_orig_mod|_forward_module|_checkpoint_wrapped_module)\.")
 _AVERAGED = re.compile(r"(?<![a-z])(ema|swa)(?![a-z])", re.IGNORECASE)
-_NO_LAYER = re.compile(r"loss|criterion|metric|optim", re.IGNORECASE)
+# What a checkpoint may hold beyond the model: a trainer's state, and Inception's and GoogLeNet's extra heads.
+_NOT_NEEDED = re.compile(r"loss|criterion|metric|optim|^AuxLogits\.|^aux[12]\.", re.IGNORECASE)
 _USUAL_PLACES = ("state_dict.", "model_state_dict.", "model.")
 
 
@@ -113,7 +114,7 @@ def _prefix(path: Path, stored: dict[str, Any], names: dict[str, str], state: di
         """Layers that the model lacks. All of a ResNet18's names are among a ResNet34's."""
         rest = {name.removeprefix(prefix) for name in stored if name.startswith(prefix)} - wanted
         layers = (name for name in rest if name.endswith(("weight", "bias")))
-        return sorted(name for name in layers if not (_NO_LAYER.search(name) or _AVERAGED.search(name)))
+        return sorted(name for name in layers if not (_NOT_NEEDED.search(name) or _AVERAGED.search(name)))
 
     wanted = set(names.values())
     starts = ((name, dot.end()) for name in stored for dot in re.finditer(r"^|\.", name))
@@ -122,7 +123,8 @@ def _prefix(path: Path, stored: dict[str, Any], names: dict[str, str], state: di
     if not fitting:
         nearest = min(prefixes, key=lambda prefix: len(missing(prefix)))
         problem, odd = ("lacks", missing(nearest)) if missing(nearest) else ("also has", surplus(nearest))
-        raise _misfit(path, f"it {problem} {', '.join(odd[:4])}{' and more' * (len(odd) > 4)}.")
+        more = " and more" if len(odd) > 4 else ""
+        raise _misfit(path, f"it {problem} {', '.join(odd[:4])}{more}.")
     fitting = [prefix for prefix in fitting if not _AVERAGED.search(prefix)] or fitting
     fitting = [prefix for prefix in fitting if prefix.startswith(_USUAL_PLACES)] or fitting
     if len(fitting) > 1:

@@ -10,7 +10,8 @@ from wcst.engine.staleness.sources import hash_source
 from wcst.engine.staleness.unlisted import fingerprint_of_file, is_in_a_cache
 from wcst.errors import InputError
 from wcst.files import read_json
-from wcst.networks.models.build import build_model
+from wcst.networks.loading.build import build_design
+from wcst.networks.loading.design import Design
 from wcst.networks.training.foreign import load_foreign_weights
 from wcst.networks.training.weights import read_weights
 
@@ -18,14 +19,17 @@ from wcst.networks.training.weights import read_weights
 def rebuild(folder: Path, record: Record, classes: int, weights: Path | None) -> nn.Module:
     """`weights` is None for a model that came trained."""
     settings = record["settings"]
-    architecture, sizes = settings["architecture"], {name: settings[name] for name in ("image_size", "seed")}
+    design = Design.from_settings(**settings["architecture"])
     if not weights:
         _check_what_it_read(folder, record)
     try:
-        model = build_model(architecture["model"], classes, **sizes, **architecture["options"])
-    except ModuleNotFoundError as error:
+        model = build_design(design, classes, settings["image_size"], settings["seed"])
+    except InputError as error:
+        if not isinstance(error.__cause__, ModuleNotFoundError):
+            raise
+        missing = error.__cause__.name
         raise InputError(
-            f"The model needs the module {error.name!r}. Put the folder that the study ran in on sys.path."
+            f"The model needs the module {missing!r}. Put the folder that the study ran in on sys.path."
         ) from None
     if weights:
         try:

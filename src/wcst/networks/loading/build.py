@@ -1,0 +1,106 @@
+"""A new model for a study, from any source, ready for the study's pictures in [−1, 1]."""
+
+from typing import Any
+
+import torch
+from PIL import Image
+from torch import nn
+
+from wcst.data.users_code import in_one_line
+from wcst.errors import InputError
+from wcst.networks.loading import sources
+from wcst.networks.loading.design import Design
+from wcst.networks.loading.fetched import Fetched, fetch
+from wcst.networks.loading.pixels import AdaptPixels
+from wcst.networks.loading.seeding import seeded
+from wcst.networks.loading.spec import ModelSpec
+
+
+def build_model(
+    name: str, classes: int, *, image_size: int = 64, seed: int | None = None, **options: Any
+) -> nn.Module:
+    """A new model for pictures of `image_size` in [−1, 1].
+
+    `name` is `ffnet`, `resnet20`, `vit`, or anything else that an architecture's `model` can be in a
+    study. `options` are that architecture's, and for a library's model also its `size`, `mean` and `std`.
+    Without a `seed` it is 0 or, inside a study's `module:function`, the run's.
+    """
+    return build_design(Design.from_settings(name, options), classes, image_size, seed)
+
+
+def build_design(
+    design: Design, classes: int, image_size: int, seed: int | None, fetched: Fetched | None = None
+) -> nn.Module:
+    """Without `fetched`, whatever the model needs from its publisher is fetched now."""
+    if not design.is_from_a_library:
+        side = design.size if isinstance(design.size, int) else image_size
+        arguments = {key: value for key, value in design.arguments.items() if key != "image_size"}
+        with seeded(seed):
+            built = sources.build(ModelSpec(design.name, options=arguments, size=[side, side]), classes, None)
+        return _behind_its_pixels(design, built, image_size)
+
+    fetched = fetched or fetch_design(design)
+    with seeded(seed):
+        built = fetched.build(_spec(design, image_size), classes)
+    if design.pretrained:
+        _load_published(design, built.module, fetched)
+    model = _behind_its_pixels(design, built, image_size)
+    _check_that_it_runs(design, model, image_size)
+    return model.train().to(memory_format=torch.channels_last)
+
+
+def fetch_design(design: Design) -> Fetched:
+    """All that a library's model needs from its publisher."""
+    return fetch(_spec(design, None), with_weights=design.pretrained)
+
+
+def _spec(design: Design, image_size: int | None) -> ModelSpec:
+    """How a library is to build it."""
+    arguments = design.arguments
+    side = design.size if isinstance(design.size, int) else None
+    if not design.adapts_pixels:
+        side = image_size
+        if design.name in ("googlenet", "inception_v3"):  # torchvision's settings for training from scratch.
+            arguments = {"transform_input": False, "init_weights": True} | arguments
+    size = [side, side] if side else None
+    return ModelSpec(design.name, options=arguments, size=size, mean=design.mean, std=design.std)
+
+
+def _load_published(design: Design, model: nn.Module, fetched: Fetched) -> None:
+    state = model.state_dict()
+    new = [] if design.keeps_head else fetched.head
+    for name in state.keys() - new:
+        if state[name].shape == fetched.weights[name].shape:
+            state[name] = fetched.weights[name]
+        elif name in fetched.head:
+            raise InputError(
+                f"{design.name} was published with {len(fetched.weights[name])} outputs, and the cue set has "
+                f"{len(state[name])} classes. Give the fine-tuned `weights`, or leave out `trained`."
+            )
+        else:
+            raise InputError(f"{design.name}: its published {name} does not fit. Leave out its `size`.")
+    model.load_state_dict(state)
+
+
+def _behind_its_pixels(design: Design, built: sources.Built, image_size: int) -> nn.Module:
+    """The model, after a layer that gives it pictures of the size and scale that it wants, if it has any."""
+    if not design.adapts_pixels:
+        return built.module
+    if design.size == "own" and built.prepare:
+        size = tuple(built.prepare(Image.new("RGB", (image_size, image_size))).shape[-2:])
+    else:
+        side = design.size if isinstance(design.size, int) else image_size
+        size = (side, side)
+    return nn.Sequential(AdaptPixels(size, design.mean or built.mean, design.std or built.std), built.module)
+
+
+def _check_that_it_runs(design: Design, model: nn.Module, image_size: int) -> None:
+    try:
+        with torch.no_grad():
+            model.eval()(torch.zeros(1, 3, image_size, image_size))
+    except (RuntimeError, AssertionError, ValueError) as error:
+        side = design.size if isinstance(design.size, int) else image_size
+        raise InputError(
+            f"{design.name} cannot take pictures of {side} pixels ({in_one_line(error)}). Set its `size` to "
+            "`own`, or raise image_size."
+        ) from error
