@@ -1,10 +1,12 @@
 # Which of several equally good cues will a network learn, and why? See README.md.
-# `study` is config.yaml with whatever overrides it, checked in rules/common.smk.
+# docs/architecture.md follows a job from its rule to its record, and tells how to add an experiment.
 
 
+# It defines `study`: config.yaml with whatever overrides it, checked.
 include: "rules/common.smk"
-include: "rules/resources.smk"
 
+
+from wcst.experiments.registry import EXPERIMENTS
 
 if study.audit.model:
 
@@ -17,16 +19,13 @@ else:
     include: "rules/preference.smk"
     include: "rules/sweep.smk"
     include: "rules/solutions.smk"
-    include: "rules/surface.smk"
-    include: "rules/curvature.smk"
-    include: "rules/basin.smk"
-    include: "rules/path.smk"
-    include: "rules/complexity.smk"
-    include: "rules/balance.smk"
-    include: "rules/counterexamples.smk"
-    include: "rules/decodability.smk"
-    include: "rules/pairing.smk"
-    include: "rules/leak.smk"
+
+    # These build on the rules above. Each has a folder in src/wcst/experiments, and a file of that name.
+    for experiment in EXPERIMENTS:
+        if experiment != "preference":
+
+            include: f"rules/{experiment}.smk"
+    include: "rules/samples.smk"
     include: "rules/report.smk"
 
 

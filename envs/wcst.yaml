@@ -17,6 +17,7 @@ dependencies:
   - jinja2 >=3.1
   - pooch >=1.8
   - openpyxl >=3.1
+  - annotated-types >=0.6
   - chardet
   - lazy-loader >=0.4
   - pylatexenc >=2.10

@@ -1,26 +1,34 @@
 # The audit of a trained model. A study that has `audit.model` runs these rules in place of the experiments.
+from pathlib import Path
 
+from wcst.engine.rules.audit import audit_key, audited_pictures, fetching_params, network, streaming
+from wcst.engine.rules.files import ENVIRONMENT
+from wcst.engine.rules.resources import without_model
+from wcst.engine.rules.wildcards import one_of
+from wcst.engine.staleness.params import Handling, Setting, Source
+from wcst.results.rules.figures import figure_files, figure_params
+from wcst.results.rules.report import tables_and_figures
 
-include: "audit_settings.smk"
+AUDIT = study.audit
 
 
 rule list_pictures:
     """From the user's table, or tree of folders."""
     output:
-        pictures=WORKED / "pictures.csv",
-        cues=WORKED / "attributes.csv",
-        facts=WORKED / "listing.json",
+        pictures=study.folder / "audit/pictures.csv",
+        cues=study.folder / "audit/attributes.csv",
+        facts=study.folder / "audit/listing.json",
     log:
-        LOGS / "audit/list_pictures.log",
+        study.folder / "logs/audit/list_pictures.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        columns=audit_part("columns"),
-        classes=audit_part("classes"),
+        columns=audit_key(study, "columns"),
+        classes=audit_key(study, "classes"),
         transforms=bool(AUDIT.model.transform),
         table=AUDIT.table and Source("audit.table", AUDIT.table),
-        images=audited_pictures,
+        images=audited_pictures(study),
     script:
         "../workflow/scripts/list_pictures.py"
 
@@ -30,17 +38,16 @@ rule fetch_model:
     input:
         pictures=rules.list_pictures.output.pictures,
     output:
-        model=WORKED / "model.safetensors",
+        model=study.folder / "audit/model.safetensors",
     log:
-        LOGS / "audit/fetch_model.log",
+        study.folder / "logs/audit/fetch_model.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        **network_files("model"),
-        model=network("model"),
-        classes=audit_part("classes"),
-        images=audited_pictures,
+        **fetching_params(study, "model"),
+        classes=audit_key(study, "classes"),
+        images=audited_pictures(study),
     script:
         "../workflow/scripts/fetch_model.py"
 
@@ -50,18 +57,18 @@ rule predict:
         pictures=rules.list_pictures.output.pictures,
         model=rules.fetch_model.output.model,
     output:
-        outputs=WORKED / "outputs.h5",
+        outputs=study.folder / "audit/outputs.h5",
     log:
-        LOGS / "audit/predict.log",
+        study.folder / "logs/audit/predict.log",
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **streaming(),
+        **streaming(study),
     params:
         seed=0,
-        model=network("model"),
-        images=audited_pictures,
+        model=network(study, "model"),
+        images=audited_pictures(study),
     script:
         "../workflow/scripts/predict.py"
 
@@ -71,16 +78,16 @@ rule measure_looks:
     input:
         pictures=rules.list_pictures.output.pictures,
     output:
-        looks=WORKED / "looks.h5",
+        looks=study.folder / "audit/looks.h5",
     log:
-        LOGS / "audit/measure_looks.log",
+        study.folder / "logs/audit/measure_looks.log",
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **without_model(),
+        **without_model(study),
     params:
-        images=audited_pictures,
+        images=audited_pictures(study),
     script:
         "../workflow/scripts/measure_looks.py"
 
@@ -89,15 +96,14 @@ if AUDIT.embedding:
 
     rule fetch_embedding:
         output:
-            model=WORKED / "embedder.safetensors",
+            model=study.folder / "audit/embedder.safetensors",
         log:
-            LOGS / "audit/fetch_embedding.log",
+            study.folder / "logs/audit/fetch_embedding.log",
         localrule: True
         conda:
             ENVIRONMENT
         params:
-            **network_files("embedding"),
-            model=network("embedding"),
+            **fetching_params(study, "embedding"),
         script:
             "../workflow/scripts/fetch_model.py"
 
@@ -107,18 +113,18 @@ if AUDIT.embedding:
             pictures=rules.list_pictures.output.pictures,
             model=rules.fetch_embedding.output.model,
         output:
-            embedding=WORKED / "embedding.h5",
+            embedding=study.folder / "audit/embedding.h5",
         log:
-            LOGS / "audit/embed.log",
+            study.folder / "logs/audit/embed.log",
         conda:
             ENVIRONMENT
         threads: study.compute.threads
         resources:
-            **streaming(),
+            **streaming(study),
         params:
             seed=0,
-            model=network("embedding"),
-            images=audited_pictures,
+            model=network(study, "embedding"),
+            images=audited_pictures(study),
         script:
             "../workflow/scripts/embed.py"
 
@@ -131,27 +137,27 @@ rule examine_model:
         looks=rules.measure_looks.output.looks,
         embedding=rules.embed.output.embedding if AUDIT.embedding else [],
     output:
-        summary=TABLES / "audit.json",
-        predictions=TABLES / "predictions.csv",
-        suspect_labels=TABLES / "suspect_labels.csv",
-        cues=TABLES / "cues.csv",
-        groups=TABLES / "groups.csv",
-        slices=TABLES / "slices.csv",
-        slices_summary=TABLES / "slices_summary.csv",
-        skipped=TABLES / "skipped.csv",
-        thumbnails=WORKED / "thumbnails.csv",
-        roles=WORKED / "roles.csv",
+        summary=study.folder / "tables/audit.json",
+        predictions=study.folder / "tables/predictions.csv",
+        suspect_labels=study.folder / "tables/suspect_labels.csv",
+        cues=study.folder / "tables/cues.csv",
+        groups=study.folder / "tables/groups.csv",
+        slices=study.folder / "tables/slices.csv",
+        slices_summary=study.folder / "tables/slices_summary.csv",
+        skipped=study.folder / "tables/skipped.csv",
+        thumbnails=study.folder / "audit/thumbnails.csv",
+        roles=study.folder / "audit/roles.csv",
     log:
-        LOGS / "audit/examine_model.log",
+        study.folder / "logs/audit/examine_model.log",
     conda:
         ENVIRONMENT
     resources:
-        **without_model(),
+        **without_model(study),
     params:
-        thresholds=audit_part("thresholds"),
-        threshold=audit_part("threshold"),
-        slices=audit_part("slices"),
-        images=audited_pictures,
+        thresholds=audit_key(study, "thresholds"),
+        threshold=audit_key(study, "threshold"),
+        slices=audit_key(study, "slices"),
+        images=audited_pictures(study),
     script:
         "../workflow/scripts/examine_model.py"
 
@@ -162,25 +168,25 @@ rule try_remedy:
         outputs=rules.predict.output.outputs,
         roles=rules.examine_model.output.roles,
     output:
-        answers=WORKED / "{remedy}/answers.csv",
-        weights=WORKED / "{remedy}/weights.safetensors",
+        answers=study.folder / "audit/{remedy}/answers.csv",
+        weights=study.folder / "audit/{remedy}/weights.safetensors",
     log:
-        LOGS / "audit/{remedy}.log",
+        study.folder / "logs/audit/{remedy}.log",
     wildcard_constraints:
         remedy=one_of(AUDIT.tried),
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **streaming(trained=AUDIT.remedies.pictures),
+        **streaming(study, trained=AUDIT.remedies.pictures),
     params:
         remedy=lambda wildcards: wildcards.remedy,
         seed=AUDIT.remedies.seed,
-        remedies=audit_part("remedies"),
-        threshold=audit_part("threshold"),
+        remedies=audit_key(study, "remedies"),
+        threshold=audit_key(study, "threshold"),
         precision=study.precision,
-        model=network("model"),
-        images=audited_pictures,
+        model=network(study, "model"),
+        images=audited_pictures(study),
     script:
         "../workflow/scripts/try_remedy.py"
 
@@ -191,10 +197,10 @@ rule compare_remedies:
         answers=expand(rules.try_remedy.output.answers, remedy=AUDIT.tried),
         weights=[rules.fetch_model.output.model, *expand(rules.try_remedy.output.weights, remedy=AUDIT.tried)],
     output:
-        table=TABLES / "remedies.csv",
-        weights=RESULTS / "mended.safetensors",
+        table=study.folder / "tables/remedies.csv",
+        weights=study.folder / "mended.safetensors",
     log:
-        LOGS / "audit/compare_remedies.log",
+        study.folder / "logs/audit/compare_remedies.log",
     localrule: True
     conda:
         ENVIRONMENT
@@ -202,71 +208,60 @@ rule compare_remedies:
         "../workflow/scripts/compare_remedies.py"
 
 
-rule draw_pulls:
+use rule draw as draw_pulls with:
     input:
         cues=rules.examine_model.output.cues,
     output:
-        **pictures("pulls"),
+        **figure_files(study, "pulls"),
     log:
-        LOGS / "draw/pulls.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/draw/pulls.log",
     params:
-        **audit_figure(
-            "pulls", "Opportunity beside choice", band=[AUDIT.thresholds.shortcut, AUDIT.thresholds.clear]
+        **figure_params(
+            study,
+            "pulls",
+            "wcst.auditing.figures.pulls",
+            datasets=[],
+            band=[AUDIT.thresholds.shortcut, AUDIT.thresholds.clear],
         ),
-    script:
-        "../workflow/scripts/draw.py"
 
 
-rule draw_slices:
+use rule draw as draw_slices with:
     input:
         thumbnails=rules.examine_model.output.thumbnails,
     output:
-        **pictures("slices", shown=study.report.faces),
+        **figure_files(study, "slices", shown=study.report.faces),
     log:
-        LOGS / "draw/slices.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/draw/slices.log",
     params:
-        **audit_figure("slices", "Each slice beside the opposite end of its class"),
+        **figure_params(study, "slices", "wcst.auditing.figures.slices", datasets=[]),
         faces=True,
-    script:
-        "../workflow/scripts/draw.py"
 
 
-rule draw_remedies:
+use rule draw as draw_remedies with:
     input:
         remedies=rules.compare_remedies.output.table,
     output:
-        **pictures("remedies"),
+        **figure_files(study, "remedies"),
     log:
-        LOGS / "draw/remedies.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/draw/remedies.log",
     params:
-        **audit_figure("remedies", "The worst group under each remedy"),
-    script:
-        "../workflow/scripts/draw.py"
+        **figure_params(study, "remedies", "wcst.auditing.figures.remedies", datasets=[]),
 
 
 rule write_audit:
     input:
-        results=[*finals(), rules.compare_remedies.output.weights],
+        results=[*tables_and_figures(study, rules), rules.compare_remedies.output.weights],
     output:
-        page=RESULTS / "report.html",
+        page=study.folder / "report.html",
     log:
-        LOGS / "audit/write_audit.log",
+        study.folder / "logs/audit/write_audit.log",
     localrule: True
     conda:
         ENVIRONMENT
     params:
         name=study.name,
         model=Path(AUDIT.model.name).name if Path(AUDIT.model.name).is_absolute() else AUDIT.model.name,
-        thresholds=audit_part("thresholds"),
+        thresholds=audit_key(study, "thresholds"),
         faces=Setting(study.report.faces, "report.faces"),
         handling=Handling(reusable=False),
     script:

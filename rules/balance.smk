@@ -1,116 +1,109 @@
 # Which shortcuts are on offer: each factor's mutual information with the label.
-AUDITS = [
-    {"dataset": name, "cue_set": each}
+# A data set as it comes has no cue set.
+from wcst.engine.rules.data_params import dataset_key
+from wcst.engine.rules.files import ENVIRONMENT, dataset_files, split_files
+from wcst.engine.rules.job_lists import labels, paths
+from wcst.engine.rules.params import section
+from wcst.engine.rules.resources import without_model
+from wcst.results.rules.figures import figure_files, figure_params
+from wcst.results.rules.tables import summary_files, summary_params
+
+BALANCE_JOBS = [
+    {"dataset": name, "cue_set": cue_set}
     for name in study.run.datasets
-    for each in [None, *study.datasets[name].sets]
+    for cue_set in [None, *study.datasets[name].sets]
 ]
-BESIDE_CHOICE = study.runs("preference") and not study.sweep
+SHOWS_THE_CHOICE = study.runs("preference") and not study.sweep
 
 
-rule audit_dataset:
+rule measure_dataset_balance:
     """The data set as it comes."""
     input:
-        images=DATASET["images"],
-        cues=DATASET["cues"],
+        **dataset_files(study),
     output:
-        table=MEASURED / "audit_dataset/{dataset}.csv",
+        table=study.folder / "measurements/measure_dataset_balance/{dataset}.csv",
     log:
-        LOGS / "audit_dataset/{dataset}.log",
+        study.folder / "logs/measure_dataset_balance/{dataset}.log",
     priority: 1
     conda:
         ENVIRONMENT
     resources:
-        **without_model(),
+        **without_model(study),
     params:
-        label=of_dataset("label", lambda dataset: dataset.label or dataset.cue_names[0]),
-        balance=section("balance"),
+        label=dataset_key(study, "label", lambda dataset: dataset.label or dataset.cue_names[0]),
+        balance=section(study, "balance"),
     script:
-        "../workflow/scripts/audit_dataset.py"
+        "../workflow/scripts/measure_dataset_balance.py"
 
 
-rule audit_split:
+rule measure_split_balance:
     input:
-        **SPLIT,
+        **split_files(study),
     output:
-        table=MEASURED / "audit_split/{dataset}/{cue_set}.csv",
+        table=study.folder / "measurements/measure_split_balance/{dataset}/{cue_set}.csv",
     log:
-        LOGS / "audit_split/{dataset}/{cue_set}.log",
+        study.folder / "logs/measure_split_balance/{dataset}/{cue_set}.log",
     priority: 1
     conda:
         ENVIRONMENT
     resources:
-        **without_model(),
+        **without_model(study),
     script:
-        "../workflow/scripts/audit_split.py"
+        "../workflow/scripts/measure_split_balance.py"
 
 
-rule collect_balance:
+use rule collect as collect_balance with:
     input:
         parts=[
-            paths((rules.audit_split if row["cue_set"] else rules.audit_dataset).output.table, [row])
-            for row in AUDITS
+            (
+                paths(rules.measure_split_balance.output.table, [job])
+                if job["cue_set"]
+                else paths(rules.measure_dataset_balance.output.table, [job])
+            )
+            for job in BALANCE_JOBS
         ],
     output:
-        table=TABLES / "balance.csv",
+        table=study.folder / "tables/balance.csv",
     log:
-        LOGS / "collect/balance.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/balance.log",
     params:
-        labels=labels(AUDITS),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(BALANCE_JOBS),
 
 
-rule summarize_balance:
+use rule summarize as summarize_balance with:
     input:
         table=rules.collect_balance.output.table,
     output:
-        **formats("balance_summary"),
+        **summary_files(study, "balance_summary"),
     log:
-        LOGS / "summarize/balance.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/summarize/balance.log",
     params:
-        **summary("balance"),
-    script:
-        "../workflow/scripts/summarize.py"
+        **summary_params("wcst.experiments.balance.summary"),
 
 
-rule draw_balance:
+use rule draw as draw_balance with:
     input:
         summary=rules.summarize_balance.output.table,
-        preference=rules.collect_preference.output.table if BESIDE_CHOICE else [],
+        preference=rules.collect_preference.output.table if SHOWS_THE_CHOICE else [],
     output:
-        **pictures("balance"),
+        **figure_files(study, "balance"),
     log:
-        LOGS / "draw/balance.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/draw/balance.log",
     params:
-        **figure("balance", scale=["preference"] if BESIDE_CHOICE else []),
-    script:
-        "../workflow/scripts/draw.py"
+        **figure_params(
+            study,
+            "balance",
+            "wcst.experiments.balance.figure",
+            experiments=["preference"] if SHOWS_THE_CHOICE else [],
+        ),
 
 
-rule draw_balance_factors:
+use rule draw as draw_balance_factors with:
     input:
         table=rules.collect_balance.output.table,
     output:
-        **pictures("balance_factors"),
+        **figure_files(study, "balance_factors"),
     log:
-        LOGS / "draw/balance_factors.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/draw/balance_factors.log",
     params:
-        **figure("balance_factors", scale=()),
-    script:
-        "../workflow/scripts/draw.py"
+        **figure_params(study, "balance_factors", "wcst.experiments.balance.figure_factors"),

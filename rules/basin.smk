@@ -1,108 +1,69 @@
 # Training on the diagonal again, from ever further off each solution (Figure 6).
-from types import SimpleNamespace
+from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, split_files
+from wcst.engine.rules.job_lists import each_solution, in_shards, labels, paths
+from wcst.engine.rules.model_params import training_params
+from wcst.engine.rules.params import section, shard
+from wcst.engine.rules.resources import with_model
+from wcst.experiments.basin.settings import Retraining
+from wcst.experiments.basin.workload import basin_workload
+from wcst.results.rules.figures import figure_files, figure_params
+from wcst.results.rules.tables import summary_files, summary_params
 
-BASIN_SHARDS = min(study.basin.shards, study.basin.radii)
-# A run that stops on entry usually takes under this many steps, and looks at all its pictures so often.
-STEPS_TO_ENTRY, GLANCE, LOOKS = 125, 128, 3
-read_at_end = lambda repeat: (study.basin.also_at_end and repeat == "0") or not study.basin.on_entry
-a_basin = lambda wildcards: SimpleNamespace(
-    sizes=subject(wildcards).sizes,
-    entries=study.basin.radii / BASIN_SHARDS * study.basin.on_entry,
-    ends=study.basin.radii / BASIN_SHARDS * read_at_end(wildcards.repeat),
-)
-to_the_end = lambda b: study.basin.epochs * b.sizes.diagonal
-to_entry = lambda b: min(STEPS_TO_ENTRY * study.basin.batch_size, to_the_end(b))
-checks = lambda b: 2 * (GLANCE * STEPS_TO_ENTRY / study.basin.check_every + LOOKS * b.sizes.diagonal)
+BASIN_JOBS = in_shards(each_solution(study), study.basin.shard_count)
 
 
 rule measure_basin:
     input:
-        **SPLIT,
+        **split_files(study),
         solution=rules.train_solution.output.weights,
     output:
-        table=MEASURED / "measure_basin" / SUBJECT / "{cue}/repeat{repeat}-{shard}.csv",
+        table=study.folder / "measurements/measure_basin" / SUBJECT / "{cue}/repeat{repeat}-{shard}.csv",
     log:
-        LOGS / "measure_basin" / SUBJECT / "{cue}/repeat{repeat}-{shard}.log",
+        study.folder / "logs/measure_basin" / SUBJECT / "{cue}/repeat{repeat}-{shard}.log",
     group:
         "measure_basin"
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_model(
-            of=a_basin,
-            trained=lambda b: (b.entries + b.ends) * to_the_end(b),
-            expected=lambda b: b.entries * to_entry(b) + b.ends * to_the_end(b),
-            scored=lambda b: (b.entries + b.ends) * (2 * b.sizes.diagonal + b.sizes.test)
-            + b.entries * checks(b),
-            batch=study.basin.batch_size,
-        ),
+        **with_model(study, "basin", basin_workload),
     params:
-        **TRAINING,
-        basin=section(
-            "basin",
-            "largest",
-            "radii",
-            "crowding",
-            "epochs",
-            "batch_size",
-            "on_entry",
-            "also_at_end",
-            "error",
-            "check_every",
-        ),
-        shard=shard(BASIN_SHARDS, "basin.shards"),
+        **training_params(study),
+        basin=section(study, "basin", Retraining),
+        shard=shard(study, "basin"),
     script:
         "../workflow/scripts/measure_basin.py"
 
 
-rule collect_basin:
+use rule collect as collect_basin with:
     input:
-        parts=paths(rules.measure_basin.output.table, each_solution(BASIN_SHARDS)),
+        parts=paths(rules.measure_basin.output.table, BASIN_JOBS),
     output:
-        table=TABLES / "basin.csv",
+        table=study.folder / "tables/basin.csv",
     log:
-        LOGS / "collect/basin.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/basin.log",
     params:
-        labels=labels(each_solution(BASIN_SHARDS)),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(BASIN_JOBS),
 
 
-rule summarize_basin:
+use rule summarize as summarize_basin with:
     input:
         table=rules.collect_basin.output.table,
     output:
-        **formats("basin_summary"),
+        **summary_files(study, "basin_summary"),
     log:
-        LOGS / "summarize/basin.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/summarize/basin.log",
     params:
-        **summary("basin"),
-    script:
-        "../workflow/scripts/summarize.py"
+        **summary_params("wcst.experiments.basin.summary"),
 
 
-rule draw_basin:
+use rule draw as draw_basin with:
     input:
         table=rules.collect_basin.output.table,
         summary=rules.summarize_basin.output.table,
     output:
-        **pictures("basin"),
+        **figure_files(study, "basin"),
     log:
-        LOGS / "draw/basin.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/draw/basin.log",
     params:
-        **figure("basin"),
-    script:
-        "../workflow/scripts/draw.py"
+        **figure_params(study, "basin", "wcst.experiments.basin.figure"),

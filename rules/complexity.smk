@@ -1,121 +1,96 @@
 # The narrowest model that learns each cue (section 4), beside the preference for that cue.
-REFERENCES = [
-    found.labels | {"seed": seed} for found in subjects("probes") for seed in range(study.probes.repeats)
+from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, split_files
+from wcst.engine.rules.job_lists import each_solution, each_subject, labels, paths
+from wcst.engine.rules.model_params import narrowed_options, training_params
+from wcst.engine.rules.params import cue_name, section
+from wcst.engine.rules.resources import with_model
+from wcst.experiments.complexity.workload import complexity_workload
+from wcst.results.rules.figures import figure_files, figure_params
+from wcst.results.rules.tables import summary_files, summary_params
+
+REFERENCE_RUNS = [
+    subject | {"seed": seed}
+    for subject in each_subject(study, "probes")
+    for seed in range(study.probes.repeats)
 ]
-at_every_width = lambda s: len(study.complexity.widths) * study.complexity.epochs * s.sizes.full
 
 
 rule measure_complexity:
     input:
-        **SPLIT,
+        **split_files(study),
     output:
-        table=MEASURED / "measure_complexity" / SUBJECT / "{cue}/repeat{repeat}.csv",
+        table=study.folder / "measurements/measure_complexity" / SUBJECT / "{cue}/repeat{repeat}.csv",
     log:
-        LOGS / "measure_complexity" / SUBJECT / "{cue}/repeat{repeat}.log",
+        study.folder / "logs/measure_complexity" / SUBJECT / "{cue}/repeat{repeat}.log",
     group:
         "measure_complexity"
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_model(
-            trained=at_every_width,
-            expected=lambda s: 0.75 * at_every_width(s),  # One cue in four is learned at once.
-            scored=lambda s: len(study.complexity.widths) * (2 * s.sizes.full + s.sizes.test),
-            batch=study.complexity.batch_size,
-        ),
+        **with_model(study, "complexity", complexity_workload),
     params:
-        **TRAINING,
-        complexity=section("complexity"),
-        cue=lambda wildcards: CUES[wildcards.cue],
-        narrowed=lambda wildcards: [subject(wildcards).narrowed(width) for width in study.complexity.widths],
+        **training_params(study),
+        complexity=section(study, "complexity"),
+        cue=cue_name(study),
+        narrowed=narrowed_options(study, study.complexity.widths),
     script:
         "../workflow/scripts/measure_complexity.py"
 
 
-rule collect_complexity:
+use rule collect as collect_complexity with:
     input:
-        parts=paths(rules.measure_complexity.output.table, each_solution()),
+        parts=paths(rules.measure_complexity.output.table, each_solution(study)),
     output:
-        table=TABLES / "complexity.csv",
+        table=study.folder / "tables/complexity.csv",
     log:
-        LOGS / "collect/complexity.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/complexity.log",
     params:
-        labels=labels(each_solution()),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(each_solution(study)),
 
 
-rule collect_complexity_reference:
+use rule collect as collect_complexity_reference with:
     input:
-        parts=paths(rules.train.output.table, REFERENCES),
+        parts=paths(rules.train.output.table, REFERENCE_RUNS),
     output:
-        table=TABLES / "complexity_reference.csv",
+        table=study.folder / "tables/complexity_reference.csv",
     log:
-        LOGS / "collect/complexity_reference.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/complexity_reference.log",
     params:
-        labels=labels(REFERENCES),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(REFERENCE_RUNS),
 
 
-rule collect_description_length:
+use rule collect as collect_description_length with:
     input:
-        parts=paths(rules.train_solution.output.description, each_solution()),
+        parts=paths(rules.train_solution.output.description, each_solution(study)),
     output:
-        table=TABLES / "description_length.csv",
+        table=study.folder / "tables/description_length.csv",
     log:
-        LOGS / "collect/description_length.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/description_length.log",
     params:
-        labels=labels(each_solution()),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(each_solution(study)),
 
 
-rule summarize_complexity:
+use rule summarize as summarize_complexity with:
     input:
         table=rules.collect_complexity.output.table,
         reference=rules.collect_complexity_reference.output.table,
     output:
-        **formats("complexity_summary"),
+        **summary_files(study, "complexity_summary"),
     log:
-        LOGS / "summarize/complexity.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/summarize/complexity.log",
     params:
-        **summary("complexity"),
-    script:
-        "../workflow/scripts/summarize.py"
+        **summary_params("wcst.experiments.complexity.summary"),
 
 
-rule draw_complexity:
+use rule draw as draw_complexity with:
     input:
         table=rules.collect_complexity.output.table,
         summary=rules.summarize_complexity.output.table,
         description=rules.collect_description_length.output.table,
     output:
-        **pictures("complexity"),
+        **figure_files(study, "complexity"),
     log:
-        LOGS / "draw/complexity.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/draw/complexity.log",
     params:
-        **figure("complexity"),
-    script:
-        "../workflow/scripts/draw.py"
+        **figure_params(study, "complexity", "wcst.experiments.complexity.figure"),

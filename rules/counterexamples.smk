@@ -1,82 +1,70 @@
 # How many pictures on which the cues disagree it takes to break the shortcut.
+from wcst.engine.rules.data_params import dataset_key
+from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, split_files
+from wcst.engine.rules.job_lists import each_further_seed, labels, paths
+from wcst.engine.rules.model_params import preference_training_params
+from wcst.engine.rules.params import section
+from wcst.engine.rules.references import runs_that_choose_the_target
+from wcst.engine.rules.resources import with_model
+from wcst.experiments.counterexamples.workload import counterexamples_workload
+from wcst.experiments.preference.settings import Schedule
+from wcst.results.rules.figures import figure_files, figure_params
+from wcst.results.rules.tables import summary_files, summary_params
 
 
 rule add_counterexamples:
     """Unless the data set names a target, the `reference` runs choose the least preferred cue."""
     input:
-        **SPLIT,
-        reference=lambda w: [] if study.datasets[w.dataset].aim else runs_of(w, study.further.seeds),
+        **split_files(study),
+        reference=runs_that_choose_the_target(study, rules.train.output.table),
     output:
-        table=MEASURED / "add_counterexamples" / SUBJECT / "seed{seed}.csv",
+        table=study.folder / "measurements/add_counterexamples" / SUBJECT / "seed{seed}.csv",
     log:
-        LOGS / "add_counterexamples" / SUBJECT / "seed{seed}.log",
+        study.folder / "logs/add_counterexamples" / SUBJECT / "seed{seed}.log",
     group:
         "add_counterexamples"
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_model(
-            trained=lambda s: len(study.counterexamples.shares) * s.epochs * s.sizes.diagonal,
-            scored=lambda s: len(study.counterexamples.shares) * (s.sizes.diagonal + s.sizes.test),
-            batch=study.preference.batch_size,
-        ),
+        **with_model(study, "counterexamples", counterexamples_workload),
     params:
-        **PREFERENCE_TRAINING,
-        preference=preference("batch_size"),
-        counterexamples=section("counterexamples"),
-        target=of_dataset("target", lambda dataset: dataset.aim),
+        **preference_training_params(study, Schedule),
+        counterexamples=section(study, "counterexamples"),
+        target=dataset_key(study, "target", lambda dataset: dataset.aim),
     script:
         "../workflow/scripts/add_counterexamples.py"
 
 
-rule collect_counterexamples:
+use rule collect as collect_counterexamples with:
     input:
-        parts=paths(rules.add_counterexamples.output.table, each_seed()),
+        parts=paths(rules.add_counterexamples.output.table, each_further_seed(study)),
     output:
-        table=TABLES / "counterexamples.csv",
+        table=study.folder / "tables/counterexamples.csv",
     log:
-        LOGS / "collect/counterexamples.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/counterexamples.log",
     params:
-        labels=labels(each_seed()),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(each_further_seed(study)),
 
 
-rule summarize_counterexamples:
+use rule summarize as summarize_counterexamples with:
     input:
         table=rules.collect_counterexamples.output.table,
     output:
-        **formats("counterexamples_summary"),
+        **summary_files(study, "counterexamples_summary"),
     log:
-        LOGS / "summarize/counterexamples.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/summarize/counterexamples.log",
     params:
-        **summary("counterexamples"),
-    script:
-        "../workflow/scripts/summarize.py"
+        **summary_params("wcst.experiments.counterexamples.summary"),
 
 
-rule draw_counterexamples:
+use rule draw as draw_counterexamples with:
     input:
         table=rules.collect_counterexamples.output.table,
         summary=rules.summarize_counterexamples.output.table,
     output:
-        **pictures("counterexamples"),
+        **figure_files(study, "counterexamples"),
     log:
-        LOGS / "draw/counterexamples.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/draw/counterexamples.log",
     params:
-        **figure("counterexamples"),
-    script:
-        "../workflow/scripts/draw.py"
+        **figure_params(study, "counterexamples", "wcst.experiments.counterexamples.figure"),

@@ -1,131 +1,106 @@
 # The mean curvature around each solution (Figure C.1), and its limit from the Hessian's trace.
-CURVATURE_SHARDS = min(study.curvature.shards, study.curvature.radii)
-PASSES_IN_A_HESSIAN_PRODUCT = 12
-STATISTICS_BATCH = 256
-a_sample = lambda s: min(filter(None, [study.curvature.sample, study.curvature.pictures, solved_on(s)]))
+from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, solutions_split_files
+from wcst.engine.rules.job_lists import each_solution, in_shards, labels, paths
+from wcst.engine.rules.model_params import model_params
+from wcst.engine.rules.params import section, shard
+from wcst.engine.rules.resources import with_model
+from wcst.experiments.curvature.settings import Hessian, Spheres
+from wcst.experiments.curvature.workload import curvature_workload, hessian_workload
+from wcst.results.rules.figures import figure_files, figure_params
+from wcst.results.rules.tables import summary_files, summary_params
+
+CURVATURE_JOBS = in_shards(each_solution(study), study.curvature.shard_count)
 
 
 rule measure_curvature:
     input:
-        **SOLUTIONS_SPLIT,
+        **solutions_split_files(study),
         solution=rules.train_solution.output.weights,
     output:
-        table=MEASURED / "measure_curvature" / SUBJECT / "{cue}/repeat{repeat}-{shard}.csv",
+        table=study.folder / "measurements/measure_curvature" / SUBJECT / "{cue}/repeat{repeat}-{shard}.csv",
     log:
-        LOGS / "measure_curvature" / SUBJECT / "{cue}/repeat{repeat}-{shard}.log",
+        study.folder / "logs/measure_curvature" / SUBJECT / "{cue}/repeat{repeat}-{shard}.log",
     group:
         "measure_curvature"
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_solutions_split(
-            scored=lambda s: (2 * study.curvature.radii / CURVATURE_SHARDS + 1)
-            * study.curvature.pairs
-            * a_sample(s)
-        ),
+        **with_model(study, "curvature", curvature_workload),
     params:
-        **MODEL,
-        curvature=section("curvature", "smallest", "largest", "radii", "pairs", "pictures", "sample"),
-        probes=section("probes", "statistics"),
-        shard=shard(CURVATURE_SHARDS, "curvature.shards"),
+        **model_params(study),
+        curvature=section(study, "curvature", Spheres),
+        probes=study.section("probes", "statistics"),
+        shard=shard(study, "curvature"),
     script:
         "../workflow/scripts/measure_curvature.py"
 
 
 rule measure_hessian:
     input:
-        **SOLUTIONS_SPLIT,
+        **solutions_split_files(study),
         solution=rules.train_solution.output.weights,
     output:
-        table=MEASURED / "measure_hessian" / SUBJECT / "{cue}/repeat{repeat}-{shard}.csv",
+        table=study.folder / "measurements/measure_hessian" / SUBJECT / "{cue}/repeat{repeat}.csv",
     log:
-        LOGS / "measure_hessian" / SUBJECT / "{cue}/repeat{repeat}-{shard}.log",
+        study.folder / "logs/measure_hessian" / SUBJECT / "{cue}/repeat{repeat}.log",
     group:
         "measure_hessian"
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_solutions_split(
-            scored=lambda s: PASSES_IN_A_HESSIAN_PRODUCT * study.curvature.hessian_probes * a_sample(s),
-            batch=2 * STATISTICS_BATCH,  # A second derivative takes twice a step's memory.
-        ),
+        **with_model(study, "curvature", hessian_workload),
     params:
-        **MODEL,
-        curvature=section("curvature", "hessian_probes", "pictures", "sample"),
-        probes=section("probes", "statistics"),
-        shard=shard(1, "curvature.shards"),
+        **model_params(study),
+        curvature=section(study, "curvature", Hessian),
+        probes=study.section("probes", "statistics"),
     script:
         "../workflow/scripts/measure_hessian.py"
 
 
-rule collect_curvature:
+use rule collect as collect_curvature with:
     input:
-        parts=paths(rules.measure_curvature.output.table, each_solution(CURVATURE_SHARDS)),
+        parts=paths(rules.measure_curvature.output.table, CURVATURE_JOBS),
     output:
-        table=TABLES / "curvature.csv",
+        table=study.folder / "tables/curvature.csv",
     log:
-        LOGS / "collect/curvature.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/curvature.log",
     params:
-        labels=labels(each_solution(CURVATURE_SHARDS)),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(CURVATURE_JOBS),
 
 
-rule collect_hessian:
+use rule collect as collect_hessian with:
     input:
-        parts=paths(rules.measure_hessian.output.table, each_solution()),
+        parts=paths(rules.measure_hessian.output.table, each_solution(study)),
     output:
-        table=TABLES / "hessian.csv",
+        table=study.folder / "tables/hessian.csv",
     log:
-        LOGS / "collect/hessian.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/hessian.log",
     params:
-        labels=labels(each_solution()),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(each_solution(study)),
 
 
-rule summarize_curvature:
+use rule summarize as summarize_curvature with:
     input:
         table=rules.collect_curvature.output.table,
         hessian=rules.collect_hessian.output.table,
     output:
-        **formats("curvature_summary"),
+        **summary_files(study, "curvature_summary"),
     log:
-        LOGS / "summarize/curvature.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/summarize/curvature.log",
     params:
-        **summary("curvature"),
-    script:
-        "../workflow/scripts/summarize.py"
+        **summary_params("wcst.experiments.curvature.summary"),
 
 
-rule draw_curvature:
+use rule draw as draw_curvature with:
     input:
         table=rules.collect_curvature.output.table,
         hessian=rules.collect_hessian.output.table,
         summary=rules.summarize_curvature.output.table,
     output:
-        **pictures("curvature"),
+        **figure_files(study, "curvature"),
     log:
-        LOGS / "draw/curvature.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/draw/curvature.log",
     params:
-        **figure("curvature"),
-    script:
-        "../workflow/scripts/draw.py"
+        **figure_params(study, "curvature", "wcst.experiments.curvature.figure"),

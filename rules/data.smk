@@ -1,13 +1,24 @@
 # From sources to data sets: a store of images, and a table with a column for each cue.
-DATASET = {
-    "images": RESULTS / "data/{dataset}/images.h5",
-    "cues": RESULTS / "data/{dataset}/cues.csv",
-    "skipped": RESULTS / "data/{dataset}/skipped.csv",
-    "counts": RESULTS / "data/{dataset}/counts.csv",
-}
-DATASETS = [{"dataset": name} for name in study.run.datasets]
-DOWNLOADS = {
-    download_path(data).name: name for name, data in study.datasets.items() if data.source == "download"
+from pathlib import Path
+
+from wcst.engine.rules.data_params import (
+    dataset_key,
+    downloaded_source,
+    downloads,
+    listed_pictures,
+    source,
+    way_out_of_download,
+)
+from wcst.engine.rules.files import ENVIRONMENT, dataset_files
+from wcst.engine.rules.job_lists import each_dataset, labels, paths
+from wcst.engine.rules.resources import without_model
+from wcst.engine.rules.wildcards import datasets_where, one_of
+from wcst.engine.staleness.params import Handling
+
+DOWNLOADS = downloads(study)
+PREPARED = dataset_files(study) | {
+    "skipped": study.folder / "data/{dataset}/skipped.csv",
+    "counts": study.folder / "data/{dataset}/counts.csv",
 }
 
 
@@ -16,7 +27,7 @@ rule download:
     output:
         file=Path(study.compute.downloads, "{file}"),
     log:
-        LOGS / "download/{file}.log",
+        study.folder / "logs/download/{file}.log",
     wildcard_constraints:
         file=one_of(DOWNLOADS),
     priority: 3
@@ -25,7 +36,7 @@ rule download:
         ENVIRONMENT
     params:
         download=lambda wildcards: study.datasets[DOWNLOADS[wildcards.file]].download.model_dump(),
-        way_out=lambda wildcards: way_out_of_download(DOWNLOADS[wildcards.file]),
+        way_out=lambda wildcards: way_out_of_download(study, DOWNLOADS[wildcards.file]),
         handling=Handling(recorded=False),
     script:
         "../workflow/scripts/download.py"
@@ -34,62 +45,64 @@ rule download:
 rule render_dsprites:
     """dSprites from closed forms, with no download."""
     output:
-        **DATASET,
+        **PREPARED,
     log:
-        LOGS / "render_dsprites/{dataset}.log",
+        study.folder / "logs/render_dsprites/{dataset}.log",
     wildcard_constraints:
-        dataset=datasets_with(lambda dataset: dataset.source == "rendered"),
+        dataset=datasets_where(study, lambda dataset: dataset.source == "rendered"),
     priority: 3
     conda:
         ENVIRONMENT
     resources:
-        **without_model(),
+        **without_model(study),
     params:
         image_size=study.image_size,
-        data=of_dataset("", lambda dataset: dataset.sprites | {"positions": dataset.positions}),
+        data=dataset_key(study, "", lambda dataset: dataset.sprites | {"positions": dataset.positions}),
     script:
         "../workflow/scripts/render_dsprites.py"
 
 
 rule prepare_dsprites:
     input:
-        downloaded,
+        downloaded_source(study),
     output:
-        **DATASET,
+        **PREPARED,
     log:
-        LOGS / "prepare_dsprites/{dataset}.log",
+        study.folder / "logs/prepare_dsprites/{dataset}.log",
     wildcard_constraints:
-        dataset=datasets_with(lambda dataset: dataset.kind == "dsprites" and dataset.source != "rendered"),
+        dataset=datasets_where(
+            study, lambda dataset: dataset.kind == "dsprites" and dataset.source != "rendered"
+        ),
     priority: 3
     conda:
         ENVIRONMENT
     resources:
-        **without_model(),
+        **without_model(study),
     params:
         image_size=study.image_size,
-        data=of_dataset("", lambda dataset: dataset.sprites),
-        source=source,
+        data=dataset_key(study, "", lambda dataset: dataset.sprites),
+        source=source(study),
     script:
         "../workflow/scripts/prepare_dsprites.py"
 
 
 rule prepare_utkface:
     input:
-        downloaded,
+        downloaded_source(study),
     output:
-        **DATASET,
+        **PREPARED,
     log:
-        LOGS / "prepare_utkface/{dataset}.log",
+        study.folder / "logs/prepare_utkface/{dataset}.log",
     wildcard_constraints:
-        dataset=datasets_with(lambda dataset: dataset.kind == "utkface"),
+        dataset=datasets_where(study, lambda dataset: dataset.kind == "utkface"),
     priority: 3
     conda:
         ENVIRONMENT
     resources:
-        **without_model(),
+        **without_model(study),
     params:
         image_size=study.image_size,
-        source=source,
+        source=source(study),
     script:
         "../workflow/scripts/prepare_utkface.py"
 
@@ -97,56 +110,46 @@ rule prepare_utkface:
 rule prepare_table:
     """The user's own table and folder of pictures."""
     input:
-        downloaded,
+        downloaded_source(study),
     output:
-        **DATASET,
+        **PREPARED,
     log:
-        LOGS / "prepare_table/{dataset}.log",
+        study.folder / "logs/prepare_table/{dataset}.log",
     wildcard_constraints:
-        dataset=datasets_with(lambda dataset: dataset.kind == "table"),
+        dataset=datasets_where(study, lambda dataset: dataset.kind == "table"),
     priority: 3
     conda:
         ENVIRONMENT
     resources:
-        **without_model(),
+        **without_model(study),
     params:
         image_size=study.image_size,
-        data=of_dataset("", lambda dataset: dataset.layout),
-        source=source,
-        images=listed_pictures,
+        data=dataset_key(study, "", lambda dataset: dataset.layout),
+        source=source(study),
+        images=listed_pictures(study),
     script:
         "../workflow/scripts/prepare_table.py"
 
 
-rule collect_datasets:
+use rule collect as collect_datasets with:
     input:
-        parts=paths(DATASET["counts"], DATASETS),
+        parts=paths(PREPARED["counts"], each_dataset(study)),
     output:
-        table=TABLES / "datasets.csv",
+        table=study.folder / "tables/datasets.csv",
     log:
-        LOGS / "collect/datasets.log",
+        study.folder / "logs/collect/datasets.log",
     priority: 3
-    localrule: True
-    conda:
-        ENVIRONMENT
     params:
-        labels=labels(DATASETS),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(each_dataset(study)),
 
 
-rule collect_skipped:
+use rule collect as collect_skipped with:
     input:
-        parts=paths(DATASET["skipped"], DATASETS),
+        parts=paths(PREPARED["skipped"], each_dataset(study)),
     output:
-        table=TABLES / "skipped.csv",
+        table=study.folder / "tables/skipped.csv",
     log:
-        LOGS / "collect/skipped.log",
+        study.folder / "logs/collect/skipped.log",
     priority: 3
-    localrule: True
-    conda:
-        ENVIRONMENT
     params:
-        labels=labels(DATASETS),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(each_dataset(study)),

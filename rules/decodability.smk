@@ -1,74 +1,63 @@
 # Is an unused cue also unlearned? Linear probes before and after a preference run.
+from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, split_files
+from wcst.engine.rules.job_lists import each_further_seed, labels, paths
+from wcst.engine.rules.model_params import model_params
+from wcst.engine.rules.resources import with_model
+from wcst.experiments.decodability.workload import decoding_workload
+from wcst.results.rules.figures import figure_files, figure_params
+from wcst.results.rules.tables import summary_files, summary_params
 
 
 rule decode_cues:
     input:
-        **SPLIT,
+        **split_files(study),
         weights=rules.train.output.weights,
     output:
-        table=MEASURED / "decode_cues" / SUBJECT / "seed{seed}.csv",
+        table=study.folder / "measurements/decode_cues" / SUBJECT / "seed{seed}.csv",
     log:
-        LOGS / "decode_cues" / SUBJECT / "seed{seed}.log",
+        study.folder / "logs/decode_cues" / SUBJECT / "seed{seed}.log",
     group:
         "decode_cues"
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_model(scored=lambda s: 3 * sum(s.sizes)),
+        **with_model(study, "decodability", decoding_workload),
     params:
-        **MODEL,
+        **model_params(study),
     script:
         "../workflow/scripts/decode_cues.py"
 
 
-rule collect_decodability:
+use rule collect as collect_decodability with:
     input:
-        parts=paths(rules.decode_cues.output.table, each_seed()),
+        parts=paths(rules.decode_cues.output.table, each_further_seed(study)),
     output:
-        table=TABLES / "decodability.csv",
+        table=study.folder / "tables/decodability.csv",
     log:
-        LOGS / "collect/decodability.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/decodability.log",
     params:
-        labels=labels(each_seed()),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(each_further_seed(study)),
 
 
-rule summarize_decodability:
+use rule summarize as summarize_decodability with:
     input:
         table=rules.collect_decodability.output.table,
     output:
-        **formats("decodability_summary"),
+        **summary_files(study, "decodability_summary"),
     log:
-        LOGS / "summarize/decodability.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/summarize/decodability.log",
     params:
-        **summary("decodability"),
-    script:
-        "../workflow/scripts/summarize.py"
+        **summary_params("wcst.experiments.decodability.summary"),
 
 
-rule draw_decodability:
+use rule draw as draw_decodability with:
     input:
         table=rules.collect_decodability.output.table,
         summary=rules.summarize_decodability.output.table,
     output:
-        **pictures("decodability"),
+        **figure_files(study, "decodability"),
     log:
-        LOGS / "draw/decodability.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/draw/decodability.log",
     params:
-        **figure("decodability"),
-    script:
-        "../workflow/scripts/draw.py"
+        **figure_params(study, "decodability", "wcst.experiments.decodability.figure"),

@@ -1,31 +1,31 @@
 # A Snakefile of its own, for `wcst doctor --profile`: one job, where a study's models would run.
 import json
 import os
+from pathlib import Path
 
 
 include: "common.smk"
-include: "resources.smk"
 
 
 from wcst.engine.estimate.resources import at_once_in_a_group
+from wcst.engine.rules.files import ENVIRONMENT
+from wcst.engine.rules.resources import for_the_doctor
+from wcst.engine.staleness.params import Handling
 
 TRIAL = Path(os.environ["WCST_TRIAL"])
-AT_ONCE = at_once_in_a_group(study)
 
 
 rule try_machine:
+    default_target: True
     output:
         found=TRIAL / "found.json",
     log:
-        LOGS / "try_machine.log",
+        study.folder / "logs/try_machine.log",
     conda:
         ENVIRONMENT
-    threads: AT_ONCE * study.compute.threads
+    threads: at_once_in_a_group(study) * study.compute.threads
     resources:
-        **given(
-            where_models_run()
-            | {"runtime": minutes(study), "mem_mb": AT_ONCE * megabytes(study, 1, pictures=1, batch=32)}
-        ),
+        **for_the_doctor(study),
     params:
         plan=json.loads((TRIAL / "plan.json").read_text()),
         handling=Handling(recorded=False),

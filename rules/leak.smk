@@ -1,78 +1,69 @@
 # A control that no other result uses: the diagonal accuracy with training pictures in the test set.
+from wcst.engine.rules.data_params import dataset_key, splitting_params
+from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, dataset_files, split_files
+from wcst.engine.rules.job_lists import each_further_seed, labels, paths
+from wcst.engine.rules.model_params import model_params
+from wcst.engine.rules.params import section
+from wcst.engine.rules.resources import with_model
+from wcst.experiments.leak.workload import leak_workload
+from wcst.results.rules.figures import figure_files, figure_params
+from wcst.results.rules.tables import summary_files, summary_params
 
 
 rule plant_leak:
     input:
-        **SPLIT,
-        cues=DATASET["cues"],
+        **split_files(study),
+        cues=dataset_files(study)["cues"],
         weights=rules.train.output.weights,
     output:
-        table=MEASURED / "plant_leak" / SUBJECT / "seed{seed}.csv",
+        table=study.folder / "measurements/plant_leak" / SUBJECT / "seed{seed}.csv",
     log:
-        LOGS / "plant_leak" / SUBJECT / "seed{seed}.log",
+        study.folder / "logs/plant_leak" / SUBJECT / "seed{seed}.log",
     group:
         "plant_leak"
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_model(scored=lambda s: s.sizes.test),
+        **with_model(study, "leak", leak_workload),
     params:
-        **MODEL,
-        **SPLITTING,
-        leak=section("leak"),
-        kind=of_dataset("kind"),
+        **model_params(study),
+        **splitting_params(study),
+        leak=section(study, "leak"),
+        kind=dataset_key(study, "kind"),
     script:
         "../workflow/scripts/plant_leak.py"
 
 
-rule collect_leak:
+use rule collect as collect_leak with:
     input:
-        parts=paths(rules.plant_leak.output.table, each_seed()),
+        parts=paths(rules.plant_leak.output.table, each_further_seed(study)),
     output:
-        table=TABLES / "leak.csv",
+        table=study.folder / "tables/leak.csv",
     log:
-        LOGS / "collect/leak.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/leak.log",
     params:
-        labels=labels(each_seed()),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(each_further_seed(study)),
 
 
-rule summarize_leak:
+use rule summarize as summarize_leak with:
     input:
         table=rules.collect_leak.output.table,
     output:
-        **formats("leak_summary"),
+        **summary_files(study, "leak_summary"),
     log:
-        LOGS / "summarize/leak.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/summarize/leak.log",
     params:
-        **summary("leak"),
-    script:
-        "../workflow/scripts/summarize.py"
+        **summary_params("wcst.experiments.leak.summary"),
 
 
-rule draw_leak:
+use rule draw as draw_leak with:
     input:
         table=rules.collect_leak.output.table,
         summary=rules.summarize_leak.output.table,
     output:
-        **pictures("leak"),
+        **figure_files(study, "leak"),
     log:
-        LOGS / "draw/leak.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/draw/leak.log",
     params:
-        **figure("leak"),
-    script:
-        "../workflow/scripts/draw.py"
+        **figure_params(study, "leak", "wcst.experiments.leak.figure"),

@@ -1,82 +1,68 @@
 # The preference test again, with other classes meeting on the diagonal.
-pairings = lambda s: min(study.pairing.most, math.factorial(s.classes) ** (len(s.cues) - 1))
+from wcst.engine.rules.data_params import splitting_params
+from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, dataset_files, split_files
+from wcst.engine.rules.job_lists import each_further_seed, labels, paths
+from wcst.engine.rules.model_params import preference_training_params
+from wcst.engine.rules.params import section
+from wcst.engine.rules.resources import with_model
+from wcst.experiments.pairing.workload import pairing_workload
+from wcst.experiments.preference.settings import Schedule
+from wcst.results.rules.figures import figure_files, figure_params
+from wcst.results.rules.tables import summary_files, summary_params
 
 
 rule vary_pairing:
     input:
-        **SPLIT,
-        cues=DATASET["cues"],
+        **split_files(study),
+        cues=dataset_files(study)["cues"],
     output:
-        table=MEASURED / "vary_pairing" / SUBJECT / "seed{seed}.csv",
+        table=study.folder / "measurements/vary_pairing" / SUBJECT / "seed{seed}.csv",
     log:
-        LOGS / "vary_pairing" / SUBJECT / "seed{seed}.log",
+        study.folder / "logs/vary_pairing" / SUBJECT / "seed{seed}.log",
     group:
         "vary_pairing"
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_model(
-            trained=lambda s: pairings(s) * s.epochs * s.sizes.diagonal,
-            scored=lambda s: pairings(s) * (s.sizes.diagonal + s.sizes.test),
-            batch=study.preference.batch_size,
-        ),
+        **with_model(study, "pairing", pairing_workload),
     params:
-        **PREFERENCE_TRAINING,
-        **SPLITTING,
-        preference=preference("batch_size"),
-        pairing=section("pairing"),
+        **preference_training_params(study, Schedule),
+        **splitting_params(study),
+        pairing=section(study, "pairing"),
     script:
         "../workflow/scripts/vary_pairing.py"
 
 
-rule collect_pairing:
+use rule collect as collect_pairing with:
     input:
-        parts=paths(rules.vary_pairing.output.table, each_seed()),
+        parts=paths(rules.vary_pairing.output.table, each_further_seed(study)),
     output:
-        table=TABLES / "pairing.csv",
+        table=study.folder / "tables/pairing.csv",
     log:
-        LOGS / "collect/pairing.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/pairing.log",
     params:
-        labels=labels(each_seed()),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(each_further_seed(study)),
 
 
-rule summarize_pairing:
+use rule summarize as summarize_pairing with:
     input:
         table=rules.collect_pairing.output.table,
     output:
-        **formats("pairing_summary"),
+        **summary_files(study, "pairing_summary"),
     log:
-        LOGS / "summarize/pairing.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/summarize/pairing.log",
     params:
-        **summary("pairing"),
-    script:
-        "../workflow/scripts/summarize.py"
+        **summary_params("wcst.experiments.pairing.summary"),
 
 
-rule draw_pairing:
+use rule draw as draw_pairing with:
     input:
         table=rules.collect_pairing.output.table,
         summary=rules.summarize_pairing.output.table,
     output:
-        **pictures("pairing"),
+        **figure_files(study, "pairing"),
     log:
-        LOGS / "draw/pairing.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/draw/pairing.log",
     params:
-        **figure("pairing"),
-    script:
-        "../workflow/scripts/draw.py"
+        **figure_params(study, "pairing", "wcst.experiments.pairing.figure"),

@@ -1,88 +1,85 @@
 # A curve of low diagonal loss from the preferred cue's solution to the averted one's (Figure 7).
-PLANE_SHARDS = min(study.path.shards, study.path.plane_points)
-CONTROLS = [found.labels for found in subjects("probes")]
-PLANES = [row for row in each_repeat(PLANE_SHARDS) if row["repeat"] == 0]
-FOR_STATISTICS = min(filter(None, [study.path.statistics_pictures, study.path.pictures]), default=None)
-at_most = lambda most, pictures: min(most or math.inf, pictures)
-for_statistics = lambda s: at_most(FOR_STATISTICS, solved_on(s))
-of_diagonal = lambda s: at_most(study.path.pictures, s.sizes.diagonal)
-of_full = lambda s: at_most(study.path.pictures, study.solutions_full_size)
+from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, solutions_split_files, split_files
+from wcst.engine.rules.job_lists import each_repeat, each_subject, first_repeat, in_shards, labels, paths
+from wcst.engine.rules.model_params import model_params, training_params
+from wcst.engine.rules.params import section, shard
+from wcst.engine.rules.references import path_ends, runs_that_choose_the_ends, solutions_at_ends
+from wcst.engine.rules.resources import with_model
+from wcst.engine.staleness.params import Setting
+from wcst.experiments.path.settings import Bending, Plane, Walk
+from wcst.experiments.path.workload import curve_workload, plane_workload, walk_workload
+from wcst.results.rules.figures import figure_files, figure_params
+from wcst.results.rules.tables import summary_files, summary_params
+
+PLANE_JOBS = in_shards(first_repeat(each_repeat(study)), study.path.shard_count)
 
 
 rule train_curve:
     input:
-        **SPLIT,
-        solution=solutions_at_ends,
-        reference=references,
+        **split_files(study),
+        solution=solutions_at_ends(study, rules.train_solution.output.weights),
+        reference=runs_that_choose_the_ends(study, rules.train.output.table),
     output:
-        curve=RESULTS / "curves" / SUBJECT / "repeat{repeat}.safetensors",
+        curve=study.folder / "curves" / SUBJECT / "repeat{repeat}.safetensors",
     log:
-        LOGS / "train_curve" / SUBJECT / "repeat{repeat}.log",
+        study.folder / "logs/train_curve" / SUBJECT / "repeat{repeat}.log",
     group:
         "train_curve"
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_model(trained=lambda s: study.path.epochs * s.sizes.diagonal, batch=study.path.batch_size),
+        **with_model(study, "path", curve_workload),
     params:
-        **TRAINING,
-        path=section("path", "epochs", "batch_size"),
-        ends=ends,
+        **training_params(study),
+        path=section(study, "path", Bending),
+        ends=path_ends(study),
     script:
         "../workflow/scripts/train_curve.py"
 
 
 rule measure_path:
     input:
-        **SOLUTIONS_SPLIT,
+        **solutions_split_files(study),
         curve=rules.train_curve.output.curve,
     output:
-        table=MEASURED / "measure_path" / SUBJECT / "repeat{repeat}.csv",
+        table=study.folder / "measurements/measure_path" / SUBJECT / "repeat{repeat}.csv",
     log:
-        LOGS / "measure_path" / SUBJECT / "repeat{repeat}.log",
+        study.folder / "logs/measure_path" / SUBJECT / "repeat{repeat}.log",
     group:
         "measure_path"
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_solutions_split(
-            scored=lambda s: study.path.points * (2 * for_statistics(s) + 2 * of_diagonal(s) + s.sizes.test)
-        ),
+        **with_model(study, "path", walk_workload),
     params:
-        **MODEL,
-        path=section("path", "points", "pictures"),
-        for_statistics=Setting(FOR_STATISTICS, "path.statistics_pictures"),
+        **model_params(study),
+        path=section(study, "path", Walk),
     script:
         "../workflow/scripts/measure_path.py"
 
 
 rule measure_plane:
     input:
-        **SOLUTIONS_SPLIT,
+        **solutions_split_files(study),
         curve=rules.train_curve.output.curve,
     output:
-        table=MEASURED / "measure_plane" / SUBJECT / "repeat{repeat}-{shard}.csv",
+        table=study.folder / "measurements/measure_plane" / SUBJECT / "repeat{repeat}-{shard}.csv",
     log:
-        LOGS / "measure_plane" / SUBJECT / "repeat{repeat}-{shard}.log",
+        study.folder / "logs/measure_plane" / SUBJECT / "repeat{repeat}-{shard}.log",
     group:
         "measure_plane"
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_solutions_split(
-            scored=lambda s: study.path.plane_points**2
-            * (for_statistics(s) + of_diagonal(s) + of_full(s))
-            / PLANE_SHARDS
-        ),
+        **with_model(study, "path", plane_workload),
     params:
-        **MODEL,
-        path=section("path", "plane_points", "pictures"),
+        **model_params(study),
+        path=section(study, "path", Plane),
         precision=study.precision,
-        for_statistics=Setting(FOR_STATISTICS, "path.statistics_pictures"),
-        shard=shard(PLANE_SHARDS, "path.shards"),
+        shard=shard(study, "path"),
     script:
         "../workflow/scripts/measure_plane.py"
 
@@ -90,131 +87,101 @@ rule measure_plane:
 # The control: the same between one end's solution and a twin, which learns the same cue from other weights.
 use rule train_solution as train_twin with:
     input:
-        **SOLUTIONS_SPLIT,
-        reference=references,
+        **solutions_split_files(study),
+        reference=runs_that_choose_the_ends(study, rules.train.output.table),
     output:
-        weights=RESULTS / "curves" / SUBJECT / "twin/weights.safetensors",
-        table=RESULTS / "curves" / SUBJECT / "twin/accuracy.csv",
-        description=RESULTS / "curves" / SUBJECT / "twin/description.csv",
+        weights=study.folder / "curves" / SUBJECT / "twin/weights.safetensors",
+        table=study.folder / "curves" / SUBJECT / "twin/accuracy.csv",
+        description=study.folder / "curves" / SUBJECT / "twin/description.csv",
     log:
-        LOGS / "train_twin" / SUBJECT / "twin.log",
+        study.folder / "logs/train_twin" / SUBJECT / "twin.log",
     group:
         "train_twin"
     params:
         cue=None,
-        ends=ends,
+        ends=path_ends(study),
         twin_of=Setting(study.path.control, "path.control"),
 
 
 use rule train_curve as train_control_curve with:
     input:
-        **SPLIT,
-        solution=solutions_at_ends,
+        **split_files(study),
+        solution=solutions_at_ends(study, rules.train_solution.output.weights),
         twin=rules.train_twin.output.weights,
     output:
-        curve=RESULTS / "curves" / SUBJECT / "control.safetensors",
+        curve=study.folder / "curves" / SUBJECT / "control.safetensors",
     log:
-        LOGS / "train_curve" / SUBJECT / "control.log",
+        study.folder / "logs/train_curve" / SUBJECT / "control.log",
     group:
         "train_control_curve"
 
 
 use rule measure_path as measure_control_path with:
     input:
-        **SOLUTIONS_SPLIT,
+        **solutions_split_files(study),
         curve=rules.train_control_curve.output.curve,
     output:
-        table=MEASURED / "measure_path" / SUBJECT / "control.csv",
+        table=study.folder / "measurements/measure_path" / SUBJECT / "control.csv",
     log:
-        LOGS / "measure_path" / SUBJECT / "control.log",
+        study.folder / "logs/measure_path" / SUBJECT / "control.log",
     group:
         "measure_control_path"
 
 
-rule collect_path:
+use rule collect as collect_path with:
     input:
-        parts=paths(rules.measure_path.output.table, each_repeat()),
+        parts=paths(rules.measure_path.output.table, each_repeat(study)),
     output:
-        table=TABLES / "path.csv",
+        table=study.folder / "tables/path.csv",
     log:
-        LOGS / "collect/path.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/path.log",
     params:
-        labels=labels(each_repeat()),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(each_repeat(study)),
 
 
-rule collect_path_planes:
+use rule collect as collect_path_planes with:
     input:
-        parts=paths(rules.measure_plane.output.table, PLANES),
+        parts=paths(rules.measure_plane.output.table, PLANE_JOBS),
     output:
-        table=TABLES / "path_planes.csv",
+        table=study.folder / "tables/path_planes.csv",
     log:
-        LOGS / "collect/path_planes.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/path_planes.log",
     params:
-        labels=labels(PLANES),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(PLANE_JOBS),
 
 
-rule collect_path_control:
+use rule collect as collect_path_control with:
     input:
-        parts=paths(rules.measure_control_path.output.table, CONTROLS),
+        parts=paths(rules.measure_control_path.output.table, each_subject(study, "probes")),
     output:
-        table=TABLES / "path_control.csv",
+        table=study.folder / "tables/path_control.csv",
     log:
-        LOGS / "collect/path_control.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/path_control.log",
     params:
-        labels=labels(CONTROLS),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(each_subject(study, "probes")),
 
 
-rule summarize_path:
+use rule summarize as summarize_path with:
     input:
         table=rules.collect_path.output.table,
         control=rules.collect_path_control.output.table,
     output:
-        **formats("path_summary"),
+        **summary_files(study, "path_summary"),
     log:
-        LOGS / "summarize/path.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/summarize/path.log",
     params:
-        **summary("path"),
-    script:
-        "../workflow/scripts/summarize.py"
+        **summary_params("wcst.experiments.path.summary"),
 
 
-rule draw_path:
+use rule draw as draw_path with:
     input:
         table=rules.collect_path.output.table,
         summary=rules.summarize_path.output.table,
         planes=rules.collect_path_planes.output.table,
         control=rules.collect_path_control.output.table,
     output:
-        **pictures("path"),
+        **figure_files(study, "path"),
     log:
-        LOGS / "draw/path.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/draw/path.log",
     params:
-        **figure("path"),
-    script:
-        "../workflow/scripts/draw.py"
+        **figure_params(study, "path", "wcst.experiments.path.figure"),

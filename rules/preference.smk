@@ -1,24 +1,32 @@
 # The preference test: train where every cue gives the label, and see which the model follows.
-RUN = RESULTS / "runs" / SUBJECT / "seed{seed}"
-RUNS = each_run()
-TRAINED = [run for run in RUNS if not run.scored]
-# The pictures scored for one point of a learning curve, and one batch for BatchNorm's statistics.
-a_point = lambda s: min(s.sizes.test, s.study.preference.curve_pictures or math.inf) + 256
+from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, split_files
+from wcst.engine.rules.job_lists import each_run
+from wcst.engine.rules.model_params import given_weights, model_params, preference_training_params
+from wcst.engine.rules.resources import with_model
+from wcst.engine.rules.wildcards import architectures_by_slug, one_of
+from wcst.engine.staleness.params import Handling
+from wcst.experiments.preference.workload import scoring_workload, training_workload
+from wcst.results.rules.figures import figure_files, preference_figure_params
+from wcst.results.rules.tables import summary_files, summary_params
+
+RUNS = each_run(study)
+TRAINED_HERE = [run for run in RUNS if not run.came_trained]
+CUE_SETS = {run.labels["cue_set"] for run in RUNS}
 
 
 rule train:
     """One preference run. It is one result, whichever experiment asks for it."""
     input:
-        **SPLIT,
+        **split_files(study),
     output:
-        table=RUN / "accuracy.csv",
-        counts=RUN / "counts.csv",
-        weights=RUN / "weights.safetensors",
-        curve=RUN / "curve.csv",
+        table=study.folder / "runs" / SUBJECT / "seed{seed}/accuracy.csv",
+        counts=study.folder / "runs" / SUBJECT / "seed{seed}/counts.csv",
+        weights=study.folder / "runs" / SUBJECT / "seed{seed}/weights.safetensors",
+        curve=study.folder / "runs" / SUBJECT / "seed{seed}/curve.csv",
     log:
-        LOGS / "train" / SUBJECT / "seed{seed}.log",
+        study.folder / "logs/train" / SUBJECT / "seed{seed}.log",
     wildcard_constraints:
-        architecture=one_of(ARCHITECTURES),
+        architecture=one_of(architectures_by_slug(study)),
     priority: 2
     group:
         "train"
@@ -26,59 +34,49 @@ rule train:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_model(
-            trained=lambda s: s.epochs * s.sizes.diagonal,
-            scored=lambda s: s.sizes.diagonal + s.sizes.test + s.study.preference.curve_points * a_point(s),
-            batch=max(point.study.preference.batch_size for point in (sweep.own, *sweep.points)),
-        ),
+        **with_model(study, "preference", training_workload),
     params:
-        **PREFERENCE_TRAINING,
-        preference=preference(),
+        **preference_training_params(study),
     script:
         "../workflow/scripts/train.py"
 
 
 rule score:
-    """A model that the user has trained already."""
+    """A model that the user has trained already. That is quick, and it may load weights unseen."""
     input:
-        **SPLIT,
+        **split_files(study),
     output:
-        table=RESULTS / "runs" / SUBJECT / "trained/accuracy.csv",
-        counts=RESULTS / "runs" / SUBJECT / "trained/counts.csv",
+        table=study.folder / "runs" / SUBJECT / "trained/accuracy.csv",
+        counts=study.folder / "runs" / SUBJECT / "trained/counts.csv",
     log:
-        LOGS / "score" / SUBJECT / "trained.log",
+        study.folder / "logs/score" / SUBJECT / "trained.log",
     wildcard_constraints:
-        architecture=one_of(ARCHITECTURES),
+        architecture=one_of(architectures_by_slug(study)),
     group:
         "score"
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_model(scored=lambda s: s.sizes.test),
+        **with_model(study, "preference", scoring_workload),
     params:
-        **MODEL,
-        weights=given_weights,
-        handling=Handling(reusable=False),  # It is quick, and may load weights in ways that no one sees.
+        **model_params(study),
+        weights=given_weights(study),
+        handling=Handling(reusable=False),
     script:
         "../workflow/scripts/score.py"
 
 
-rule collect_preference:
+use rule collect as collect_preference with:
     input:
         parts=[run.folder / "accuracy.csv" for run in RUNS],
     output:
-        table=TABLES / "preference.csv",
+        table=study.folder / "tables/preference.csv",
     log:
-        LOGS / "collect/preference.log",
+        study.folder / "logs/collect/preference.log",
     priority: 3
-    localrule: True
-    conda:
-        ENVIRONMENT
     params:
         labels=[run.labels for run in RUNS],
-    script:
-        "../workflow/scripts/collect.py"
 
 
 rule collect_counts:
@@ -86,9 +84,9 @@ rule collect_counts:
     input:
         parts=[run.folder / "counts.csv" for run in RUNS],
     output:
-        table=TABLES / "counts.csv",
+        table=study.folder / "tables/counts.csv",
     log:
-        LOGS / "collect/counts.log",
+        study.folder / "logs/collect/counts.log",
     priority: 3
     localrule: True
     conda:
@@ -99,95 +97,74 @@ rule collect_counts:
         "../workflow/scripts/collect_counts.py"
 
 
-rule summarize_preference:
+use rule summarize as summarize_preference with:
     input:
         table=rules.collect_preference.output.table,
     output:
-        **formats("preference_summary"),
+        **summary_files(study, "preference_summary"),
     log:
-        LOGS / "summarize/preference.log",
+        study.folder / "logs/summarize/preference.log",
     priority: 3
-    localrule: True
-    conda:
-        ENVIRONMENT
     params:
-        **summary("preference"),
-    script:
-        "../workflow/scripts/summarize.py"
+        **summary_params("wcst.experiments.preference.summary"),
 
 
-if any(run.labels["cue_set"] != "without_dominant" for run in RUNS):
+if CUE_SETS - {"without_dominant"}:
 
-    rule draw_preference:
-        """Figure 3."""
+    # Figure 3.
+    use rule draw as draw_preference with:
         input:
             table=rules.collect_preference.output.table,
             splits=rules.collect_splits.output.table,
         output:
-            **pictures("preference"),
+            **figure_files(study, "preference"),
         log:
-            LOGS / "draw/preference.log",
+            study.folder / "logs/draw/preference.log",
         priority: 3
-        localrule: True
-        conda:
-            ENVIRONMENT
         params:
-            **preference_figure("preference", if_swept="sweep", without_dominant=False),
-        script:
-            "../workflow/scripts/draw.py"
+            **preference_figure_params(study, "preference", "figure", without_dominant=False),
 
 
-if any(run.labels["cue_set"] == "without_dominant" for run in RUNS):
+if "without_dominant" in CUE_SETS:
 
-    rule draw_preference_without_dominant:
-        """Figure B.1."""
+    # Figure B.1.
+    use rule draw as draw_preference_without_dominant with:
         input:
             table=rules.collect_preference.output.table,
             splits=rules.collect_splits.output.table,
         output:
-            **pictures("preference_without_dominant"),
+            **figure_files(study, "preference_without_dominant"),
         log:
-            LOGS / "draw/preference_without_dominant.log",
+            study.folder / "logs/draw/preference_without_dominant.log",
         priority: 3
-        localrule: True
-        conda:
-            ENVIRONMENT
         params:
-            **preference_figure("preference_without_dominant", "preference", "sweep", without_dominant=True),
-        script:
-            "../workflow/scripts/draw.py"
+            **preference_figure_params(study, "preference_without_dominant", "figure", without_dominant=True)
+            | {
+                "title": "Without the dominant cue",
+                "caption": "The same test with the strongest cue left to vary at random.",
+            },
 
 
-if TRAINED:
+if TRAINED_HERE:
 
-    rule collect_learning_curves:
+    use rule collect as collect_learning_curves with:
         input:
-            parts=[run.folder / "curve.csv" for run in TRAINED],
+            parts=[run.folder / "curve.csv" for run in TRAINED_HERE],
         output:
-            table=TABLES / "learning_curves.csv",
+            table=study.folder / "tables/learning_curves.csv",
         log:
-            LOGS / "collect/learning_curves.log",
+            study.folder / "logs/collect/learning_curves.log",
         priority: 3
-        localrule: True
-        conda:
-            ENVIRONMENT
         params:
-            labels=[run.labels for run in TRAINED],
-        script:
-            "../workflow/scripts/collect.py"
+            labels=[run.labels for run in TRAINED_HERE],
 
-    rule draw_learning_curves:
+    use rule draw as draw_learning_curves with:
         input:
             table=rules.collect_learning_curves.output.table,
         output:
-            **pictures("learning_curves"),
+            **figure_files(study, "learning_curves"),
         log:
-            LOGS / "draw/learning_curves.log",
+            study.folder / "logs/draw/learning_curves.log",
         priority: 3
-        localrule: True
-        conda:
-            ENVIRONMENT
         params:
-            **preference_figure("learning_curves", if_swept="sweep_curves"),
-        script:
-            "../workflow/scripts/draw.py"
+            **preference_figure_params(study, "learning_curves", "figure_curves"),

@@ -1,40 +1,40 @@
 # A model biased to each cue, around which surface, curvature, basin and path measure.
-SOLUTION = RESULTS / "solutions" / SUBJECT / "{cue}/repeat{repeat}"
-SOLUTIONS_SPLIT = SPLIT | {
-    "split": RESULTS / "solutions/{dataset}/{cue_set}/split.csv",
-    "classes": RESULTS / "solutions/{dataset}/{cue_set}/split.json",
-}
-solved_on = lambda s: s.sizes.diagonal + study.solutions_full_size
-with_solutions_split = lambda **work: with_model(**work, held=lambda s: solved_on(s) + s.sizes.test)
+from wcst.engine.rules.data_params import solutions_split_sizes
+from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, solutions_split_files
+from wcst.engine.rules.job_lists import each_solution, labels, paths
+from wcst.engine.rules.model_params import training_params
+from wcst.engine.rules.params import cue_name, section
+from wcst.engine.rules.resources import with_model
+from wcst.engine.rules.wildcards import architectures_by_slug, cues_by_slug, one_of
+from wcst.experiments.registry import PROBES
+from wcst.experiments.solutions.settings import Training
+from wcst.experiments.solutions.workload import solution_workload
+from wcst.results.rules.tables import summary_files, summary_params
 
 
 use rule split as split_for_solutions with:
     output:
-        split=SOLUTIONS_SPLIT["split"],
-        classes=SOLUTIONS_SPLIT["classes"],
-        table=MEASURED / "split_for_solutions/{dataset}/{cue_set}.csv",
+        split=study.folder / "solutions/{dataset}/{cue_set}/split.csv",
+        classes=study.folder / "solutions/{dataset}/{cue_set}/split.json",
+        table=study.folder / "measurements/split_for_solutions/{dataset}/{cue_set}.csv",
     log:
-        LOGS / "split_for_solutions/{dataset}/{cue_set}.log",
+        study.folder / "logs/split_for_solutions/{dataset}/{cue_set}.log",
     params:
-        # The same `diagonal` and `test`, with a `full` large enough to generalise from.
-        split=Setting(
-            SPLITTING["split"] | {"full_size": study.solutions_full_size},
-            inner_keys={"full_size": "solution.full_size"},
-        ),
+        split=solutions_split_sizes(study),
 
 
 rule train_solution:
     input:
-        **SOLUTIONS_SPLIT,
+        **solutions_split_files(study),
     output:
-        weights=SOLUTION / "weights.safetensors",
-        table=SOLUTION / "accuracy.csv",
-        description=SOLUTION / "description.csv",
+        weights=study.folder / "solutions" / SUBJECT / "{cue}/repeat{repeat}/weights.safetensors",
+        table=study.folder / "solutions" / SUBJECT / "{cue}/repeat{repeat}/accuracy.csv",
+        description=study.folder / "solutions" / SUBJECT / "{cue}/repeat{repeat}/description.csv",
     log:
-        LOGS / "train_solution" / SUBJECT / "{cue}/repeat{repeat}.log",
+        study.folder / "logs/train_solution" / SUBJECT / "{cue}/repeat{repeat}.log",
     wildcard_constraints:
-        architecture=one_of(ARCHITECTURES),
-        cue=one_of(CUES),
+        architecture=one_of(architectures_by_slug(study)),
+        cue=one_of(cues_by_slug(study)),
     priority: 1
     group:
         "train_solution"
@@ -42,69 +42,48 @@ rule train_solution:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_solutions_split(
-            trained=lambda s: study.solution.epochs * solved_on(s),
-            scored=lambda s: 2 * solved_on(s) + s.sizes.test,
-            batch=study.solution.batch_size,
-        ),
+        **with_model(study, "solution", solution_workload),
     params:
-        **TRAINING,
-        solution=section("solution", "epochs", "batch_size", "learning_rate", "error"),
-        cue=lambda wildcards: CUES[wildcards.cue],
+        **training_params(study),
+        solution=section(study, "solution", Training),
+        cue=cue_name(study),
     script:
         "../workflow/scripts/train_solution.py"
 
 
 if study.runs(*PROBES):
 
-    rule collect_solutions:
+    use rule collect as collect_solutions with:
         input:
-            parts=paths(rules.train_solution.output.table, each_solution()),
+            parts=paths(rules.train_solution.output.table, each_solution(study)),
         output:
-            table=TABLES / "solutions.csv",
+            table=study.folder / "tables/solutions.csv",
         log:
-            LOGS / "collect/solutions.log",
-        priority: 1
-        localrule: True
-        conda:
-            ENVIRONMENT
+            study.folder / "logs/collect/solutions.log",
         params:
-            labels=labels(each_solution()),
-        script:
-            "../workflow/scripts/collect.py"
+            labels=labels(each_solution(study)),
 
-    rule summarize_solutions:
+    use rule summarize as summarize_solutions with:
         input:
             table=rules.collect_solutions.output.table,
         output:
-            **formats("solutions_summary"),
+            **summary_files(study, "solutions_summary"),
         log:
-            LOGS / "summarize/solutions.log",
-        priority: 1
-        localrule: True
-        conda:
-            ENVIRONMENT
+            study.folder / "logs/summarize/solutions.log",
         params:
-            **summary("solutions"),
-        script:
-            "../workflow/scripts/summarize.py"
+            **summary_params("wcst.experiments.solutions.summary"),
 
-    rule summarize_parameter_space:
+    use rule summarize as summarize_parameter_space with:
         input:
             **{
-                name: TABLES / f"{name}_summary.csv"
-                for name in ("solutions", "surface", "curvature", "basin")
-                if is_planned(name)
+                name: study.folder / f"tables/{name}_summary.csv"
+                for name in ("surface", "curvature", "basin")
+                if study.runs(name)
             },
+            solutions=rules.summarize_solutions.output.table,
         output:
-            **formats("parameter_space"),
+            **summary_files(study, "parameter_space"),
         log:
-            LOGS / "summarize/parameter_space.log",
-        priority: 1
-        localrule: True
-        conda:
-            ENVIRONMENT
+            study.folder / "logs/summarize/parameter_space.log",
         params:
-            **summary("parameter_space"),
-        script:
-            "../workflow/scripts/summarize.py"
+            **summary_params("wcst.experiments.solutions.summary_parameter_space"),

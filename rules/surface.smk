@@ -1,130 +1,106 @@
 # The loss around each solution, along two random directions (Figure 4), and its flat radius.
-SURFACE_SHARDS = min(study.surface.shards, study.surface.points)
-SURFACES = [row for row in each_solution(SURFACE_SHARDS) if row["repeat"] == 0]
-POINTS_IN_A_SEARCH = 7
+from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, split_files
+from wcst.engine.rules.job_lists import each_solution, first_repeat, in_shards, labels, paths
+from wcst.engine.rules.model_params import model_params
+from wcst.engine.rules.params import section, shard
+from wcst.engine.rules.resources import with_model
+from wcst.experiments.surface.settings import Grid, Search
+from wcst.experiments.surface.workload import flatness_workload, surface_workload
+from wcst.results.rules.figures import figure_files, figure_params
+from wcst.results.rules.tables import summary_files, summary_params
+
+SURFACE_JOBS = in_shards(first_repeat(each_solution(study)), study.surface.shard_count)
 
 
 rule measure_surface:
     input:
-        **SPLIT,
+        **split_files(study),
         solution=rules.train_solution.output.weights,
     output:
-        table=MEASURED / "measure_surface" / SUBJECT / "{cue}/repeat{repeat}-{shard}.csv",
+        table=study.folder / "measurements/measure_surface" / SUBJECT / "{cue}/repeat{repeat}-{shard}.csv",
     log:
-        LOGS / "measure_surface" / SUBJECT / "{cue}/repeat{repeat}-{shard}.log",
+        study.folder / "logs/measure_surface" / SUBJECT / "{cue}/repeat{repeat}-{shard}.log",
     group:
         "measure_surface"
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_model(
-            scored=lambda s: study.surface.points**2
-            * (study.surface.pictures or s.sizes.diagonal)
-            / SURFACE_SHARDS
-        ),
+        **with_model(study, "surface", surface_workload),
     params:
-        **MODEL,
-        surface=section("surface", "points", "span", "pictures"),
+        **model_params(study),
+        surface=section(study, "surface", Grid),
         precision=study.precision,
-        probes=section("probes", "statistics"),
-        shard=shard(SURFACE_SHARDS, "surface.shards"),
+        probes=study.section("probes", "statistics"),
+        shard=shard(study, "surface"),
     script:
         "../workflow/scripts/measure_surface.py"
 
 
 rule measure_flatness:
     input:
-        **SPLIT,
+        **split_files(study),
         solution=rules.train_solution.output.weights,
     output:
-        table=MEASURED / "measure_flatness" / SUBJECT / "{cue}/repeat{repeat}.csv",
+        table=study.folder / "measurements/measure_flatness" / SUBJECT / "{cue}/repeat{repeat}.csv",
     log:
-        LOGS / "measure_flatness" / SUBJECT / "{cue}/repeat{repeat}.log",
+        study.folder / "logs/measure_flatness" / SUBJECT / "{cue}/repeat{repeat}.log",
     group:
         "measure_flatness"
     conda:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **with_model(
-            scored=lambda s: POINTS_IN_A_SEARCH
-            * study.surface.directions
-            * (study.surface.pictures or s.sizes.diagonal)
-        ),
+        **with_model(study, "surface", flatness_workload),
     params:
-        **MODEL,
-        surface=section("surface", "flat_within", "directions", "pictures"),
-        probes=section("probes", "statistics"),
+        **model_params(study),
+        surface=section(study, "surface", Search),
+        probes=study.section("probes", "statistics"),
     script:
         "../workflow/scripts/measure_flatness.py"
 
 
-rule collect_surface:
+use rule collect as collect_surface with:
     input:
-        parts=paths(rules.measure_surface.output.table, SURFACES),
+        parts=paths(rules.measure_surface.output.table, SURFACE_JOBS),
     output:
-        table=TABLES / "surface.csv",
+        table=study.folder / "tables/surface.csv",
     log:
-        LOGS / "collect/surface.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/surface.log",
     params:
-        labels=labels(SURFACES),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(SURFACE_JOBS),
 
 
-rule collect_flatness:
+use rule collect as collect_flatness with:
     input:
-        parts=paths(rules.measure_flatness.output.table, each_solution()),
+        parts=paths(rules.measure_flatness.output.table, each_solution(study)),
     output:
-        table=TABLES / "flatness.csv",
+        table=study.folder / "tables/flatness.csv",
     log:
-        LOGS / "collect/flatness.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/collect/flatness.log",
     params:
-        labels=labels(each_solution()),
-    script:
-        "../workflow/scripts/collect.py"
+        labels=labels(each_solution(study)),
 
 
-rule summarize_surface:
+use rule summarize as summarize_surface with:
     input:
         table=rules.collect_surface.output.table,
         flatness=rules.collect_flatness.output.table,
     output:
-        **formats("surface_summary"),
+        **summary_files(study, "surface_summary"),
     log:
-        LOGS / "summarize/surface.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/summarize/surface.log",
     params:
-        **summary("surface"),
-    script:
-        "../workflow/scripts/summarize.py"
+        **summary_params("wcst.experiments.surface.summary"),
 
 
-rule draw_surface:
+use rule draw as draw_surface with:
     input:
         table=rules.collect_surface.output.table,
         summary=rules.summarize_surface.output.table,
     output:
-        **pictures("surface"),
+        **figure_files(study, "surface"),
     log:
-        LOGS / "draw/surface.log",
-    priority: 1
-    localrule: True
-    conda:
-        ENVIRONMENT
+        study.folder / "logs/draw/surface.log",
     params:
-        **figure("surface"),
-    script:
-        "../workflow/scripts/draw.py"
+        **figure_params(study, "surface", "wcst.experiments.surface.figure"),

@@ -1,87 +1,77 @@
 # The preference test at those points of a sweep that differ from the study itself. Points that need the
 # same split or the same model share one job, and tables/preference.csv lists its result for each of them.
-POINTS = one_of(filter(None, sweep.named))
-RUN_AT_POINT = RESULTS / "runs" / SUBJECT / "{point}/seed{seed}"
+from wcst.config.sweep import sweep_of
+from wcst.engine.rules.files import SUBJECT, split_files_at_point
+from wcst.engine.rules.wildcards import architectures_by_slug, one_of
+from wcst.results.rules.figures import figure_files, preference_figure_params
+from wcst.results.rules.tables import summary_files, summary_params
+
+POINTS = one_of(name for name in sweep_of(study).named if name)
+PREDICTIVITIES = sweep_of(study).predictivities()
 
 
 use rule split as split_at_point with:
     output:
-        **SPLIT_AT_POINT,
-        table=MEASURED / "split/{dataset}/{cue_set}/{point}.csv",
+        split=study.folder / "splits/{dataset}/{cue_set}/{point}.csv",
+        classes=study.folder / "splits/{dataset}/{cue_set}/{point}.json",
+        table=study.folder / "measurements/split/{dataset}/{cue_set}/{point}.csv",
     log:
-        LOGS / "split/{dataset}/{cue_set}/{point}.log",
+        study.folder / "logs/split/{dataset}/{cue_set}/{point}.log",
     wildcard_constraints:
         point=POINTS,
-    params:
-        split=lambda wildcards: at(wildcards).section("split", *SPLITTING["split"]),
-        min_per_cell=lambda wildcards: Setting(at(wildcards).split.min_per_cell, counts=False),
 
 
 use rule train as train_at_point with:
     input:
-        images=SPLIT["images"],
-        split=split_of_run("split"),
-        classes=split_of_run("classes"),
+        **split_files_at_point(study),
     output:
-        table=RUN_AT_POINT / "accuracy.csv",
-        counts=RUN_AT_POINT / "counts.csv",
-        weights=RUN_AT_POINT / "weights.safetensors",
-        curve=RUN_AT_POINT / "curve.csv",
+        table=study.folder / "runs" / SUBJECT / "{point}/seed{seed}/accuracy.csv",
+        counts=study.folder / "runs" / SUBJECT / "{point}/seed{seed}/counts.csv",
+        weights=study.folder / "runs" / SUBJECT / "{point}/seed{seed}/weights.safetensors",
+        curve=study.folder / "runs" / SUBJECT / "{point}/seed{seed}/curve.csv",
     log:
-        LOGS / "train" / SUBJECT / "{point}/seed{seed}.log",
+        study.folder / "logs/train" / SUBJECT / "{point}/seed{seed}.log",
     wildcard_constraints:
-        architecture=one_of(ARCHITECTURES),
+        architecture=one_of(architectures_by_slug(study)),
         point=POINTS,
 
 
 use rule score as score_at_point with:
     input:
-        images=SPLIT["images"],
-        split=split_of_run("split"),
-        classes=split_of_run("classes"),
+        **split_files_at_point(study),
     output:
-        table=RESULTS / "runs" / SUBJECT / "{point}/trained/accuracy.csv",
-        counts=RESULTS / "runs" / SUBJECT / "{point}/trained/counts.csv",
+        table=study.folder / "runs" / SUBJECT / "{point}/trained/accuracy.csv",
+        counts=study.folder / "runs" / SUBJECT / "{point}/trained/counts.csv",
     log:
-        LOGS / "score" / SUBJECT / "{point}/trained.log",
+        study.folder / "logs/score" / SUBJECT / "{point}/trained.log",
     wildcard_constraints:
-        architecture=one_of(ARCHITECTURES),
+        architecture=one_of(architectures_by_slug(study)),
         point=POINTS,
 
 
-if sweep.predictivities():
+if PREDICTIVITIES:
 
-    rule summarize_predictivity:
-        """Where a more reliable cue overtakes an easier one."""
+    # Where a more reliable cue overtakes an easier one.
+    use rule summarize as summarize_predictivity with:
         input:
             table=rules.collect_preference.output.table,
         output:
-            **formats("predictivity_summary"),
+            **summary_files(study, "predictivity_summary"),
         log:
-            LOGS / "summarize/predictivity.log",
+            study.folder / "logs/summarize/predictivity.log",
         priority: 3
-        localrule: True
-        conda:
-            ENVIRONMENT
         params:
-            **summary("predictivity", swept=sweep.predictivities()),
-        script:
-            "../workflow/scripts/summarize.py"
+            **summary_params("wcst.experiments.sweep.summary", swept=PREDICTIVITIES),
 
-    rule draw_predictivity:
+    use rule draw as draw_predictivity with:
         input:
             table=rules.collect_preference.output.table,
             summary=rules.summarize_predictivity.output.table,
             splits=rules.collect_splits.output.table,
         output:
-            **pictures("predictivity"),
+            **figure_files(study, "predictivity"),
         log:
-            LOGS / "draw/predictivity.log",
+            study.folder / "logs/draw/predictivity.log",
         priority: 3
-        localrule: True
-        conda:
-            ENVIRONMENT
         params:
-            **preference_figure("predictivity"),
-        script:
-            "../workflow/scripts/draw.py"
+            **preference_figure_params(study, "predictivity", "figure_predictivity"),

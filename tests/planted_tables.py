@@ -21,7 +21,6 @@ from wcst.experiments.leak import summary as leak
 from wcst.experiments.pairing import summary as pairing
 from wcst.experiments.path import summary as path
 from wcst.figures.style import Style
-from wcst.results.notebook.moved import FIGURE_MODULES
 
 PAPERS_CUES = {
     "dsprites": ["color", "scale", "shape", "orientation"],
@@ -38,6 +37,12 @@ FIGURES = (
     *("curvature", "basin", "path", "complexity", "decodability", "pairing", "leak", "schematic"),
     *("samples", "pulls", "remedies", "slices"),
 )
+MODULES = {
+    "learning_curves": "wcst.experiments.preference.figure_curves",
+    "balance_factors": "wcst.experiments.balance.figure_factors",
+    "schematic": "wcst.experiments.samples.figure_schematic",
+    **{name: f"wcst.auditing.figures.{name}" for name in ("pulls", "remedies", "slices")},
+}
 
 
 def encoded(shade, kind):
@@ -67,7 +72,7 @@ class Planted:
     def draw(self, name, arguments=None, **changes):
         style = self.style(**changes)
         with style.applied():
-            module = importlib.import_module(FIGURE_MODULES[f"wcst.figures.{name}"])
+            module = importlib.import_module(MODULES.get(name, f"wcst.experiments.{name}.figure"))
             return module.draw(style, **(arguments or getattr(self, name)()))
 
     def rows(self, *named, value="accuracy", **levels):

@@ -13,6 +13,14 @@ class InputError(ValueError):
     """A file, key or value that cannot be used. The message names it and the way out."""
 
 
+class KeyProblem(ValueError):
+    """A problem with a config key, which is named from the section that finds it."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(problem)
+        self.key = key
+
+
 class DivergedError(RuntimeError):
     """The training loss stopped being a finite number."""
 

@@ -10,7 +10,7 @@ from torch import nn
 import wcst
 from wcst.data.splits.cells import sort_into_cells
 from wcst.data.splits.make import draw_split
-from wcst.experiments.balance.measure import audit_dataset, audit_split
+from wcst.experiments.balance.measure import balance_of_dataset, balance_of_split
 from wcst.experiments.counterexamples.measure import reachable, with_counterexamples
 from wcst.experiments.decodability.measure import decodability
 from wcst.experiments.leak.measure import copied_share, with_crop_part1, with_leak
@@ -29,7 +29,7 @@ def trained_on(data, epochs=15):
 
 
 def test_balance_rates_both_cues_equal_on_the_diagonal_and_the_network_takes_the_easy_one(split):
-    audit = audit_split(split)
+    audit = balance_of_split(split)
     scores = audit[audit["against"] == "label"].set_index("second")
     assert scores.loc[["easy", "hard"], "nmi"].tolist() == pytest.approx([1, 1])
     assert scores.loc["brightness", "stands_out"]
@@ -42,11 +42,11 @@ def test_the_audit_refuses_a_split_whose_cues_are_not_equal(split):
     table = split.table.copy()
     table.loc[:5, "hard"] = 1
     with pytest.raises(AssertionError, match="unfair"):
-        audit_split(wcst.Split(split.images, table, split.class_names))
+        balance_of_split(wcst.Split(split.images, table, split.class_names))
 
 
 def test_as_it_comes_the_label_goes_with_brightness_and_not_with_the_other_cue():
-    audit = audit_dataset(wcst.Dataset.from_arrays(*planted()), "easy", most=500)
+    audit = balance_of_dataset(wcst.Dataset.from_arrays(*planted()), "easy", most=500)
     stands_out = audit[audit["against"] == "label"].set_index("second")["stands_out"]
     assert stands_out["brightness"] and not stands_out["hard"]
 

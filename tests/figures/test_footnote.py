@@ -5,14 +5,15 @@ import pytest
 pytest.importorskip("pydantic")
 
 from wcst.config.load import load_config, study_files
-from wcst.config.schema import EXPERIMENTS
+from wcst.config.sweep import Sweep
+from wcst.experiments.registry import EXPERIMENTS
 from wcst.home import Home
-from wcst.results.departures.scale import scale_note
+from wcst.results.departures.describe import scale_note
 
 
 def note(*studies, experiments=("preference",), **overrides):
     config = load_config(study_files(studies, Home.installed()), overrides)
-    return scale_note(config, config.run.datasets, experiments).removeprefix("Unlike the paper: ")
+    return scale_note(Sweep(config), config.run.datasets, experiments).removeprefix("Unlike the paper: ")
 
 
 @pytest.mark.parametrize(

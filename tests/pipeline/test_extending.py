@@ -3,10 +3,14 @@
 import re
 import shutil
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
-from projects import OWN, Project, planned, run, wcst
+from projects import OWN, REPOSITORY, Project, planned, run, wcst
+from snakemake.parser import parse
+from snakemake.sourcecache import LocalSourceFile
 
 from wcst.config.load import merge
 from wcst.engine.provenance.records import read_record
@@ -155,65 +159,49 @@ def test_a_users_rule_runs_when_its_output_is_gone_or_its_module_is_edited(mine)
     assert result() == "SECOND"
 
 
-RULES = """
-rule count_weights:
-    input: **SPLIT, weights=rules.train.output.weights
-    output: table=MEASURED / "count_weights" / SUBJECT / "seed{seed}.csv"
-    log: LOGS / "count_weights" / SUBJECT / "seed{seed}.log"
-    group: "count_weights"
-    resources: **with_model(scored=lambda subject: 1)
-    params: **MODEL, above=0.01
-    script: "../workflow/scripts/count_weights.py"
-
-SIZES = [Subject(study, "dots", "all", "net").labels | {"seed": 0}]
-
-rule collect_size:
-    input: parts=paths(rules.count_weights.output.table, SIZES)
-    output: table=TABLES / "size.csv"
-    params: labels=labels(SIZES)
-    script: "../workflow/scripts/collect.py"
-
-rule draw_size:
-    input: table=rules.collect_size.output.table
-    output: **pictures("size")
-    params: **figure("size", caption=("How large?", "The weights above a threshold."))
-    script: "../workflow/scripts/draw.py"
-"""
-SCRIPT = """
-from wcst.engine.jobs.task import start
-from wcst.engine.jobs.workbench import Workbench
-
-def run(task, above: float):
-    bench = Workbench(task)
-    weights = bench.model(task.input("weights")).parameters()
-    bench.write([{"count": sum(int((weight.abs() > above).sum()) for weight in weights)}])
-
-start(run)
-"""
-FIGURE = """
-def draw(style, table):
-    figure = style.figure(2)
-    figure.subplots().bar(table["architecture"], table["count"])
-    return figure
-"""
+def trial_experiment():
+    """The files that the architecture page shows, each under a comment with its path."""
+    page = (REPOSITORY / "docs/architecture.md").read_text()
+    return dict(re.findall(r"^```\w+\n# (\S+\.(?:py|smk|yaml))\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
 
 
-def test_a_new_experiment_is_a_rule_file_a_script_and_a_figure(own):
-    files = {
-        "rules/size.smk": RULES,
-        "workflow/scripts/count_weights.py": SCRIPT,
-        "src/wcst/figures/size.py": FIGURE,
-    }
+def test_an_experiment_added_as_the_manual_shows_reaches_the_report_and_compare(own):
+    files = trial_experiment()
+    own.edit("config.yaml", new=files.pop("config.yaml"))
+    assert {Path(name).parts[0] for name in files} == {"src", "rules", "workflow"}
     for name, text in files.items():
+        (own.folder / name).parent.mkdir(exist_ok=True)
         (own.folder / name).write_text(text)
-    own.edit(
-        "Snakefile", 'include: "rules/report.smk"', 'include: "rules/size.smk"\ninclude: "rules/report.smk"'
-    )
+    assert own.planned() == set()
+
+    own.configure({"run": {"experiments": ["preference", "size"]}, "further": {"architecture": "net"}})
     listed = own.snakemake("--dry-run", profile="slurm")
-    assert "Group job count_weights" in listed and "gpu=1" in listed
+    assert "Group job measure_size" in listed and "gpu=1" in listed
     own.snakemake()
-    assert "The weights above a threshold." in (own.results / "report.html").read_text()
+    assert "How many weights are in use?" in (own.results / "report.html").read_text()
     assert read_record(own.results / "tables/size.csv")["behind"]["training"]
+
+    own.configure({"name": "other", "size": {"above": 0.05}})
+    own.snakemake()
+    compared = own.wcst("compare", "own", "other")
+    assert "size.above" in compared and "size: weights, paired by seed" in compared
+    own.configure({"size": {"above": -1}})
+    assert "size.above: should be greater than 0" in own.snakemake("--dry-run", status=1)
+
+
+def test_each_file_of_rules_imports_all_that_it_uses_but_the_study(tmp_path):
+    """Snakemake's includes share their names, so a missing import would go unnoticed."""
+    given = {"study", "rules", "workflow", "config", "expand", "shell", "script", "__is_snakemake_rule_func"}
+    for path in REPOSITORY.glob("rules/*.smk"):
+        workflow = SimpleNamespace(sourcecache=SimpleNamespace(open=lambda *_, file=path, **__: file.open()))
+        code, _ = parse(LocalSourceFile(str(path)), workflow, {})
+        found = run(
+            [sys.executable, "-m", "ruff", "check", "--isolated", "--select=F821", "--exit-zero", "-"],
+            tmp_path,
+            input=code,
+        )
+        assert set(re.findall(r"Undefined name `(\w+)`", found)) - given == set(), path.name
+        assert path.name == "common.smk" or "`study`" in found
 
 
 def test_any_result_can_be_asked_for_by_its_path_and_the_rule_graph_names_each_step(own):

@@ -229,4 +229,4 @@ def test_in_the_whole_study_the_loop_remakes_all_that_runs_a_model_and_a_probe_o
     assert rules_in(project.status()).keys() & rules == {"measure_hessian"}
     code("networks/training/loop")(project)
     planned = {job.partition("/")[0] for job in project.planned()}
-    assert planned >= rules and not planned & {"render_dsprites", "split", "audit_split", "sample"}
+    assert planned >= rules and not planned & {"render_dsprites", "split", "measure_split_balance", "sample"}

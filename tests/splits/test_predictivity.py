@@ -10,7 +10,7 @@ from wcst.data.dsprites import prepare_dsprites
 from wcst.data.renderer import render_dsprites
 from wcst.data.splits.cells import sort_into_cells
 from wcst.data.splits.split import read_split, write_split
-from wcst.experiments.balance.measure import audit_split
+from wcst.experiments.balance.measure import balance_of_split
 from wcst.experiments.leak.measure import with_leak
 
 CUES = ["a", "b", "c"]
@@ -82,7 +82,7 @@ def test_only_a_split_with_labels_of_its_own_needs_format_2(dataset, tmp_path):
 
 
 def test_balance_finds_the_information_that_a_predictivity_leaves(dataset):
-    found = audit_split(split_of(dataset, a=0.8)).query("part == 'diagonal' and against == 'label'")
+    found = balance_of_split(split_of(dataset, a=0.8)).query("part == 'diagonal' and against == 'label'")
     left = np.log(3) + 0.8 * np.log(0.8) + 0.2 * np.log(0.1)
     assert found.set_index("second")["mi"][CUES].tolist() == pytest.approx([left, np.log(3), np.log(3)])
     assert "(label)" not in set(found["second"])

@@ -1,20 +1,15 @@
 """Preference runs with a growing share of off-diagonal pictures."""
 
-from dataclasses import dataclass
-
 from wcst.engine.jobs.preference import measured_order, retrained
 from wcst.engine.jobs.task import Task, start
-from wcst.engine.jobs.workbench import Schedule, Workbench
+from wcst.engine.jobs.workbench import Workbench
 from wcst.experiments.counterexamples.measure import reachable, with_counterexamples
+from wcst.experiments.counterexamples.settings import Settings
+from wcst.experiments.preference.settings import Schedule
 from wcst.networks.training.accuracy import accuracy_rows
 
 
-@dataclass(frozen=True)
-class Counterexamples:
-    shares: list[float]
-
-
-def run(task: Task, preference: Schedule, counterexamples: Counterexamples, target: str | None) -> None:
+def run(task: Task, preference: Schedule, counterexamples: Settings, target: str | None) -> None:
     bench = Workbench(task)
     split, taught = bench.split, target or measured_order(task)[-1]
     shares = reachable(counterexamples.shares, split.diagonal, split.full)

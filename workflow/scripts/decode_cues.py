@@ -9,14 +9,18 @@ from wcst.networks.training.inference import recompute_statistics
 
 def run(task: Task) -> None:
     bench = Workbench(task)
-    split, untrained, trained = bench.split, bench.model(), bench.model(task.input("weights"))
+    split = bench.split
+    untrained, trained = bench.model(), bench.model(task.input("weights"))
     recompute_statistics(untrained, split.diagonal)
     stages = {
         "before": decodability(untrained, split.full, split.test),
         "after": decodability(trained, split.full, split.test),
         "used": unbiased_accuracy(trained, split.test),
     }
-    bench.write([{"stage": s, "cue": cue, "accuracy": stages[s][cue]} for s in stages for cue in split.cues])
+    rows = []
+    for stage, accuracies in stages.items():
+        rows += [{"stage": stage, "cue": cue, "accuracy": accuracies[cue]} for cue in split.cues]
+    bench.write(rows)
 
 
 if __name__ == "__main__":

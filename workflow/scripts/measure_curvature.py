@@ -1,6 +1,5 @@
 """A shard of the radii at which one solution's curvature is measured."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,27 +7,24 @@ import numpy as np
 from wcst.engine.jobs.task import Task, start
 from wcst.engine.jobs.workbench import Workbench
 from wcst.experiments.curvature.measure import mean_curvature
+from wcst.experiments.curvature.settings import Spheres
 
 
-@dataclass(frozen=True)
-class Curvature:
-    smallest: float
-    largest: float
-    radii: int
-    pairs: int
-    pictures: int | None
-    sample: int | None
-
-
-def run(task: Task, curvature: Curvature, probes: dict[str, Any]) -> None:
+def run(task: Task, curvature: Spheres, probes: dict[str, Any]) -> None:
     bench = Workbench(task)
-    model, cue, standing = bench.solution()
-    data = (bench.split.diagonal + bench.split.full).labelled_by(cue).thinned(curvature.pictures)
-    radii = np.geomspace(curvature.smallest, curvature.largest, curvature.radii)[bench.shard].tolist()
+    model, cue, about_solution = bench.solution()
+    trained_on = (bench.split.diagonal + bench.split.full).labelled_by(cue)
+    radii = np.geomspace(curvature.smallest, curvature.largest, curvature.radii)
     found = mean_curvature(
-        model, data, radii, pairs=curvature.pairs, sample=curvature.sample, **probes, **bench.job
+        model,
+        trained_on.thinned(curvature.pictures),
+        radii[bench.shard].tolist(),
+        pairs=curvature.pairs,
+        sample=curvature.sample,
+        statistics=probes["statistics"],
+        **bench.job,
     )
-    bench.write(found.assign(**standing))
+    bench.write(found.assign(**about_solution))
 
 
 if __name__ == "__main__":

@@ -1,28 +1,27 @@
 """The trace of the Hessian at one solution."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
 from wcst.engine.jobs.task import Task, start
 from wcst.engine.jobs.workbench import Workbench
 from wcst.experiments.curvature.measure_hessian import hessian_trace
+from wcst.experiments.curvature.settings import Hessian
 
 
-@dataclass(frozen=True)
-class Curvature:
-    hessian_probes: int
-    pictures: int | None
-    sample: int | None
-
-
-def run(task: Task, curvature: Curvature, probes: dict[str, Any]) -> None:
+def run(task: Task, curvature: Hessian, probes: dict[str, Any]) -> None:
     bench = Workbench(task)
-    model, cue, standing = bench.solution()
-    data = (bench.split.diagonal + bench.split.full).labelled_by(cue).thinned(curvature.pictures)
+    model, cue, about_solution = bench.solution()
+    trained_on = (bench.split.diagonal + bench.split.full).labelled_by(cue)
     found = hessian_trace(
-        model, data, probes=curvature.hessian_probes, sample=curvature.sample, **probes, **bench.job
+        model,
+        trained_on.thinned(curvature.pictures),
+        probes=curvature.hessian_probes,
+        sample=curvature.sample,
+        statistics=probes["statistics"],
+        **bench.job,
     )
-    bench.write([asdict(found) | standing])
+    bench.write([asdict(found) | about_solution])
 
 
 if __name__ == "__main__":

@@ -1,20 +1,14 @@
 """The control: a preference model's diagonal accuracy with training pictures among the test pictures."""
 
-from dataclasses import dataclass
-
 from wcst.engine.jobs.splitting import load_cells
 from wcst.engine.jobs.task import Task, start
 from wcst.engine.jobs.workbench import Workbench
 from wcst.experiments.leak.measure import copied_share, with_crop_part1, with_leak
+from wcst.experiments.leak.settings import Settings
 from wcst.networks.training.accuracy import unbiased_accuracy
 
 
-@dataclass(frozen=True)
-class Leak:
-    share: float | None
-
-
-def run(task: Task, leak: Leak, kind: str) -> None:
+def run(task: Task, leak: Settings, kind: str) -> None:
     bench, leaked = Workbench(task), leak.share
     if leaked is None:
         dataset, cells, settings = load_cells(task)

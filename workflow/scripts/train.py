@@ -1,11 +1,10 @@
 """One preference run: train on the diagonal, and score every cue."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wcst.engine.jobs.task import Task, start
-from wcst.engine.jobs.workbench import Schedule, Workbench
+from wcst.engine.jobs.workbench import Workbench
+from wcst.experiments.preference.settings import Settings
 from wcst.networks.training.accuracy import (
     accuracy_of,
     accuracy_rows,
@@ -18,15 +17,13 @@ from wcst.networks.training.loop import train
 from wcst.networks.training.weights import write_weights
 
 
-@dataclass(frozen=True)
-class Preference(Schedule):
-    curve_points: int
-    curve_pictures: int | None
-
-
-def run(task: Task, preference: Preference) -> None:
+def run(task: Task, preference: Settings) -> None:
     bench = Workbench(task)
-    model, split, settings = bench.model(), bench.split, bench.training(preference)
+    model, split, settings = (
+        bench.model(),
+        bench.split,
+        bench.training(preference.epochs, preference.batch_size),
+    )
     # Most of the change comes early, so the points crowd there.
     epochs = np.rint(np.linspace(0, 1, preference.curve_points) ** 1.5 * settings.epochs)
     subset = split.test.thinned(preference.curve_pictures)

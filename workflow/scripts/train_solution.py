@@ -1,25 +1,19 @@
 """A solution biased to one cue, or a twin of the solution at one end of the path."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from wcst.engine.jobs.preference import measured_order
 from wcst.engine.jobs.task import Task, start
-from wcst.engine.jobs.workbench import Schedule, Workbench
+from wcst.engine.jobs.workbench import Workbench
 from wcst.experiments.solutions.measure import own_seed, train_solution
+from wcst.experiments.solutions.settings import Training
 from wcst.networks.training.accuracy import accuracy_rows
 from wcst.networks.training.weights import write_weights
 
 
-@dataclass(frozen=True)
-class Solving(Schedule):
-    learning_rate: float | None
-    error: float
-
-
-def run(task: Task, solution: Solving, cue: str = "", twin_of: str = "") -> None:
+def run(task: Task, solution: Training, cue: str = "", twin_of: str = "") -> None:
     bench = Workbench(task)
     if twin_of:
         order = measured_order(task) if task.inputs.get("reference") else task.setting("ends", list)
@@ -28,7 +22,7 @@ def run(task: Task, solution: Solving, cue: str = "", twin_of: str = "") -> None
     schedule: dict[str, Any] = {"schedule": "linear"}
     if solution.learning_rate:
         schedule["learning_rate"] = solution.learning_rate
-    model, settings = bench.model(), bench.training(solution, **schedule)
+    model, settings = bench.model(), bench.training(solution.epochs, solution.batch_size, **schedule)
     found = train_solution(model, bench.split, cue, settings, diagonal_error=solution.error, **bench.job)
 
     notes = {"cue": cue, "converged": found.converged, "own_accuracy": found.accuracies[cue]}

@@ -1,22 +1,17 @@
 """Preference runs over the ways in which classes can meet on the diagonal."""
 
-from dataclasses import dataclass
-
 from wcst.data.splits.make import draw_split
 from wcst.engine.jobs.preference import retrained
 from wcst.engine.jobs.splitting import load_cells
 from wcst.engine.jobs.task import Task, start
-from wcst.engine.jobs.workbench import Schedule, Workbench
+from wcst.engine.jobs.workbench import Workbench
 from wcst.experiments.pairing.measure import pairings
+from wcst.experiments.pairing.settings import Settings
+from wcst.experiments.preference.settings import Schedule
 from wcst.networks.training.accuracy import accuracy_rows
 
 
-@dataclass(frozen=True)
-class Pairing:
-    most: int
-
-
-def run(task: Task, preference: Schedule, pairing: Pairing) -> None:
+def run(task: Task, preference: Schedule, pairing: Settings) -> None:
     bench = Workbench(task)
     dataset, cells, settings = load_cells(task)
     orders = pairings(len(bench.split.cues), bench.split.classes, pairing.most, settings.seed)

@@ -16,13 +16,12 @@ def run(
     report: dict[str, Any],
     datasets: list[dict[str, Any]],
     differences: list[list[str]] | None,
-    captions: dict[str, list[str]],
     runs: list[dict[str, Any]],
 ) -> None:
     results = task.inputs["results"]
     counts = [each for path in results if path.name == "counts.csv" for each in by_run(read_csv(path))]
     counted = [Run(**run, counts=each) for run, each in zip(runs, counts, strict=True)]
-    page = render_report(results, name, report, datasets, differences, captions, counted)
+    page = render_report(results, name, report, datasets, differences, counted)
     with atomic(task.outputs["page"]) as temporary:
         temporary.write_text(page, encoding="utf-8")
 

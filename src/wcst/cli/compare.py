@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wcst.home import Home
+from wcst.home import Home, use_checkout_here
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +24,7 @@ def compare(
     second: Annotated[str, typer.Argument(metavar="B", help="The same for the other study.")],
 ) -> None:
     """Print the settings in which two studies or audits differ, and their paired differences in results."""
+    use_checkout_here()  # It may have experiments of its own.
     from wcst.cli.audit_output import aligned, printable
     from wcst.cli.compare_audits import audit_lines
     from wcst.results.comparison.audits import is_audit
@@ -74,12 +75,13 @@ def _for_reading(table: "pd.DataFrame") -> "pd.DataFrame":
     from wcst.figures.tables import shown
 
     def signed(value: float) -> str:
-        return "+" * (value > 0) + shown(value)
+        return f"+{shown(value)}" if value > 0 else shown(value)
 
     def interval(low: float, high: float) -> str:
-        return (
-            "none" if math.isnan(low) else f"{signed(low)} to {signed(high)}" + " *" * (low > 0 or high < 0)
-        )
+        if math.isnan(low):
+            return "none"
+        ends = f"{signed(low)} to {signed(high)}"
+        return f"{ends} *" if low > 0 or high < 0 else ends
 
     text = table.loc[:, :"A"].drop(columns="A").map(value_in_words).join(table[["A", "B"]].map(shown))
     text["B − A"] = table["difference"].map(signed)

@@ -7,18 +7,9 @@ from typing import Any
 
 from pydantic import Field, ValidationError, model_validator
 
-from wcst.config.base import (
-    Epochs,
-    Few,
-    KeyProblem,
-    NotNegative,
-    Positive,
-    Section,
-    Share,
-    Width,
-    first_problem,
-    require_known,
-)
+from wcst.config.base import Section, first_problem, require_known
+from wcst.errors import KeyProblem
+from wcst.experiments.keys import Epochs, Few, NotNegative, Positive, Share, Width
 from wcst.networks.training.settings import Optimizer, RateSchedule
 
 

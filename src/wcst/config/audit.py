@@ -4,7 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from wcst.config.base import Count, KeyProblem, Positive, Real, Section, Seed, Several, Share
+from wcst.config.base import Section
+from wcst.errors import KeyProblem
+from wcst.experiments.keys import Count, Positive, Seed, Several, Share
 
 Three = Field(min_length=3, max_length=3)
 
@@ -16,7 +18,7 @@ class Model(Section):
     files: list[str] = Field(default_factory=list)
     transform: str | None = None
     size: Annotated[list[Count], Field(min_length=2, max_length=2)] | None = None
-    mean: Annotated[list[Real], Three] | None = None
+    mean: Annotated[list[float], Three] | None = None
     std: Annotated[list[Positive], Three] | None = None
 
     @model_validator(mode="after")
@@ -67,7 +69,7 @@ class Remedies(Section):
 class AuditSection(Section):
     model: Model | None
     classes: list[str] | None
-    threshold: Annotated[Real, Field(gt=0, lt=1)] | None
+    threshold: Annotated[float, Field(gt=0, lt=1)] | None
     table: str | None
     images: str | None
     columns: Columns

@@ -1,28 +1,12 @@
 """The building blocks of the schema."""
 
-from typing import Annotated, Any, TypeVar
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    model_validator,
-)
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from wcst.errors import suggestion
-
-Item = TypeVar("Item")
-
-
-class KeyProblem(ValueError):
-    """A problem with a key below the section that finds it."""
-
-    def __init__(self, key: str, problem: str) -> None:
-        super().__init__(problem)
-        self.key = key
+from wcst.errors import KeyProblem, suggestion
+from wcst.experiments.keys import Item
 
 
 class Section(BaseModel):
@@ -31,11 +15,42 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _no_unknown_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise KeyProblem(str(key), f"there is no such key. {suggestion(str(key), cls.model_fields)}")
+    def _checked_keys(cls, given: Any) -> Any:
+        return check_keys({name: field.annotation for name, field in cls.model_fields.items()}, given)
+
+
+def check_keys(kinds: Mapping[str, Any], given: Any) -> Any:
+    """Refuse what pydantic would let through: an unknown key, and `true` where a number is needed."""
+    if not isinstance(given, dict):
         return given
+    for key, value in given.items():
+        if key not in kinds:
+            raise KeyProblem(str(key), f"there is no such key. {suggestion(str(key), kinds)}")
+        allowed = set(_plain_types(kinds[key]))
+        if allowed & {int, float} and not allowed & {bool, Any}:
+            for item in _plain_values(value):
+                if isinstance(item, bool):
+                    raise KeyProblem(key, f"a number is needed, not {str(item).lower()}.")
+    return given
+
+
+def _plain_types(kind: Any) -> Iterator[Any]:
+    """The types inside a type's lists, mappings and alternatives."""
+    if get_origin(kind) is Annotated:
+        yield from _plain_types(get_args(kind)[0])
+    elif get_origin(kind) in (None, Literal):
+        yield kind
+    else:
+        for inner in get_args(kind):
+            yield from _plain_types(inner)
+
+
+def _plain_values(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _plain_values(item)
+    else:
+        yield value
 
 
 def merge(base: dict[str, Any], override: dict[str, Any]) -> dict[str, Any]:
@@ -63,17 +78,14 @@ def first_problem(error: ValidationError) -> tuple[str, str]:
         return ".".join(keys), "this key is needed."
     if problem["type"] == "too_long":
         return ".".join(keys), f"at most {problem['ctx']['max_length']:,} can be listed."
-    wanted = "should hold keys" if problem["type"] == "model_type" else problem["msg"].removeprefix("Input ")
+    if problem["type"] in ("model_type", "dataclass_type"):
+        wanted = "should hold keys"
+    else:
+        wanted = problem["msg"].removeprefix("Input ")
     return ".".join(keys), f"{wanted.partition(', unable')[0]}, but it is {problem['input']!r}."
 
 
-def _number(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError(f"a number is needed, not {str(value).lower()}.")
-    return value
-
-
-def _distinct(values: list[Any]) -> list[Any]:
+def distinct(values: list[Any]) -> list[Any]:
     for place, value in enumerate(values):
         if value in values[:place]:
             raise ValueError(f"{value!r} is listed twice. Remove one.")
@@ -86,19 +98,6 @@ def file_name(name: str) -> str:
     return name
 
 
-Whole = Annotated[int, BeforeValidator(_number)]
-Real = Annotated[float, BeforeValidator(_number)]
-# The upper limits lie far beyond any use, and stop a slip of the finger before its jobs are planned.
-Count = Annotated[Whole, Field(ge=1, le=10**8)]
-Several = Annotated[Whole, Field(ge=2, le=10**6)]
-Few = Annotated[Whole, Field(ge=1, le=1000)]
-Points = Annotated[Whole, Field(ge=2, le=10**4)]
-Epochs = Annotated[Whole, Field(ge=1, le=1_000_000)]
-Width = Annotated[Whole, Field(ge=1, le=2**16)]
-Seed = Annotated[Whole, Field(ge=0, lt=2**32)]
-Positive = Annotated[Real, Field(gt=0)]
-NotNegative = Annotated[Real, Field(ge=0)]
-Share = Annotated[Real, Field(ge=0, le=1)]
 Name = Annotated[str, AfterValidator(file_name)]
-Distinct = Annotated[list[Item], Field(min_length=1, max_length=10**4), AfterValidator(_distinct)]
+Distinct = Annotated[list[Item], Field(min_length=1, max_length=10**4), AfterValidator(distinct)]
 Sorted = Annotated[Distinct[Item], AfterValidator(sorted)]

@@ -4,21 +4,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
-from wcst.config.base import (
-    Count,
-    Distinct,
-    KeyProblem,
-    Name,
-    Real,
-    Section,
-    Several,
-    Share,
-    Sorted,
-    require_known,
-)
+from wcst.config.base import Distinct, Name, Section, Sorted, require_known
 from wcst.data.columns import RESERVED
 from wcst.data.splits.settings import predictivities
-from wcst.errors import InputError
+from wcst.errors import InputError, KeyProblem
+from wcst.experiments.keys import Count, Several, Share
 
 Checksum = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Pair = Annotated[Distinct[str], Field(min_length=2, max_length=2)]
@@ -38,7 +28,7 @@ class Download(Section):
 class Cue(Section):
     ordered: bool | None = None
     values: Distinct[str | int | float | bool] | None = None
-    edges: Sorted[Real] | None = None
+    edges: Sorted[float] | None = None
     column: str | None = None
 
     @model_validator(mode="after")
@@ -128,6 +118,15 @@ class DatasetConfig(Section):
     def aim(self) -> str | None:
         """The cue that counterexamples teach. None leaves it to the measured preference."""
         return self.target or self.label or (self.path[1] if self.path else None)
+
+    @property
+    def main_set(self) -> CueSet:
+        return next(iter(self.sets.values()))
+
+    @property
+    def sampled_cues(self) -> list[str]:
+        """The two cues of Figure 2."""
+        return self.samples or self.main_set.cues[:2]
 
     @property
     def layout(self) -> dict[str, Any]:

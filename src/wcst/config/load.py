@@ -9,12 +9,12 @@ from pydantic import ValidationError
 from ruamel.yaml.constructor import DuplicateKeyError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from wcst.config.base import KeyProblem, first_problem, merge
+from wcst.config.base import first_problem, merge
 from wcst.config.reader import read_yaml
 from wcst.config.retired import retired_in_use, without_retired_keys
 from wcst.config.schema import Config
-from wcst.config.sweep import Sweep
-from wcst.errors import InputError, suggestion
+from wcst.config.sweep import sweep_of
+from wcst.errors import InputError, KeyProblem, suggestion
 from wcst.home import Home
 
 
@@ -64,7 +64,7 @@ def validate(given: dict[str, Any], files: Sequence[Path] = ()) -> Config:
             first = next(iter(retired))
             raise KeyProblem(first, f"this key is retired. Remove it: {retired[first]}.")
         study = Config.model_validate(without_retired_keys(given))
-        Sweep(study)  # Checks every point.
+        sweep_of(study)  # Checks every point.
         return study
     except KeyProblem as error:
         key, problem = error.key, str(error)

@@ -3,12 +3,15 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import is_dataclass
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 from pydantic import BaseModel
 from ruamel.yaml import YAML, Node, ScalarNode, SequenceNode
 from ruamel.yaml.constructor import SafeConstructor
+
+from wcst.config.experiments import key_types
 
 _TEXT, _WHOLE, _REAL, _TRUTH = (f"tag:yaml.org,2002:{kind}" for kind in ("str", "int", "float", "bool"))
 _NEVER_WANTED = ("tag:yaml.org,2002:timestamp", "tag:yaml.org,2002:value")
@@ -48,7 +51,7 @@ def _choose_types(constructor: SafeConstructor, node: Node, wanted: Any) -> None
 
 def _children(node: Node, kind: Any) -> Iterator[tuple[Node, Any]]:
     """Each node within this one, with the type that the schema wants of it."""
-    fields = getattr(kind, "model_fields", None)
+    fields = _keys_of(kind)
     if isinstance(node, SequenceNode):
         if get_origin(kind) is list:
             yield from ((item, get_args(kind)[0]) for item in node.value)
@@ -60,10 +63,17 @@ def _children(node: Node, kind: Any) -> Iterator[tuple[Node, Any]]:
     for key, value in node.value:
         if get_origin(kind) is dict:
             yield from zip((key, value), get_args(kind), strict=True)
-        elif fields and (field := fields.get(str(key.value))):
-            yield value, field.annotation
+        elif str(key.value) in fields:
+            yield value, fields[str(key.value)]
         elif kind is Any:
             yield from ((key, Any), (value, Any))
+
+
+def _keys_of(kind: Any) -> dict[str, Any]:
+    """The type of each key, if `kind` is a section."""
+    if is_dataclass(kind):
+        return key_types(kind)
+    return {name: field.annotation for name, field in getattr(kind, "model_fields", {}).items()}
 
 
 def _alternatives(kind: Any) -> Iterator[Any]:

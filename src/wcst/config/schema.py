@@ -1,7 +1,11 @@
-"""The schema of the whole config. The values, and what they mean, are in config.yaml."""
+"""The schema of the whole config. The values, and what they mean, are in config.yaml.
+
+An experiment's keys are declared in its folder, in `settings.py`.
+"""
 
 import os
 from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,33 +13,20 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_serializer, m
 
 from wcst.config.architectures import FUNCTION, Architecture, torchvision_names
 from wcst.config.audit import AuditSection
-from wcst.config.base import (
-    Count,
-    Distinct,
-    Epochs,
-    Few,
-    KeyProblem,
-    Name,
-    NotNegative,
-    Points,
-    Positive,
-    Real,
-    Section,
-    Seed,
-    Several,
-    Share,
-    Sorted,
-    Whole,
-    Width,
-    require_known,
-)
+from wcst.config.base import Distinct, Name, Section, Sorted, require_known
 from wcst.config.datasets import DatasetConfig
+from wcst.config.experiments import ExperimentSections
 from wcst.config.variants import inherited, unlike_their_model
+from wcst.errors import KeyProblem
+from wcst.experiments.keys import (
+    Count,
+    Few,
+    NotNegative,
+    Positive,
+    Seed,
+)
+from wcst.experiments.registry import EXPERIMENTS, FURTHER, PROBES, settings_class
 from wcst.networks.cards import usable_cards
-
-PROBES = ("surface", "curvature", "basin", "path", "complexity")
-FURTHER = ("counterexamples", "decodability", "pairing", "leak")
-EXPERIMENTS = ("preference", *PROBES, "balance", *FURTHER)
 
 
 class Run(Section):
@@ -46,29 +37,10 @@ class Run(Section):
 
 class SplitConfig(Section):
     seed: Seed
-    train_share: Annotated[Real, Field(gt=0, lt=1)]
+    train_share: Annotated[float, Field(gt=0, lt=1)]
     diagonal_size: Count
     full_size: Count
     min_per_cell: Count
-
-
-class Schedule(Section):
-    epochs: Epochs
-    batch_size: Several
-
-
-class Preference(Schedule):
-    curve_points: Points
-    curve_pictures: Count | None
-
-
-class Solving(Schedule):
-    error: Share
-
-
-class Solution(Solving):
-    full_size: Count | None
-    learning_rate: Positive | None
 
 
 class Subject(Section):
@@ -85,76 +57,10 @@ class Further(Subject):
     seeds: Sorted[Seed]
 
 
-class Surface(Section):
-    points: Annotated[Whole, Field(ge=3, le=1001)]
-    span: Positive
-    pictures: Count | None
-    shards: Few
-    flat_within: Positive
-    directions: Few
-
-    @model_validator(mode="after")
-    def _has_a_centre(self) -> "Surface":
-        if self.points % 2 == 0:
-            raise KeyProblem("points", "an odd number is needed, so that the solution is on the grid.")
-        return self
-
-
-class Curvature(Section):
-    smallest: Positive
-    largest: Positive
-    radii: Points
-    pairs: Points
-    hessian_probes: Points
-    pictures: Count | None
-    shards: Few
-    sample: Several | None
-
-
-class Basin(Solving):
-    largest: Positive
-    radii: Points
-    shards: Few
-    crowding: Annotated[Real, Field(ge=1, le=4)]
-    on_entry: bool
-    also_at_end: bool
-    check_every: Count
-
-
-class PathConfig(Schedule):
-    points: Points
-    plane_points: Points
-    shards: Few
-    pictures: Several | None
-    statistics_pictures: Several | None
-    control: Literal["preferred", "averted"]
-
-
-class Complexity(Solving):
-    widths: Sorted[Width]
-    patience: Epochs | None
-
-
-class Balance(Section):
-    pictures: Annotated[Whole, Field(ge=20)]
-
-
-class Counterexamples(Section):
-    shares: Sorted[Share]
-
-
-class Pairing(Section):
-    most: Few
-
-
-class Leak(Section):
-    share: Annotated[Real, Field(gt=0, le=1)] | None
-
-
 class StyleConfig(Section):
-    width: Annotated[Real, Field(ge=2, le=40)] | None = None
-    font_size: Annotated[Real, Field(ge=4, le=40)] | None = None
-    dpi: Annotated[Whole, Field(ge=30, le=1200)] | None = None
+    width: Annotated[float, Field(ge=2, le=40)] | None = None
+    font_size: Annotated[float, Field(ge=4, le=40)] | None = None
+    dpi: Annotated[int, Field(ge=30, le=1200)] | None = None
     footnote: bool | None = None
 
 
@@ -185,7 +91,7 @@ class Cluster(Section):
     gres: str | None
     max_minutes: Count | None
     gpu_type: str | None
-    gpus: Annotated[Whole, Field(ge=0, le=1)]
+    gpus: Annotated[int, Field(ge=0, le=1)]
     jobs_per_gpu: Few
     gpu_memory_gb: Positive
     images_per_second: Positive | None
@@ -201,35 +107,29 @@ def _swept(given: Any) -> Any:
     return {key: values for key, values in given.items() if values is not None}
 
 
-class Config(Section):
+class _General(Section):
+    """The keys that belong to no one experiment."""
+
     name: Name
     seeds: Sorted[Seed]
-    image_size: Annotated[Whole, Field(ge=8, le=1024)]
+    image_size: Annotated[int, Field(ge=8, le=1024)]
     precision: Literal["auto", "bfloat16", "float32"]
     run: Run
     datasets: dict[Name, DatasetConfig]
     split: SplitConfig
     architectures: dict[str, Architecture]
-    preference: Preference
     sweep: Annotated[dict[str, Distinct[Any]], BeforeValidator(_swept)] = Field(default_factory=dict)
     probes: Probes
-    solution: Solution
-    surface: Surface
-    curvature: Curvature
-    basin: Basin
-    path: PathConfig
-    complexity: Complexity
-    balance: Balance
     further: Further
-    counterexamples: Counterexamples
-    pairing: Pairing
-    leak: Leak
     audit: AuditSection
     style: StyleConfig
     figures: dict[str, StyleConfig]
     report: Report
     compute: Compute
     cluster: Cluster
+
+
+class Config(ExperimentSections, _General):
     _given_architectures: dict[str, Any]
 
     @property
@@ -245,13 +145,22 @@ class Config(Section):
 
     def section(self, name: str, *keys: str) -> dict[str, Any]:
         """A section's values, or just those of some of its keys."""
-        return getattr(self, name).model_dump(include=set(keys) or None)
+        found = self.settings_of(name)
+        values = found.model_dump() if isinstance(found, Section) else asdict(found)
+        return {key: value for key, value in values.items() if key in keys or not keys}
+
+    def settings_of(self, section: str) -> Any:
+        """An experiment without keys has no section, and gets its empty dataclass."""
+        return getattr(self, section, None) or settings_class(section)()
 
     @property
     def architectures_in_use(self) -> list[str]:
-        probed = [self.probes.architecture] * self.runs(*PROBES)
-        further = [self.further.architecture] * self.runs(*FURTHER)
-        return list(dict.fromkeys([*self.run.architectures, *probed, *further]))
+        names = list(self.run.architectures)
+        if self.runs(*PROBES):
+            names.append(self.probes.architecture)
+        if self.runs(*FURTHER):
+            names.append(self.further.architecture)
+        return list(dict.fromkeys(names))
 
     @property
     def has_unreliable_cues(self) -> bool:

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from wcst.config.architectures import Architecture
 from wcst.config.schema import Config
 from wcst.errors import InputError
+from wcst.experiments.workload import Sizes
 from wcst.files import digest
 
 _TEST_SIZE_GUESS = 8000
@@ -16,14 +17,6 @@ def slug(text: str) -> str:
     """Users' text as a piece of a path. A hash keeps apart texts that differ only in what is dropped."""
     plain = re.sub(r"[^a-z0-9_]+", "-", text.lower()).strip("-")[:40]
     return text if plain == text else f"{plain or 'x'}-{digest(text)[:6]}"
-
-
-class Sizes(NamedTuple):
-    """At most this many pictures in each part."""
-
-    diagonal: int
-    full: int
-    test: int
 
 
 @dataclass(frozen=True)
@@ -55,7 +48,14 @@ class Subject:
     def sizes(self) -> Sizes:
         per_cell = self.study.datasets[self.dataset].test_per_cell
         test = per_cell * self.classes ** len(self.cues) if per_cell else _TEST_SIZE_GUESS
-        return Sizes(self.study.split.diagonal_size, self.study.split.full_size, test)
+        return Sizes(
+            diagonal=self.study.split.diagonal_size,
+            full=self.study.split.full_size,
+            test=test,
+            solutions_full=self.study.solutions_full_size,
+            preference_epochs=self.epochs,
+            preference_batch_size=self.study.preference.batch_size,
+        )
 
     @property
     def epochs(self) -> int:

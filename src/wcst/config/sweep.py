@@ -11,10 +11,10 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from wcst.config.base import KeyProblem, first_problem, merge
+from wcst.config.base import first_problem, merge
 from wcst.config.schema import Config
 from wcst.config.subject import Subject
-from wcst.errors import suggestion
+from wcst.errors import KeyProblem, suggestion
 from wcst.files import digest
 
 MOST_POINTS = 1000
@@ -110,6 +110,16 @@ class Sweep:
             names[maker] = f"at_{words[:40]}_{digest(values)[:8]}"
             self.named[names[maker]] = maker
         return {point: names[maker] for point, maker in makers.items()}
+
+
+_SWEEPS: dict[int, Sweep] = {}
+
+
+def sweep_of(study: Config) -> Sweep:
+    """Made once for each study, since checking many points takes seconds."""
+    if id(study) not in _SWEEPS:
+        _SWEEPS[id(study)] = Sweep(study)  # It holds the study, so no other object gets that id.
+    return _SWEEPS[id(study)]
 
 
 def _split_settings(study: Config, dataset: str, cue_set: str) -> list[Any]:

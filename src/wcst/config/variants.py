@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from wcst.config.architectures import BUILT_IN, Architecture
-from wcst.config.base import KeyProblem, merge, require_known
+from wcst.config.base import merge, require_known
+from wcst.errors import KeyProblem
 
 _TRAINING = (
     *("optimizer", "learning_rate", "momentum", "weight_decay", "preference_epochs"),

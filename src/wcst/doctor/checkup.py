@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from wcst.config.schema import PROBES, Config
+from wcst.config.schema import Config
 from wcst.data.download import why_unreachable
 from wcst.doctor.finding import Finding
 from wcst.doctor.trial import Plan, Trial, try_machine
@@ -22,6 +22,7 @@ from wcst.engine.pipeline.command import snakemake_command
 from wcst.engine.pipeline.survey import Survey
 from wcst.engine.provenance.records import WORK
 from wcst.engine.staleness.sources import is_here, missing
+from wcst.experiments.registry import PROBES
 from wcst.files import read_json, write_json
 from wcst.home import Home
 

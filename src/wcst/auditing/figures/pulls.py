@@ -7,6 +7,8 @@ from matplotlib.figure import Figure
 from wcst.figures.sheet import Sheet, name_ticks
 from wcst.figures.style import GREY, Style, mark
 
+TITLE = "Opportunity beside choice"
+
 VERDICTS = {
     "shortcut": ("#D55E00", "D"),
     "weakness": ("#CC79A7", "^"),

@@ -9,6 +9,8 @@ from wcst.auditing.settings import REMEDY_TITLES
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 
+TITLE = "The worst group under each remedy"
+
 _BLUE = "#0072B2"
 
 

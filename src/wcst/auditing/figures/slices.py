@@ -13,6 +13,8 @@ from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 from wcst.figures.titles import shortened
 
+TITLE = "Each slice beside the opposite end of its class"
+
 _ACROSS = 4
 
 

@@ -15,8 +15,8 @@ from wcst.files import digest
 
 _IN_JOB_STARTS = {
     "draw": 0.3,
-    "audit_dataset": 1.0,
-    "audit_split": 0.3,
+    "measure_dataset_balance": 1.0,
+    "measure_split_balance": 0.3,
     "write_report": 0.3,
 }
 """The scripts that run no model, in units of the time that it takes to start torch afresh."""

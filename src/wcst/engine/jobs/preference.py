@@ -5,7 +5,8 @@ import pandas as pd
 from wcst.csvfile import read_csv
 from wcst.data.splits.part import Part
 from wcst.engine.jobs.task import Task
-from wcst.engine.jobs.workbench import Schedule, Workbench
+from wcst.engine.jobs.workbench import Workbench
+from wcst.experiments.preference.settings import Schedule
 from wcst.experiments.ranking import ranked
 from wcst.networks.training.accuracy import unbiased_accuracy
 from wcst.networks.training.loop import train
@@ -14,7 +15,7 @@ from wcst.networks.training.loop import train
 def retrained(bench: Workbench, schedule: Schedule, data: Part, test: Part) -> dict[str, float]:
     """The accuracies of a new model trained as a preference run is."""
     model = bench.model()
-    train(model, data, bench.training(schedule), **bench.job)
+    train(model, data, bench.training(schedule.epochs, schedule.batch_size), **bench.job)
     return unbiased_accuracy(model, test)
 
 

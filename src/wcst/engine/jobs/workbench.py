@@ -28,12 +28,6 @@ _TRIM_THRESHOLD, _MMAP_MAX = -1, -4
 
 
 @dataclass(frozen=True)
-class Schedule:
-    epochs: int
-    batch_size: int
-
-
-@dataclass(frozen=True)
 class _Architecture:
     model: str
     options: dict[str, Any]
@@ -86,7 +80,7 @@ class Workbench:
         return model.to(self.device)
 
     def solution(self) -> tuple[nn.Module, str, dict[str, Any]]:
-        """The input `solution`, its cue, and the standing that each measurement of it carries along."""
+        """The input `solution`, its cue, and the facts that each measurement of it carries along."""
         notes = read_weights(path := self.task.input("solution"))[1]
         return self.model(path), notes.pop("cue"), notes
 
@@ -96,13 +90,11 @@ class Workbench:
         self.task.used.update(precision=resolve_precision(precision, self.device))
         return precision
 
-    def training(self, schedule: Schedule, /, **more: Any) -> TrainSettings:
-        """The architecture's optimiser, on a schedule."""
+    def training(self, epochs: int, batch_size: int, **more: Any) -> TrainSettings:
+        """The architecture's optimiser. `more` overrides any of its settings."""
         self.task.used.update(trains=True)
         optimizer = self.task.setting("optimizer", dict)
-        return TrainSettings(
-            schedule.epochs, schedule.batch_size, precision=self.precision(), **(optimizer | more)
-        )
+        return TrainSettings(epochs, batch_size, precision=self.precision(), **(optimizer | more))
 
     def write(self, table: pd.DataFrame | list[Any], role: str = "table") -> None:
         write_csv(self.task.outputs[role], pd.DataFrame(table))

@@ -8,11 +8,12 @@ from wcst.engine.provenance.records import Record
 # These scripts read pictures or a model's view of them, and write only counts, scores and names.
 _ONLY_MEASURE = {
     *("render_dsprites", "prepare_dsprites", "prepare_utkface", "prepare_table", "split"),
-    *("train", "score", "train_solution", "train_curve", "audit_dataset", "audit_split"),
+    *("train", "score", "train_solution", "train_curve", "measure_dataset_balance", "measure_split_balance"),
     *("measure_surface", "measure_flatness", "measure_curvature", "measure_hessian", "measure_basin"),
     *("measure_path", "measure_plane", "measure_complexity"),
     *("add_counterexamples", "decode_cues", "vary_pairing", "plant_leak"),
     *("list_pictures", "examine_model", "try_remedy", "compare_remedies"),
+    *("audit_dataset", "audit_split"),  # As records of formats 1 and 2 name them.
 }
 # Of those scripts' files only tables are meant, and not this one.
 _THUMBNAILS = "thumbnails.csv"

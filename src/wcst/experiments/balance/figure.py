@@ -12,6 +12,15 @@ from wcst.figures.sheet import Sheet, name_ticks
 from wcst.figures.style import Style
 from wcst.figures.titles import architecture_title
 
+TITLE = "Opportunity beside choice"
+CAPTION = (
+    "Opportunity is how much each cue tells about the label, as normalised mutual information (NMI): in the "
+    "data as it comes, where one cue may be the label and then has no bar, and on the diagonal, where a "
+    "perfect cue scores 1. Choice, shown unless the study is a sweep, is which cue the models took, with "
+    "seeds as dots and whiskers of ± σ. If the data has a split of its own, as it comes means its training "
+    "rows."
+)
+
 _PARTS = {"as it comes": "0.25", "diagonal": "0.7"}
 
 

@@ -8,6 +8,15 @@ from wcst.figures.panels import strips
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 
+TITLE = "What else rides along?"
+CAPTION = (
+    "Mutual information adjusted for chance, from 0 (none) to 1 (one fixes the other), between the label "
+    "and each factor, including those measured from the images. A dark cell in a column named diagonal is a "
+    "shortcut on offer in training. The second map shows each pair of factors in the data as it comes. "
+    "Nothing is scored against itself. Only the strongest factors and the first classes are drawn where "
+    "there are too many for the width; the table has all."
+)
+
 _MOST_FACTORS, _MOST_CLASSES = 16, 6
 
 

@@ -15,7 +15,7 @@ _COLUMNS = ["against", "first", "second", "origin", "mi", "nmi", "adjusted", "st
 _ROUNDING = 1e-9
 
 
-def audit_dataset(dataset: Dataset, label: str, most: int, seed: int = 0) -> pd.DataFrame:
+def balance_of_dataset(dataset: Dataset, label: str, most: int, seed: int = 0) -> pd.DataFrame:
     """Balance over at most `most` distinct pictures. An applied colour is drawn at random, as in a split."""
     table = dataset.training_rows.sort_values(["picture", *dataset.table.columns.drop(["picture", "row"])])
     table = table.drop_duplicates("picture")
@@ -27,15 +27,15 @@ def audit_dataset(dataset: Dataset, label: str, most: int, seed: int = 0) -> pd.
         pixels = pixels * (np.array(list(palette.colors.values()), np.uint8) // 255)[drawn, None, None]
     factors = table[dataset.cues].reset_index(drop=True)
     labels = factors.pop(label)
-    return _audit(factors, labels, pixels, {}, label).assign(part="as it comes")
+    return _scores(factors, labels, pixels, {}, label).assign(part="as it comes")
 
 
-def audit_split(split: Split) -> pd.DataFrame:
+def balance_of_split(split: Split) -> pd.DataFrame:
     """Balance of `diagonal` and `full`. It fails if cues that should be equally good are not exactly so."""
     kinds = dict.fromkeys(split.cues, "discrete")
     rows = split.rows("diagonal").drop(columns=["source", "part", "row", LABEL], errors="ignore")
     rows = rows.reset_index(drop=True)
-    diagonal = _audit(rows, pd.Series(split.diagonal.labels), split.diagonal.rgb(), kinds, "label")
+    diagonal = _scores(rows, pd.Series(split.diagonal.labels), split.diagonal.rgb(), kinds, "label")
     full = balance_pairs(split.rows("full")[list(split.cues)], kinds=kinds).assign(
         against="pair", origin="cue"
     )
@@ -48,7 +48,7 @@ def audit_split(split: Split) -> pd.DataFrame:
     return pd.concat([diagonal.assign(part="diagonal"), full[_COLUMNS].assign(part="full")])
 
 
-def _audit(
+def _scores(
     table: pd.DataFrame, labels: pd.Series, pixels: np.ndarray, cues: Mapping[str, str], label: str
 ) -> pd.DataFrame:
     factors, measured = with_measured(table, pd.concat([image_factors(pixels), box_factors(table)], axis=1))

@@ -11,6 +11,16 @@ from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style, mark
 from wcst.figures.titles import shortened
 
+TITLE = "Basins of attraction"
+CAPTION = (
+    "Each panel starts from a solution biased to one cue, moves a random distance, and trains on the "
+    "diagonal again. On entry is when the run first solves the diagonal. The basin ends where that cue's "
+    "thick line stops being the highest there, which a triangle marks for each repeat; one that points "
+    "right means beyond the largest distance tried. A run that goes on to the end can drift toward another "
+    "cue from any distance, so that reading does not measure the basin. Lines are means over repeats, in a "
+    "band from the lowest to the highest, and a cross is a distance at which a run diverged."
+)
+
 _READINGS = {"entry": "accuracy\non entry", "end": "accuracy\nat the end"}
 
 

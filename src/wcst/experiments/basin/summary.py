@@ -6,8 +6,11 @@ import pandas as pd
 
 from wcst.experiments import controls
 from wcst.experiments.crossings import first_place
+from wcst.experiments.quantity import Quantity
 from wcst.experiments.ranking import is_top, lead, ranked
 from wcst.experiments.statistics import accuracies, groups
+
+COMPARED = [Quantity("basin_summary", "size", by=("cue",))]
 
 NEVER_ENTERED = "a run never solved the diagonal"
 

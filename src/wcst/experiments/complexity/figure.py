@@ -14,6 +14,15 @@ from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style, mark
 from wcst.figures.titles import shortened
 
+TITLE = "Complexity of each cue"
+CAPTION = (
+    "Above, the size of the narrowest model that fitted a cue within the budget of epochs, against that "
+    "cue's accuracy after diagonal training. It is an upper bound for this budget; an arrow means that even "
+    "the widest model tried did not manage. Below left, each width's accuracy on unseen pictures: near "
+    "chance, it only memorised. Below right, the loss that each solution had on its batches before it "
+    "learned from them, summed. Lower is simpler, but the order can depend on where one stops."
+)
+
 _ARROW = np.array([(0, 0), (1, 0), (0.7, 0.2), (1, 0), (0.7, -0.2), (1, 0), (0, 0)])
 
 

@@ -3,7 +3,10 @@
 import pandas as pd
 
 from wcst.experiments import controls
+from wcst.experiments.quantity import Quantity
 from wcst.experiments.statistics import SUBJECT, groups, rank_correlation
+
+COMPARED = [Quantity("complexity_summary", "parameters", by=("cue",))]
 
 _PAPER = {"color": "1.2K", "scale": "4.6K", "shape": "17.6K", "orientation": ">273K"}
 

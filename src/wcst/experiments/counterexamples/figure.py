@@ -10,6 +10,14 @@ from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 from wcst.figures.titles import shortened
 
+TITLE = "What breaks the shortcut?"
+CAPTION = (
+    "A share of the training pictures is replaced by ones on which the cues disagree, labelled by the "
+    "target cue (the thick line). The break-even lies between the last share tried at which another cue is "
+    "on top and the first at which the target is. Bands reach from the lowest seed to the highest. Where "
+    "the shares span more than a factor of ten, the axis is logarithmic but for its start at 0."
+)
+
 
 def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
     sheet = Sheet(style)

@@ -6,7 +6,10 @@ import pandas as pd
 
 from wcst.experiments import controls
 from wcst.experiments.crossings import first_place
+from wcst.experiments.quantity import Quantity
 from wcst.experiments.statistics import accuracies, groups
+
+COMPARED = [Quantity("counterexamples", "accuracy", by=("target", "share", "measure"), paired_by="seed")]
 
 
 def summarize(table: pd.DataFrame) -> pd.DataFrame:

@@ -14,6 +14,14 @@ from wcst.figures.panels import BAND, cue_legend, of, plain_log, strips
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style, mark
 
+TITLE = "Curvature"
+CAPTION = (
+    "The mean rise of the loss at a distance ε from each solution, over ε². Higher is sharper. Bands are "
+    "one standard error, thin lines single repeats, and rings each repeat's peak; a mark at the top is an "
+    "overflow. At the left, the limit at small ε from the Hessian's trace, which leaves out a ReLU "
+    "network's kinks."
+)
+
 _RING: dict[str, Any] = {"color": "0.2", "fillstyle": "none", "markersize": 6, "markeredgewidth": 0.5}
 _REPEAT: dict[str, Any] = {"linestyle": "-", "linewidth": 0.4, "alpha": 0.6}
 

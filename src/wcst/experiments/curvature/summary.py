@@ -4,7 +4,10 @@ import numpy as np
 import pandas as pd
 
 from wcst.experiments import controls
+from wcst.experiments.quantity import Quantity
 from wcst.experiments.statistics import SUBJECT, groups
+
+COMPARED = [Quantity("curvature_summary", "peak", by=("cue",))]
 
 _ERRORS_IN_AN_INTERVAL = 2 * 1.96
 

@@ -7,6 +7,13 @@ from wcst.figures.panels import of, panels, seed_bars, strips
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 
+TITLE = "Unlearned, or only unused?"
+CAPTION = (
+    "The accuracy of a linear probe on the last hidden layer. Before training it is a forecast of the "
+    "preference. After training it is what retraining only the last layer would recover. Used is what the "
+    "model's own outputs score. Dots are seeds, and whiskers ± σ."
+)
+
 _TITLES = {"before": "probe before training", "after": "probe after training", "used": "used by the model"}
 
 

@@ -2,7 +2,10 @@
 
 import pandas as pd
 
+from wcst.experiments.quantity import Quantity
 from wcst.experiments.statistics import groups, rank_correlation, spread
+
+COMPARED = [Quantity("decodability", "accuracy", by=("stage", "cue"), paired_by="seed")]
 
 
 def summarize(table: pd.DataFrame) -> pd.DataFrame:

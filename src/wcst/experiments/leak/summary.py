@@ -4,7 +4,10 @@ import math
 
 import pandas as pd
 
+from wcst.experiments.quantity import Quantity
 from wcst.experiments.statistics import groups, spread
+
+COMPARED = [Quantity("leak", "accuracy", by=("test",), paired_by="seed")]
 
 NEAR_PERFECT = 0.98
 """What counts as the paper's diagonal accuracy of about 100%."""

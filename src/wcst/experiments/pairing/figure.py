@@ -9,6 +9,13 @@ from wcst.figures.panels import RANGE, accuracy_axis, cue_legend, looks, of, str
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style, mark
 
+TITLE = "Does the pairing of classes matter?"
+CAPTION = (
+    "The preference test again, with other classes meeting on the diagonal. Pairing 0 is the study's own. "
+    "Marks are means, and whiskers reach from the lowest seed to the highest. Where the marks change "
+    "places, the order of the cues depends on the pairing."
+)
+
 
 def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
     sheet = Sheet(style)

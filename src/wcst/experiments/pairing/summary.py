@@ -3,8 +3,11 @@
 import pandas as pd
 
 from wcst.experiments import controls
+from wcst.experiments.quantity import Quantity
 from wcst.experiments.ranking import is_top, ranked
 from wcst.experiments.statistics import accuracies, groups, spread
+
+COMPARED = [Quantity("pairing", "accuracy", by=("classes", "measure"), paired_by="seed")]
 
 
 def summarize(table: pd.DataFrame) -> pd.DataFrame:

@@ -13,6 +13,15 @@ from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 from wcst.figures.titles import shortened
 
+TITLE = "Paths between solutions"
+CAPTION = (
+    "A curve of low diagonal loss from the preferred cue's solution to the averted one's. The bias shifts "
+    "where the accuracies cross; the later that is, the more of the path the preferred cue holds. The "
+    "control joins two solutions of one cue, and should show no shift. The third panel has each repeat's "
+    "diagonal loss on the curve and on the straight line, cut off at 0.0001 and 1000. The planes show three "
+    "losses around the first repeat's curve, with each end marked as its cue and a star at the shift."
+)
+
 _OUTLINED = [withStroke(linewidth=2.2, foreground="0.2")]
 _LOWEST, _HIGHEST = 1e-4, 1e3
 

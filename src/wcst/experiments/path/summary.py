@@ -6,8 +6,14 @@ import pandas as pd
 
 from wcst.experiments import controls
 from wcst.experiments.crossings import share_ahead, shifts
+from wcst.experiments.quantity import Quantity
 from wcst.experiments.ranking import is_top, lead
 from wcst.experiments.statistics import SUBJECT, accuracies, groups
+
+COMPARED = [
+    Quantity("path_summary", "largest_loss", by=("preferred", "averted")),
+    Quantity("path_summary", "preferred_share", by=("preferred", "averted")),
+]
 
 
 def summarize(table: pd.DataFrame, control: pd.DataFrame) -> pd.DataFrame:

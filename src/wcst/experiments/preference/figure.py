@@ -9,6 +9,14 @@ from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 from wcst.figures.titles import architecture_title
 
+TITLE = "Which cue is chosen?"
+CAPTION = (
+    "In training every cue gives the label: always, unless the study sets a lower predictivity for it. Each "
+    "bar is the accuracy over all test cells when that cue is taken as the label, so the longest coloured "
+    "bar is the cue that the model follows. Grey is the accuracy where the cues agree. Dots are seeds, "
+    "whiskers ± σ, and the dashed line is chance."
+)
+
 
 def draw(style: Style, table: pd.DataFrame, splits: pd.DataFrame, without_dominant: bool) -> Figure:
     sheet, shown = Sheet(style), table[(table["cue_set"] == "without_dominant") == without_dominant]

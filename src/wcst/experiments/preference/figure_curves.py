@@ -9,6 +9,12 @@ from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 from wcst.figures.titles import architecture_title
 
+TITLE = "When is the choice made?"
+CAPTION = (
+    "Each cue's accuracy during training, on a subset of the test pictures. Lines are means over seeds, and "
+    "bands reach from the lowest to the highest."
+)
+
 
 def draw(style: Style, table: pd.DataFrame) -> Figure:
     sheet = Sheet(style)

@@ -3,7 +3,10 @@
 import pandas as pd
 
 from wcst.experiments import controls
+from wcst.experiments.quantity import Quantity
 from wcst.experiments.statistics import groups, spread
+
+COMPARED = [Quantity("preference", "accuracy", by=("measure",), paired_by="seed")]
 
 
 def summarize(table: pd.DataFrame) -> pd.DataFrame:

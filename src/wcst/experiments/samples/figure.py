@@ -11,6 +11,11 @@ from PIL import Image
 from wcst.figures.sheet import Sheet, name_ticks
 from wcst.figures.style import Style
 
+TITLE = "Samples"
+CAPTION = (
+    "Pictures from each cell of two cues. The framed cells are the diagonal, on which both give one label."
+)
+
 _SIDE = 0.43
 
 

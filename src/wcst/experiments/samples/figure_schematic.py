@@ -6,6 +6,12 @@ from matplotlib.figure import Figure
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 
+TITLE = "The test"
+CAPTION = (
+    "In this example, colour, shape and size all give the label in training. A test picture on which they "
+    "disagree shows which of them the model has learned."
+)
+
 _COLORS, _SHAPES, _SIZES = ("#D55E00", "#009E73", "#0072B2"), "so^", (7, 13, 20)
 
 

@@ -3,8 +3,11 @@
 import pandas as pd
 
 from wcst.experiments import controls
+from wcst.experiments.quantity import Quantity
 from wcst.experiments.ranking import ranked
 from wcst.experiments.statistics import groups
+
+COMPARED = [Quantity("solutions_summary", "accuracy", by=("cue",))]
 
 
 def summarize(table: pd.DataFrame) -> pd.DataFrame:

@@ -14,6 +14,14 @@ from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style, mark
 from wcst.figures.titles import shortened
 
+TITLE = "Loss surfaces"
+CAPTION = (
+    "The diagonal loss around a solution biased to each cue, along two random directions, for the first "
+    "repeat and on one logarithmic scale. A wider dark floor is a flatter solution. The flat radius is how "
+    "far such a direction leads before the loss has risen by a set amount, as a median over directions: the "
+    "title has its mean over repeats, and the dashed circle the first repeat's. Pink is off the scale."
+)
+
 
 def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
     sheet = Sheet(style)

@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 
 from wcst.experiments import controls
+from wcst.experiments.quantity import Quantity
 from wcst.experiments.statistics import groups
+
+COMPARED = [Quantity("surface_summary", "flat_radius", by=("cue",))]
 
 _BOUNDED_BELOW = 1e3  # Where the figures' scale ends. A model that guesses has a loss of about 1.
 

@@ -9,6 +9,12 @@ from wcst.figures.panels import accuracy_lines, cue_legend
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 
+TITLE = "When is the choice made?"
+CAPTION = (
+    "Each cue's accuracy during training, on a subset of the test pictures, with a panel for each point of "
+    "the sweep. Lines are means over seeds, and bands reach from the lowest to the highest."
+)
+
 
 def draw(style: Style, table: pd.DataFrame, bearing: Bearing) -> Figure:
     sheet = Sheet(style)

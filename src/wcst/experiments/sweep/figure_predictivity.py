@@ -13,6 +13,14 @@ from wcst.figures.panels import DASHED, accuracy_lines, cue_legend
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 
+TITLE = "When does a more reliable cue overtake an easier one?"
+CAPTION = (
+    "A cue's predictivity is the share of the training pictures on which it gives the label (Hermann et "
+    "al., 2023). Lines are each cue's accuracy over all test cells, as means over seeds, and bands reach "
+    "from the lowest seed to the highest. The lead changes hands somewhere in the shaded interval, between "
+    "two of the values tried."
+)
+
 _SHADE: dict[str, Any] = {"facecolor": "#FBF3D0", "linewidth": 0, "zorder": 0}
 
 

@@ -1,5 +1,6 @@
 """Two studies' results, paired by seed or repeat."""
 
+import importlib.util
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,32 +12,10 @@ from wcst.csvfile import read_csv
 from wcst.errors import InputError
 from wcst.experiments import controls
 from wcst.experiments.points import points, swept_keys, value_in_words
+from wcst.experiments.quantity import Quantity
+from wcst.experiments.registry import EXPERIMENTS
 from wcst.experiments.statistics import SUBJECT, groups, t_interval
 
-
-@dataclass(frozen=True)
-class Quantity:
-    table: str
-    column: str
-    by: tuple[str, ...]
-    """With the subject and a sweep's point, the columns that tell one result from another."""
-    paired_by: str = "repeat"
-
-
-QUANTITIES = (
-    Quantity("preference", "accuracy", ("measure",), "seed"),
-    Quantity("solutions_summary", "accuracy", ("cue",)),
-    Quantity("surface_summary", "flat_radius", ("cue",)),
-    Quantity("curvature_summary", "peak", ("cue",)),
-    Quantity("basin_summary", "size", ("cue",)),
-    Quantity("path_summary", "largest_loss", ("preferred", "averted")),
-    Quantity("path_summary", "preferred_share", ("preferred", "averted")),
-    Quantity("complexity_summary", "parameters", ("cue",)),
-    Quantity("counterexamples", "accuracy", ("target", "share", "measure"), "seed"),
-    Quantity("decodability", "accuracy", ("stage", "cue"), "seed"),
-    Quantity("pairing", "accuracy", ("classes", "measure"), "seed"),
-    Quantity("leak", "accuracy", ("test",), "seed"),
-)
 _BOUND = 'a value is only "more than"'
 
 
@@ -50,7 +29,7 @@ class Paired:
 def pair(first: Path, second: Path) -> Paired:
     """A key that only one study sweeps gives a difference for each of its values."""
     found = Paired()
-    for quantity in QUANTITIES:
+    for quantity in _quantities():
         a, b = (_values(folder, quantity) for folder in (first, second))
         if a is None or b is None:
             if a is not None or b is not None:
@@ -69,6 +48,12 @@ def pair(first: Path, second: Path) -> Paired:
             found.differences[quantity] = _differences(both, quantity)
     found.unpaired = list(dict.fromkeys(found.unpaired))
     return found
+
+
+def _quantities() -> Iterator[Quantity]:
+    for name in (*EXPERIMENTS, "solutions"):
+        if importlib.util.find_spec(module := f"wcst.experiments.{name}.summary"):
+            yield from getattr(importlib.import_module(module), "COMPARED", [])
 
 
 def _values(folder: Path, quantity: Quantity) -> pd.DataFrame | None:
@@ -106,10 +91,8 @@ def _alone(own: pd.DataFrame, other: pd.DataFrame, shared: list[str]) -> Iterato
         where = shared[: min(depth, len(SUBJECT))] if alone[name].isin(other[name]).any() else []
         for labels, rows in points(alone, where) if len(alone) else ():
             values = ", ".join(map(value_in_words, rows[name].unique()))
-            yield (
-                f"{name.replace('cue_set', 'cue set')} {values}"
-                + f" for {', '.join(labels.values())}" * bool(labels)
-            )
+            what = f"{name.replace('cue_set', 'cue set')} {values}"
+            yield f"{what} for {', '.join(labels.values())}" if labels else what
 
 
 def _differences(both: pd.DataFrame, quantity: Quantity) -> pd.DataFrame:
@@ -118,7 +101,7 @@ def _differences(both: pd.DataFrame, quantity: Quantity) -> pd.DataFrame:
         a, b = rows["value_a"], rows["value_b"]
         low, high = t_interval((b - a).tolist())
         bounded = math.inf in (*a, *b)
-        caveat = controls.joined([*rows["caveat_a"], *rows["caveat_b"], _BOUND * bounded])
+        caveat = controls.joined([*rows["caveat_a"], *rows["caveat_b"], _BOUND if bounded else ""])
         difference = math.nan if bounded else (b - a).mean(skipna=False)
         found.append(
             {**labels, "A": a.mean(), "B": b.mean(), "difference": difference, "low": low, "high": high}

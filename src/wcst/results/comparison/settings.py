@@ -8,11 +8,12 @@ from typing import Any
 
 import pandas as pd
 
-from wcst.config.schema import EXPERIMENTS, FURTHER, PROBES, Config
+from wcst.config.schema import Config
 from wcst.engine.pipeline.study import portable
 from wcst.engine.provenance.chain import chain
 from wcst.engine.provenance.records import Record, read_record, recorded, standing
 from wcst.experiments.points import swept_keys
+from wcst.experiments.registry import EXPERIMENTS, sections_read_by
 
 _OF_EVERY_STUDY = ("seeds", "image_size", "precision", "run", "split", "preference")
 _EPOCHS = "preference_epochs"
@@ -38,8 +39,7 @@ def of_config(study: Config, folder: Path | None = None) -> Settings:
     content = portable(study)
     if study.audit.model:
         return Settings(flattened({"audit": content["audit"]}), complete=True)
-    sections = [*_OF_EVERY_STUDY, *study.run.experiments]
-    sections += ["probes", "solution"] * study.runs(*PROBES) + ["further"] * study.runs(*FURTHER)
+    sections = [*_OF_EVERY_STUDY, *sections_read_by(study.run.experiments)]
     used = {name: content[name] for name in sections if name in content}
     used["datasets"] = {name: content["datasets"][name] for name in study.run.datasets}
     for name, dataset in used["datasets"].items():

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from wcst.config.schema import FURTHER, Config
+from wcst.config.schema import Config
 from wcst.config.sweep import Sweep
+from wcst.experiments.registry import FURTHER
 from wcst.results.departures import scale
 
 _IN_THE_PAPER = {"schedule": "constant", "warmup_epochs": "0"}
@@ -24,19 +25,27 @@ def differences(sweep: Sweep, datasets: Sequence[str], experiments: Sequence[str
 
 
 def scale_note(sweep: Sweep, datasets: Sequence[str], experiments: Sequence[str]) -> str:
-    """A figure's footnote. For a sweep it speaks of the point that is nearest to the paper."""
-    own, swept = sweep.own.study, "preference" in experiments and bool(sweep.keys)
-    datasets = [name for name in datasets if own.datasets[name].kind != "table"]
-    studies = [point.study for point in sweep.points] if swept else [own]
-    study = min(studies, key=lambda each: len(_rows(each, datasets, experiments))) if swept else own
-    parts = [scale.scale_note(study, datasets, experiments).removeprefix("Unlike the paper: ").rstrip(".")]
-    if datasets:
-        parts += ["a changing learning rate"] * bool(_schedules(study, experiments))
-        parts += ["cues that miss the label in training"] * bool(
-            _predictivities(study, datasets, experiments)
-        )
-        parts += ["the swept settings"] * swept
-    return f"Unlike the paper: {'; '.join(filter(None, parts))}." if any(parts) else ""
+    """A figure's footnote. For a sweep it speaks of the point that is nearest to the paper.
+
+    There is none for the user's own data, which the paper did not study.
+    """
+    study = sweep.own.study
+    is_swept = "preference" in experiments and bool(sweep.keys)
+    datasets = [name for name in datasets if study.datasets[name].kind != "table"]
+    if not datasets:
+        return ""
+    if is_swept:
+        points = [point.study for point in sweep.points]
+        study = min(points, key=lambda point: len(_rows(point, datasets, experiments)))
+
+    parts = scale.summed_up(study, datasets, experiments)
+    if _schedules(study, experiments):
+        parts.append("a changing learning rate")
+    if _predictivities(study, datasets, experiments):
+        parts.append("cues that miss the label in training")
+    if is_swept:
+        parts.append("the swept settings")
+    return f"Unlike the paper: {'; '.join(parts)}." if parts else ""
 
 
 def _rows(study: Config, datasets: Sequence[str], experiments: Sequence[str]) -> list[list[str]]:
@@ -45,8 +54,9 @@ def _rows(study: Config, datasets: Sequence[str], experiments: Sequence[str]) ->
 
 
 def _schedules(study: Config, experiments: Sequence[str]) -> list[list[str]]:
-    names = study.run.architectures * ("preference" in experiments)
-    names += [study.further.architecture] * any(name in FURTHER for name in experiments)
+    names = list(study.run.architectures) if "preference" in experiments else []
+    if any(name in FURTHER for name in experiments):
+        names.append(study.further.architecture)
     return [
         [f"{name}.{key}", str(value), _IN_THE_PAPER[key]]
         for name in dict.fromkeys(names)

@@ -1,31 +1,21 @@
 """How a study's size and protocols differ from the paper's, in words."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import is_dataclass
+from typing import Any, get_args
 
+from wcst.auditing.predictions.wording import listed
 from wcst.config.architectures import BUILT_IN
-from wcst.config.schema import FURTHER, PROBES, Config
+from wcst.config.experiments import key_types
+from wcst.config.schema import Config
+from wcst.experiments.keys import InThePaper
+from wcst.experiments.registry import sections_read_by
+from wcst.figures.titles import counted
 
-# What the paper says or, where it is silent, its author's code does. These are not all wcst's defaults, and
-# they stay put when someone edits config.yaml. None is all pictures.
-PAPER: dict[str, dict[str, Any]] = {
-    "split": {"diagonal_size": 3500, "full_size": 3500, "train_share": 0.7},
-    "preference": {"epochs": 120, "batch_size": 500},
-    "solution": {"batch_size": 256},
-    "surface": {"points": 51, "span": 2.0, "pictures": None},
-    "curvature": {
-        "smallest": 1.0,
-        "largest": 300.0,
-        "radii": 50,
-        "pairs": 50,
-        "pictures": None,
-        "sample": None,
-    },
-    "basin": {"largest": 200.0, "radii": 30, "epochs": 50, "batch_size": 256, "on_entry": False},
-    "path": {"epochs": 300, "batch_size": 256, "points": 61, "plane_points": 21, "pictures": 3500},
-    "complexity": {"widths": [1, 2, 4, 8, 16], "epochs": 500, "batch_size": 256, "error": 0.01},
-}
+# What the paper says or, where it is silent, its author's code does. An experiment's own keys have their
+# values in its settings.py. These stay put when someone edits config.yaml.
+_SPLIT = {"diagonal_size": 3500, "full_size": 3500, "train_share": 0.7}
 _AUTHORS_STATISTICS = {"surface": "batch", "curvature": "frozen"}
 _CLASSES = {
     "color": ["red", "green", "blue"],
@@ -56,6 +46,9 @@ _TOPICS = {
 _OTHER = ("details", None)
 _TOPIC_OF = {key: topic for topic, keys in _TOPICS.items() for key in keys.split()}
 
+_Row = tuple[str, Any, Any]
+"""A key, its value here, and its value in the paper."""
+
 
 def differences(config: Config, datasets: Sequence[str], experiments: Sequence[str]) -> list[list[str]]:
     """Rows of (key, here, paper) for the settings that the named experiments depend on."""
@@ -63,67 +56,76 @@ def differences(config: Config, datasets: Sequence[str], experiments: Sequence[s
     return [[key, _shown(here), _shown(paper)] for key, here, paper in rows]
 
 
-def _differing(
-    config: Config, datasets: Sequence[str], experiments: Sequence[str]
-) -> list[tuple[str, Any, Any]]:
-    rows: list[tuple[str, Any, Any]] = []
-    for name in datasets:
-        dataset = config.datasets[name]
-        if dataset.source == "rendered":
-            rows.append((name, "rendered images", "the real ones"))
-        elif dataset.source != "download":
-            rows.append((name, "a local copy, perhaps a subset", "all of it"))
-        if dataset.folding != "phase":
-            rows.append((f"{name}.folding", dataset.folding, "phase"))
-        for cue, rule in dataset.rules(dataset.cue_names).items():
-            if (classes := rule["values"] or rule["edges"]) != _CLASSES.get(cue):
-                rows.append((f"{name}.{cue}", classes or "equal counts", _CLASSES.get(cue, "equal counts")))
-    if not experiments:
-        return rows
-    rows.append(("image_size", config.image_size, _SIDE))
-    sections, architectures = {"split": None}, dict[str, None]()
-    for experiment in experiments:
-        if experiment == "preference":
-            rows.append(("seeds", len(config.seeds), _SEEDS))
-            architectures |= dict.fromkeys(config.run.architectures)
-        if experiment in PROBES:
-            architectures[config.probes.architecture] = None
-        if experiment in FURTHER:
-            architectures[config.further.architecture] = None
-        sections |= dict.fromkeys(["preference" if experiment in FURTHER else experiment])
-        if experiment in PROBES and experiment != "complexity":
-            sections["solution"] = None
-        if experiment in _AUTHORS_STATISTICS:
-            key = f"probes.statistics in {experiment}"
-            rows.append((key, config.probes.statistics, _AUTHORS_STATISTICS[experiment]))
-    for name in architectures:
-        architecture = config.architectures[name]
-        paper = BUILT_IN[architecture.model]().model_dump() if architecture.model in BUILT_IN else {}
-        rows += [(f"{name}.{key}", architecture.options[key], value) for key, value in paper.items()]
-        if paper:
-            optimizer = _SGD if architecture.model == "vit" else _ADAM
-            rows += [(f"{name}.{key}", getattr(architecture, key), value) for key, value in optimizer.items()]
-        if "preference" in sections and architecture.preference_epochs:
-            rows.append((f"{name}.epochs", architecture.preference_epochs, PAPER["preference"]["epochs"]))
-    for name in datasets:
-        dataset = config.datasets[name]
-        rows.append((f"{name}.test_per_cell", dataset.test_per_cell, _TEST_PER_CELL.get(dataset.kind)))
-    for section in sections:
-        here = config.section(section) if section in PAPER else {}
-        rows += [(f"{section}.{key}", here[key], value) for key, value in PAPER.get(section, {}).items()]
+def _differing(config: Config, datasets: Sequence[str], experiments: Sequence[str]) -> list[_Row]:
+    rows = [row for name in datasets for row in _of_dataset(config, name)]
+    if experiments:
+        rows += _of_experiments(config, datasets, experiments)
     return [(key, here, paper) for key, here, paper in rows if here != paper]
 
 
-def scale_note(config: Config, datasets: Sequence[str], experiments: Sequence[str]) -> str:
-    """A figure's footnote. There is none for the user's own data, which the paper did not study.
+def _of_dataset(config: Config, name: str) -> Iterator[_Row]:
+    dataset = config.datasets[name]
+    if dataset.source == "rendered":
+        yield name, "rendered images", "the real ones"
+    elif dataset.source != "download":
+        yield name, "a local copy, perhaps a subset", "all of it"
+    yield f"{name}.folding", dataset.folding, "phase"
+    for cue, rule in dataset.rules(dataset.cue_names).items():
+        classes = rule["values"] or rule["edges"] or "equal counts"
+        yield f"{name}.{cue}", classes, _CLASSES.get(cue, "equal counts")
 
-    It sums the `differences` up, so that it stays a few lines of a column however many there are.
-    """
-    datasets = [name for name in datasets if config.datasets[name].kind != "table"]
+
+def _of_experiments(config: Config, datasets: Sequence[str], experiments: Sequence[str]) -> Iterator[_Row]:
+    sections = sections_read_by(experiments)
+    yield "image_size", config.image_size, _SIDE
+    if "preference" in experiments:
+        # More seeds than the paper's only narrow the intervals.
+        yield "seeds", min(len(config.seeds), _SEEDS), _SEEDS
+    for experiment, statistics in _AUTHORS_STATISTICS.items():
+        if experiment in experiments:
+            yield f"probes.statistics in {experiment}", config.probes.statistics, statistics
+
+    architectures = list(config.run.architectures) if "preference" in experiments else []
+    for section in ("probes", "further"):
+        if section in sections:
+            architectures.append(getattr(config, section).architecture)
+    for name in dict.fromkeys(architectures):
+        yield from _of_architecture(config, name, "preference" in sections)
+
+    for name in datasets:
+        dataset = config.datasets[name]
+        yield f"{name}.test_per_cell", dataset.test_per_cell, _TEST_PER_CELL.get(dataset.kind)
+    for section in ("split", *sections):
+        for key, value in _in_the_paper(config, section).items():
+            yield f"{section}.{key}", getattr(getattr(config, section), key), value
+
+
+def _of_architecture(config: Config, name: str, trains_as_preference: bool) -> Iterator[_Row]:
+    architecture = config.architectures[name]
+    if architecture.model in BUILT_IN:
+        for key, value in BUILT_IN[architecture.model]().model_dump().items():
+            yield f"{name}.{key}", architecture.options[key], value
+        for key, value in (_SGD if architecture.model == "vit" else _ADAM).items():
+            yield f"{name}.{key}", getattr(architecture, key), value
+    if trains_as_preference and architecture.preference_epochs:
+        yield f"{name}.epochs", architecture.preference_epochs, _in_the_paper(config, "preference")["epochs"]
+
+
+def _in_the_paper(config: Config, section: str) -> dict[str, Any]:
+    if section == "split":
+        return _SPLIT
+    settings = getattr(config, section, None)
+    kinds = key_types(type(settings)) if is_dataclass(settings) else {}
+    notes = ((key, note) for key, kind in kinds.items() for note in get_args(kind))
+    return {key: note.value for key, note in notes if isinstance(note, InThePaper)}
+
+
+def summed_up(config: Config, datasets: Sequence[str], experiments: Sequence[str]) -> list[str]:
+    """The `differences` in a few phrases, which fit under a figure however many there are."""
     sources: dict[str, list[str]] = {}
     ways: dict[str, set[str]] = {}
     counts = []
-    for key, here, paper in _differing(config, datasets, experiments) if datasets else []:
+    for key, here, paper in _differing(config, datasets, experiments):
         if key in datasets:
             how = "rendered" if config.datasets[key].source == "rendered" else "a local copy of"
             sources.setdefault(how, []).append(config.datasets[key].title or key)
@@ -136,25 +138,30 @@ def scale_note(config: Config, datasets: Sequence[str], experiments: Sequence[st
                 "frozen BatchNorm statistics" if here == "frozen" else "BatchNorm statistics by batch"
             )
         elif key == "seeds":
-            counts.append(f"{here} seed{'s' * (here > 1)}, not {paper}")
+            counts.append(f"{counted(here, 'seed')}, not {paper}")
         else:
             topic, words = _TOPIC_OF.get(key.rpartition(".")[2], _OTHER)
-            ways.setdefault(topic, set()).add(words[_amount(here) > _amount(paper)] if words else "other")
+            way = "other"
+            if words:
+                less, more = words
+                way = more if _amount(here) > _amount(paper) else less
+            ways.setdefault(topic, set()).add(way)
     topics: dict[str, list[str]] = {way: [] for way in (*_SIZE, *_NUMBER, "other")}
     for topic, _ in (*_TOPICS, _OTHER):
         if found := ways.get(topic):
             topics[found.pop() if len(found) == 1 else "other"].append(topic)
-    parts = [*_grouped(sources), *counts, *_grouped(topics)]
-    return f"Unlike the paper: {'; '.join(parts)}." if parts else ""
+    return [*_grouped(sources), *counts, *_grouped(topics)]
 
 
 def _amount(value: Any) -> float:
-    return math.inf if value is None else sum(value) if isinstance(value, list) else value
+    if value is None:
+        return math.inf
+    return sum(value) if isinstance(value, list) else value
 
 
 def _grouped(names: dict[str, list[str]]) -> list[str]:
-    lists = {words: " and ".join(filter(None, [", ".join(of[:-1]), *of[-1:]])) for words, of in names.items()}
-    return [f"{words} {listed}" for words, listed in lists.items() if listed]
+    """As in "fewer epochs and test pictures", for each word that has any names."""
+    return [f"{word} {listed(named, most=len(named))}" for word, named in names.items() if named]
 
 
 def _shown(value: Any) -> str:
@@ -162,4 +169,6 @@ def _shown(value: Any) -> str:
         return ",".join(map(str, value))
     if isinstance(value, bool):
         return str(value).lower()
-    return "all" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+    if isinstance(value, float):
+        return f"{value:g}"
+    return "all" if value is None else str(value)

@@ -1,4 +1,4 @@
-"""Records of formats 1 and 2 name each figure's module as it was then called."""
+"""Where each figure's module is now, by the name that records of formats 1 and 2 have for it."""
 
 FIGURE_MODULES = {
     "wcst.figures.balance": "wcst.experiments.balance.figure",

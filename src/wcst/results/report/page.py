@@ -15,7 +15,6 @@ from wcst.experiments.points import in_words, swept_keys, value_in_words
 from wcst.figures.page import download, fill, picture
 from wcst.results.claims.criteria import NOT_RUN
 from wcst.results.report.answer import answer
-from wcst.results.report.captions import ORDER, caption, family
 from wcst.results.report.cells import Run
 
 _FOR_THE_ANSWER = (
@@ -28,7 +27,6 @@ _FOR_THE_ANSWER = (
     "splits",
 )
 _MOST_SKIPPED_ROWS = 200
-_ORDER = (ORDER[0], "predictivity", *ORDER[1:])
 
 
 def render_report(
@@ -37,13 +35,9 @@ def render_report(
     report: dict[str, Any],
     datasets: list[dict[str, Any]],
     differences: list[list[str]] | None,
-    captions: dict[str, list[str]],
     runs: list[Run],
 ) -> str:
-    """`results` are the tables and figures. `differences` is None where all the data is the user's own.
-
-    `captions` has the title and text of each figure whose rule gives its own.
-    """
+    """`results` are the tables and figures, in order. `differences` is None for a user's own data."""
     root = locate(results[0]).root
     paths = [path.absolute().relative_to(root).as_posix() for path in results]
     records = {path: record for path in paths if (record := read_record(root / path))}
@@ -51,10 +45,7 @@ def render_report(
     def table(stem: str) -> pd.DataFrame | None:
         return read_csv(root / f"tables/{stem}.csv") if f"tables/{stem}.csv" in records else None
 
-    drawn = sorted(
-        (r for path, r in records.items() if path.endswith(".png") and "style" in r["settings"]),
-        key=lambda r: (*_ORDER, family(r["job"])).index(family(r["job"])),
-    )
+    drawn = [record for path, record in records.items() if path.endswith(".png")]
     shown = [record for record in drawn if report["faces"] or not record["faces"]]
     tables = {stem: found for stem in _FOR_THE_ANSWER if (found := table(stem)) is not None}
     skipped = table("skipped")
@@ -67,7 +58,7 @@ def render_report(
         "name": name,
         "answers": [answer(dataset, tables, runs) for dataset in datasets],
         "claims": _claims(table("claims"), table("claims_cases")),
-        "figures": [_figure(root, record, records, captions) for record in shown],
+        "figures": [_figure(root, record, records) for record in shown],
         "hidden": [record["path"] for record in drawn if record not in shown],
         "solutions": table("solutions_summary"),
         "parameter_space": table("parameter_space"),
@@ -117,22 +108,20 @@ def _swept(preference: pd.DataFrame) -> list[str]:
     return [f"{key} = {', '.join(each)}" for key, each in values.items()]
 
 
-def _figure(
-    root: Path, record: Record, records: dict[str, Record], captions: dict[str, list[str]]
-) -> dict[str, Any]:
-    name = record["job"]
-    summary = f"tables/{name.removesuffix('_without_dominant').removesuffix('_factors')}_summary.csv"
-    sources = [used["path"] for used in record["inputs"]]
-    files = dict.fromkeys([*sources, *[summary] * (summary in records)])
-    title, text = captions.get(name) or caption(name)
+def _figure(root: Path, record: Record, records: dict[str, Record]) -> dict[str, Any]:
+    name = Path(record["path"]).stem
+    tables = [used["path"] for used in record["inputs"]]
+    own_summary = f"tables/{name}_summary.csv"
+    # An experiment's further figures, such as balance_factors, offer its summary too.
+    for summary in (own_summary, f"tables/{name.partition('_')[0]}_summary.csv"):
+        if summary in records and summary not in tables:
+            tables.append(summary)
     return {
         "name": name,
-        "title": title,
-        "text": text,
+        "title": record["settings"].get("title") or name,
+        "text": record["settings"].get("caption", ""),
         **picture(root / record["path"]),
-        "summary": read_csv(root / summary)
-        if summary == f"tables/{name}_summary.csv" and summary in records
-        else None,
-        "downloads": {Path(path).name: download(root / path) for path in files},
+        "summary": read_csv(root / own_summary) if own_summary in records else None,
+        "downloads": {Path(path).name: download(root / path) for path in tables},
         "provenance": why.as_text(record, chain(root, [record["path"]])),
     }

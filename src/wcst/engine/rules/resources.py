@@ -1,0 +1,94 @@
+"""What a job asks a scheduler for: time, memory and a GPU."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from wcst.config.schema import Config
+from wcst.engine.estimate.resources import at_once_in_a_group, gpu_percent, megabytes, minutes
+from wcst.engine.rules.wildcards import Wildcards, seed_of, subject_of
+from wcst.experiments.workload import Sizes, Workload
+
+Resources = dict[str, Any]
+
+
+def without_model(study: Config) -> Resources:
+    cluster = study.cluster
+    return _given(
+        {
+            "mem_mb": lambda wildcards, attempt: megabytes(study, attempt),
+            "runtime": minutes(study),
+            "slurm_account": cluster.account,
+            "slurm_partition": cluster.cpu_partition or cluster.partition,
+            "constraint": None if cluster.cpu_partition else cluster.constraint,
+            "qos": cluster.qos,
+        }
+    )
+
+
+def with_model(study: Config, section: str, workload: Callable[[Any, Sizes], Workload]) -> Resources:
+    """For an experiment's rule. `workload` takes that section of the config, and the job's sizes."""
+
+    def workload_of(wildcards: Wildcards) -> Workload:
+        subject = subject_of(study, wildcards)
+        sizes = replace(subject.sizes, repeat=seed_of(wildcards))
+        found = workload(subject.study.settings_of(section), sizes)
+        return found if found.held else replace(found, held=sizes.diagonal + sizes.full + sizes.test)
+
+    return for_workload(study, workload_of)
+
+
+def for_workload(study: Config, workload_of: Callable[[Wildcards], Workload]) -> Resources:
+    """For any rule that runs a model."""
+
+    def expected(wildcards: Wildcards) -> int:
+        work = workload_of(wildcards)
+        return round(work.trained if work.expected is None else work.expected)
+
+    def runtime(wildcards: Wildcards) -> int:
+        work = workload_of(wildcards)
+        return minutes(study, round(work.trained), round(work.scored))
+
+    def memory(wildcards: Wildcards, attempt: int) -> int:
+        work = workload_of(wildcards)
+        return megabytes(study, attempt, work.held or 1, work.batch_size)
+
+    def share_of_the_gpu(wildcards: Wildcards, attempt: int) -> int:
+        work = workload_of(wildcards)
+        return gpu_percent(study, attempt, work.held or 1, work.batch_size)
+
+    asked = {
+        "trained": lambda wildcards: round(workload_of(wildcards).trained),
+        "trained_expected": expected,
+        "scored": lambda wildcards: round(workload_of(wildcards).scored),
+        "mem_mb": memory,
+        "runtime": runtime,
+        # A group runs as many jobs at once as it has turns, and as fit into its GPU's memory.
+        "gpu_turn": 1,
+        "gpu_percent": share_of_the_gpu if study.cluster.gpus else None,
+        "gpu_processes": int(study.compute.device != "cpu"),
+    }
+    return _given(_where_models_run(study) | asked)
+
+
+def for_the_doctor(study: Config) -> Resources:
+    """One job where the study's models would run, with room for as many as share a GPU."""
+    memory = at_once_in_a_group(study) * megabytes(study, 1, pictures=1, batch=32)
+    return _given(_where_models_run(study) | {"runtime": minutes(study), "mem_mb": memory})
+
+
+def _where_models_run(study: Config) -> Resources:
+    cluster = study.cluster
+    asks_by_count = cluster.gpus and not re.search(r"\bgpu\b", cluster.gres or "")
+    return without_model(study) | {
+        "slurm_partition": cluster.partition or (None if cluster.gpus else cluster.cpu_partition),
+        "constraint": cluster.constraint,
+        "gres": cluster.gres,
+        "gpu": cluster.gpus if asks_by_count else None,
+        "gpu_model": cluster.gpu_type if asks_by_count else None,
+    }
+
+
+def _given(resources: Resources) -> Resources:
+    return {name: value for name, value in resources.items() if value}

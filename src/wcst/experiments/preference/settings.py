@@ -1,0 +1,28 @@
+"""The keys under `preference`. config.yaml has their defaults, and says what they mean."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+from wcst.experiments.keys import (
+    Count,
+    Epochs,
+    InThePaper,
+    Points,
+    Several,
+)
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """All that an experiment reads which trains as the preference test does."""
+
+    epochs: Annotated[Epochs, InThePaper(120)]
+    batch_size: Annotated[Several, InThePaper(500)]
+
+
+@dataclass(frozen=True)
+class Settings(Schedule):
+    also_reads: ClassVar = ()
+
+    curve_points: Points
+    curve_pictures: Count | None

@@ -1,0 +1,43 @@
+"""How much work a job is, in pictures. Its time limit, its memory and `wcst estimate` follow from that."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """What the config tells of a job before it runs. A part of a split has at most this many pictures."""
+
+    diagonal: int
+    full: int
+    test: int
+    solutions_full: int
+    """The `full` part that solutions train on is larger."""
+    preference_epochs: int
+    preference_batch_size: int
+    repeat: int = 0
+
+    @property
+    def solutions_training(self) -> int:
+        return self.diagonal + self.solutions_full
+
+    @property
+    def solutions_split(self) -> int:
+        return self.solutions_training + self.test
+
+
+@dataclass(frozen=True)
+class Workload:
+    trained: float = 0
+    """The most pictures that it can train on, each counted once an epoch."""
+    expected: float | None = None
+    """How many it usually trains on, if that is fewer."""
+    scored: float = 0
+    """The pictures that it runs a model on without training."""
+    batch_size: int = 0
+    held: int | None = None
+    """The pictures in its memory, unless those are the three parts of an ordinary split."""
+
+
+def at_most(limit: int | None, pictures: int) -> int:
+    """For the keys whose null takes all pictures."""
+    return pictures if limit is None else min(limit, pictures)

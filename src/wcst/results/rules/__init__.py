@@ -1,0 +1,1 @@
+"""What the rules that make tables, figures and the report import."""
