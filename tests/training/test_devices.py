@@ -15,6 +15,7 @@ from wcst.networks.training.arithmetic import arithmetic
 from wcst.networks.training.checkpoint import Checkpoint
 from wcst.networks.training.device import cards_to_use, choose_device, find_device
 from wcst.networks.training.inference import outputs, recompute_statistics
+from wcst.networks.training.optimizers import make_optimizer
 from wcst.networks.training.pictures import on_device
 
 SMALL = {
@@ -200,7 +201,7 @@ def test_with_fake_cuda_tensors_nothing_is_left_on_the_cpu(name, monkeypatch):
         model.load_state_dict(state, assign=True)
         pictures = on_device(data, cuda)
         run = loop._Run(model, pictures, STRICT, 0, Checkpoint())
-        run.learn(run.gradients(run.batches(0)[0]))
+        run.take_step(run.batches(0)[0], run.gradients)
         recompute_statistics(model, pictures)
         moved = vector_of(model) + filter_direction(model, 0) + unit_direction(vector_of(model), 0)
         load_vector(list(model.parameters()), moved)
@@ -214,7 +215,7 @@ def test_with_fake_cuda_tensors_nothing_is_left_on_the_cpu(name, monkeypatch):
 def test_an_optimiser_steps_whatever_the_parameters_type(optimizer, dtype):
     weights = torch.nn.Parameter(torch.zeros(2, dtype=dtype))
     weights.grad = torch.ones_like(weights)
-    loop.make_optimizer([weights], wcst.TrainSettings(optimizer=optimizer, learning_rate=0.5)).step()
+    make_optimizer([weights], wcst.TrainSettings(optimizer=optimizer, learning_rate=0.5)).step()
     assert weights.real.tolist() == pytest.approx([-0.5, -0.5], rel=0.01)
 
 

@@ -57,7 +57,8 @@ def _measure(
     from wcst.networks.training.device import choose_device
     from wcst.networks.training.graphs import use_graphs
     from wcst.networks.training.inference import outputs
-    from wcst.networks.training.loop import make_optimizer, train
+    from wcst.networks.training.loop import train
+    from wcst.networks.training.optimizers import make_optimizer
     from wcst.networks.training.pictures import Pictures
     from wcst.networks.training.settings import TrainSettings
 

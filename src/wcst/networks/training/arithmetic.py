@@ -22,7 +22,7 @@ def resolve_precision(precision: str, device: torch.device) -> str:
 
 @contextmanager
 def arithmetic(*, tf32: bool = False, deterministic: bool = True) -> Iterator[None]:
-    """TF32 is too coarse for small differences between losses.
+    """Allow or forbid TF32, which is too coarse for small differences between losses.
 
     torch has older flags and newer ones for it, and refuses to read the older once the two disagree. So
     both are set.
@@ -59,7 +59,7 @@ def _read(flag: Callable[[], Value], default: Value) -> Value:
 
 @contextmanager
 def deterministic_algorithms(on: bool, trial: Callable[[], object]) -> Iterator[None]:
-    """`trial` takes a gradient. If some operator of it has no deterministic kernel, that one is let be."""
+    """Use deterministic kernels, for every operator that has one. `trial` takes a gradient, to find out."""
     if not on or torch.are_deterministic_algorithms_enabled():
         yield
         return

@@ -16,7 +16,7 @@ from wcst.files import atomic
 from wcst.networks.training.weights import portable
 from wcst.progress import Progress
 
-FORMAT = 1
+FORMAT = 2
 _MOST_UNREAD = 64
 Item = TypeVar("Item")
 State = tuple[dict[str, Tensor], dict[str, Any]]
@@ -76,11 +76,13 @@ class Checkpoint:
         state, self._training = self._training, None
         return state
 
-    def save_if_due(self, training: Callable[[], State] | None = None) -> None:
+    def save_if_due(self, training: Callable[[], State | None] | None = None) -> None:
+        """`training` gives the state of the run that is under way, or None if that has to start afresh."""
         stopping = self._stopping()
         if self._path and (stopping or time.monotonic() - self._saved_at >= self._seconds):
             self._read()
-            tensors, notes = training() if training else ({}, None)
+            state = training() if training else None
+            tensors, notes = state or ({}, None)
             header = {"format": FORMAT, "key": self._key, "done": self._done, "training": notes}
             content = json.dumps(header).encode() + b"\n" + safetensors.torch.save(portable(tensors))
             with atomic(self._path) as temporary:

@@ -1,5 +1,6 @@
 """Running a model without training it."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, partial
@@ -102,14 +103,14 @@ def batch_norms(model: nn.Module) -> list[Any]:
 
 
 def shuffled(pictures: Pictures) -> Tensor:
-    """Parts are sorted by cell, and a batch's variance is right only if it mixes them."""
+    """The rows in a fixed random order. Parts are sorted by cell, and BatchNorm needs them mixed."""
     return _permutation(len(pictures), pictures.labels.device)
 
 
 @cache
 @torch.inference_mode(False)
 def _permutation(count: int, device: torch.device) -> Tensor:
-    """Kept for good: a copy to a GPU waits for it, and a CUDA graph may go on reading this one."""
+    """Cached, since copying to a GPU makes the host wait, and a CUDA graph may go on reading the tensor."""
     return torch.randperm(count, generator=torch.Generator().manual_seed(0)).to(device)
 
 
@@ -123,7 +124,7 @@ def recompute_statistics(
     if not all(isinstance(layer, _BatchNorm) for layer in layers):
         raise InputError("A scripted BatchNorm's statistics cannot be recomputed. Give the model unscripted.")
     pictures = on_device(data, device_of(model))
-    batches = shuffled(pictures).tensor_split(-(-len(pictures) // STATISTICS_BATCH))
+    batches = shuffled(pictures).tensor_split(math.ceil(len(pictures) / STATISTICS_BATCH))
     momenta = [layer.momentum for layer in layers]
     with evaluating(model, bfloat16):
         for layer in layers:

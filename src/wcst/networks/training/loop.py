@@ -1,6 +1,8 @@
 """The one training loop: preference runs, solutions, basins, curves and complexity all use it."""
 
+import logging
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -24,8 +26,22 @@ from wcst.networks.training.inference import (
     recompute_statistics,
     shuffled,
 )
+from wcst.networks.training.optimizers import (
+    CannotBeSaved,
+    make_optimizer,
+    restore_state,
+    saved_state,
+    step_with_closure,
+)
 from wcst.networks.training.pictures import Data, Pictures, check_labels, on_device
 from wcst.networks.training.settings import TrainSettings
+from wcst.networks.training.users_functions import (
+    UsersFunction,
+    augmented,
+    keeping_global_generators,
+    seed_global_generators,
+    users_loss,
+)
 from wcst.progress import Progress
 
 # The error seen while training overstates the one in eval mode, so look well before it gets there.
@@ -57,17 +73,22 @@ def train(
     loss: BatchLoss | None = None,
     checkpoint: Checkpoint | None = None,
 ) -> History:
-    """Train `model` in place on mean cross-entropy, and leave it in eval mode with fresh statistics.
+    """Train `model` in place, and leave it in eval mode with fresh statistics.
 
     `data` is a part of a split or a pair of tensors. `seed` sets the order of the batches.
     `watch(epochs_done)` is called before training and after each epoch.
+    The loss is mean cross-entropy, unless the settings or `loss(logits, labels, rows)` give another.
     A part of the model whose parameters are all frozen keeps its BatchNorm statistics too.
     """
-    settings, device = settings or TrainSettings(), choose_device(device)
+    settings = settings or TrainSettings()
+    device = choose_device(device)
+    if loss and settings.loss:
+        raise InputError("There is a loss in the settings, and one as an argument. Leave one out.")
     strict = settings.precision == "float32"
     pictures = on_device(data, device)
     with (
         torch.random.fork_rng(devices=[device] if device.type == "cuda" else []),
+        keeping_global_generators() if settings.runs_users_code else nullcontext(),
         arithmetic(tf32=not strict, deterministic=strict),
         torch.inference_mode(False),
         torch.enable_grad(),
@@ -75,14 +96,15 @@ def train(
         torch.manual_seed(seed)
         with evaluating(model.to(device)):
             logits = forward(model, pictures, slice(2))
-        if loss is None:
+        if loss is None and settings.loss is None:
             check_labels(logits, pictures.labels)
         with deterministic_algorithms(strict, lambda: _try_gradient(model, pictures)):
             torch.manual_seed(seed)
             run = _Run(_in_training(model), pictures, settings, seed, checkpoint or Checkpoint(), loss)
-            # The caller's own loss may keep state in Python, which a graph would freeze.
-            with nullcontext(run.gradients) if loss else replayed(run.gradients, model) as gradients:
-                run.finish(gradients, watch or (lambda epoch: None))
+            # The user's own functions may draw random numbers or count in Python, which a graph would freeze.
+            is_plain = loss is None and not settings.runs_users_code
+            with replayed(run.gradients, model) if is_plain else nullcontext(run.gradients) as gradients:
+                run.finish(gradients, watch)
     recompute_statistics(model.eval(), pictures)
     return run.history
 
@@ -103,13 +125,28 @@ def _in_training(model: nn.Module) -> nn.Module:
     return model
 
 
+def _lay_out_weights_plainly(model: nn.Module) -> torch.memory_format | None:
+    """Many optimisers, torch's L-BFGS among them, flatten a weight with `view`, which needs the plain layout.
+
+    Returns the layout that the batches must then have for the convolutions to be as fast as they were.
+    """
+    if all(parameter.is_contiguous() for parameter in model.parameters()):
+        return None
+    for parameter in model.parameters():
+        parameter.data = parameter.data.contiguous()
+    return torch.channels_last
+
+
 class _Gradients(NamedTuple):
     by_parameter: list[Tensor | None]
+    loss: Tensor
     totals: Tensor
     """The batch's summed loss, and its mistakes."""
 
 
 class _Run:
+    """A training that is under way. `history` has the epochs that are done, and `step` counts within one."""
+
     def __init__(
         self,
         model: nn.Module,
@@ -117,82 +154,139 @@ class _Run:
         settings: TrainSettings,
         seed: int,
         checkpoint: Checkpoint,
-        loss: BatchLoss | None = None,
+        batch_loss: BatchLoss | None = None,
     ) -> None:
-        self.loss = loss or (lambda logits, labels, _: nn.functional.cross_entropy(logits, labels))
-        self.model, self.pictures, self.settings, self.seed = model, pictures, settings, seed
-        self.checkpoint, self.device = checkpoint, pictures.labels.device
+        self.model = model
+        self.pictures = pictures
+        self.settings = settings
+        self.seed = seed
+        self.checkpoint = checkpoint
+        self.device = pictures.labels.device
+        self.bfloat16 = resolve_precision(settings.precision, self.device) == "bfloat16"
+
+        self.batch_loss = batch_loss
+        self.loss = None if settings.loss is None else UsersFunction("loss", settings.loss)
+        self.augment = None if settings.augment is None else UsersFunction("augment", settings.augment)
+        self.batch_layout = _lay_out_weights_plainly(model) if settings.has_own_optimizer else None
         self.parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
         self.optimizer = make_optimizer(self.parameters, settings)
-        self.bfloat16 = resolve_precision(settings.precision, self.device) == "bfloat16"
-        self.history, self.step = History(), 0
+        self.full_rates = [group.get("lr") for group in self.optimizer.param_groups]
+
+        self.history = History()
+        self.step = 0
+        self.steps_an_epoch = math.ceil(len(pictures) / settings.batch_size)
         # Each batch's summed loss and mistakes stay on the device, so that no step waits for it.
-        self.totals = torch.zeros(-(-len(pictures) // settings.batch_size), 2, device=self.device)
+        self.totals = torch.zeros(self.steps_an_epoch, 2, device=self.device)
+        self.prepared: Pictures | None = None
 
-    def finish(self, gradients: Callable[[Tensor], _Gradients], watch: Callable[[int], Any]) -> None:
-        def look() -> None:
-            if (seen := watch(len(self.history.losses))) is not None:
-                self.history.watched.append((len(self.history.losses), seen))
+    @property
+    def epoch(self) -> int:
+        return len(self.history.losses)
 
+    @property
+    def steps_done(self) -> int:
+        return self.epoch * self.steps_an_epoch + self.step
+
+    def finish(self, gradients: Callable[[Tensor], _Gradients], watch: Callable[[int], Any] | None) -> None:
+        """Train to the last epoch, or until the settings say to stop."""
         if state := self.checkpoint.take_training():
             self.restore(*state)
         else:
-            look()
+            self.look(watch)
+        check_every = self.settings.check_every
         progress = Progress("epochs", self.settings.epochs)
-        while (epoch := len(self.history.losses)) < self.settings.epochs:
-            batches = self.batches(epoch)
+        while self.epoch < self.settings.epochs:
+            batches = self.batches(self.epoch)
             while self.step < len(batches):
-                every = self.settings.check_every
-                if every and (epoch * len(batches) + self.step) % every == 0 and self.solved(self.glance()):
+                if check_every and self.steps_done % check_every == 0 and self.solved(self.glance()):
                     self.close_epoch(batches[: self.step])
                     return
-                for group in self.optimizer.param_groups:
-                    group["lr"] = self.settings.rate(epoch * len(batches) + self.step, len(batches))
-                self.learn(gradients(batches[self.step]))
+                self.take_step(batches[self.step], gradients)
                 self.step += 1
                 self.checkpoint.save_if_due(self.state)
             error = self.totals[:, 1].sum().item() / len(self.pictures)
             self.close_epoch(batches)
-            look()
-            progress.at(epoch + 1, f"(loss {self.history.losses[-1]:.3g})")
-            if not self.settings.check_every and self.solved(error):
+            self.look(watch)
+            progress.at(self.epoch, f"(loss {self.history.losses[-1]:.3g})")
+            if not check_every and self.solved(error):
                 return
             if self.settings.has_stalled(self.history.losses):
                 return
 
+    def batches(self, epoch: int) -> list[Tensor]:
+        order = np.random.default_rng([self.seed, epoch]).permutation(len(self.pictures))
+        # Batches of equal size: a last one of a few pictures would give BatchNorm a wild step.
+        return list(torch.from_numpy(order).to(self.device).tensor_split(self.steps_an_epoch))
+
+    def take_step(self, rows: Tensor, gradients: Callable[[Tensor], _Gradients]) -> None:
+        if self.settings.runs_users_code:
+            seed_global_generators(self.seed, self.steps_done)
+            self.prepare(rows)
+        self.set_rates()
+        found = gradients(rows)
+        # Each size of batch has a graph of its own, which writes its gradients to a place of its own.
+        for parameter, gradient in zip(self.parameters, found.by_parameter, strict=True):
+            parameter.grad = gradient
+        if self.settings.has_own_optimizer:
+            given = self.settings.optimizer
+            step_with_closure(
+                self.optimizer, self.parameters, found.loss, lambda: gradients(rows).loss, given
+            )
+        else:
+            self.optimizer.step()
+        self.totals[self.step] = found.totals
+
+    def prepare(self, rows: Tensor) -> None:
+        """Make the step's batch once, since an optimiser's closure must meet the same pictures each time."""
+        batch = self.pictures.batch(rows)
+        if self.augment:
+            batch = augmented(self.augment, batch)
+        if self.batch_layout and batch.ndim == 4:
+            batch = batch.contiguous(memory_format=self.batch_layout)
+        self.prepared = Pictures(batch, self.pictures.labels[rows], classes=self.pictures.classes)
+
+    def set_rates(self) -> None:
+        if self.settings.schedule == "constant" and not self.settings.warmup_epochs:
+            return  # The user's optimiser may be changing its rate by itself.
+        for group, full_rate in zip(self.optimizer.param_groups, self.full_rates, strict=True):
+            group["lr"] = self.settings.rate(self.steps_done, self.steps_an_epoch, full_rate)
+
+    def gradients(self, rows: Tensor) -> _Gradients:
+        labels = self.pictures.labels[rows]
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+            if self.prepared is None:
+                logits = forward(self.model, self.pictures, rows)
+            else:
+                logits = forward(self.model, self.prepared, slice(None))
+            if self.batch_loss:
+                loss = self.batch_loss(logits, labels, rows)
+            elif self.loss is None:
+                loss = nn.functional.cross_entropy(logits, labels)
+        if self.loss:
+            loss = users_loss(self.loss, logits, labels)
+        if not loss.requires_grad:
+            raise InputError("The model's outputs have no gradient. Take no_grad and detach out of forward.")
+        for parameter in self.parameters:
+            parameter.grad = None
+        loss.backward()
+        totals = torch.stack([loss.detach() * len(rows), (logits.argmax(1) != labels).sum()])
+        return _Gradients([parameter.grad for parameter in self.parameters], loss.detach(), totals)
+
     def close_epoch(self, batches: list[Tensor]) -> None:
-        sizes, losses = [len(rows) for rows in batches], self.totals[: len(batches), 0].tolist()
+        sizes = [len(rows) for rows in batches]
+        losses = self.totals[: len(batches), 0].tolist()
         if not math.isfinite(sum(losses)):
-            epoch = len(self.history.losses) + 1
-            raise DivergedError(f"The loss is NaN or infinite in epoch {epoch}. Lower learning_rate.")
+            rate = "your optimiser's rate" if self.settings.has_own_optimizer else "learning_rate"
+            raise DivergedError(f"The loss is NaN or infinite in epoch {self.epoch + 1}. Lower {rate}.")
         if batches:
             self.history.losses.append(sum(losses) / sum(sizes))
         self.history.steps += zip(sizes, losses, strict=True)
         self.step = 0
 
-    def batches(self, epoch: int) -> list[Tensor]:
-        order = np.random.default_rng([self.seed, epoch]).permutation(len(self.pictures))
-        # Batches of equal size: a last one of a few pictures would give BatchNorm a wild step.
-        return list(torch.from_numpy(order).to(self.device).tensor_split(len(self.totals)))
-
-    def gradients(self, rows: Tensor) -> _Gradients:
-        labels = self.pictures.labels[rows]
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
-            logits = forward(self.model, self.pictures, rows)
-            loss = self.loss(logits, labels, rows)
-        if not loss.requires_grad:
-            raise InputError("The model's outputs have no gradient. Take no_grad and detach out of forward.")
-        self.optimizer.zero_grad()
-        loss.backward()
-        totals = torch.stack([loss.detach() * len(rows), (logits.argmax(1) != labels).sum()])
-        return _Gradients([parameter.grad for parameter in self.parameters], totals)
-
-    def learn(self, gradients: _Gradients) -> None:
-        # Each size of batch has a graph of its own, which writes its gradients to a place of its own.
-        for parameter, gradient in zip(self.parameters, gradients.by_parameter, strict=True):
-            parameter.grad = gradient
-        self.optimizer.step()
-        self.totals[self.step] = gradients.totals
+    def look(self, watch: Callable[[int], Any] | None) -> None:
+        seen = watch(self.epoch) if watch else None
+        if seen is not None:
+            self.history.watched.append((self.epoch, seen))
 
     def glance(self) -> float:
         """The error on a few pictures, which spares most checks a pass over all."""
@@ -207,43 +301,35 @@ class _Run:
         recompute_statistics(self.model, self.pictures)
         return self.settings.solves(error_rate(self.model, self.pictures))
 
-    def state(self) -> State:
-        tensors = {f"model/{name}": value for name, value in self.model.state_dict().items()}
-        for index, parameter in enumerate(self.parameters):
-            moments = self.optimizer.state.get(parameter, {})
-            tensors |= {f"{index}/{name}": value for name, value in moments.items() if value is not None}
-        tensors |= {"run/totals": self.totals, "run/cpu": torch.get_rng_state()}
+    def state(self) -> State | None:
+        """All that a later process needs to go on from here to the same bytes, if that can be saved."""
+        try:
+            optimizer_notes, optimizer_tensors = saved_state(self.optimizer, self.parameters)
+        except CannotBeSaved as held:
+            logging.getLogger("wcst").warning(
+                f"the optimiser holds a {held}, which cannot be saved, so a stopped run will start afresh"
+            )
+            return None
+        run = {"totals": self.totals, "cpu": torch.get_rng_state()}
         if self.device.type == "cuda":
-            tensors["run/cuda"] = torch.cuda.get_rng_state(self.device)
-        return tensors, {"step": self.step, **vars(self.history)}
+            run["cuda"] = torch.cuda.get_rng_state(self.device)
+        groups = {"model": self.model.state_dict(), "optimizer": optimizer_tensors, "run": run}
+        tensors = {f"{group}/{name}": value for group, held in groups.items() for name, value in held.items()}
+        return tensors, {"step": self.step, "optimizer": optimizer_notes, **vars(self.history)}
 
     def restore(self, tensors: dict[str, Tensor], notes: dict[str, Any]) -> None:
-        groups: dict[str, dict[str, Tensor]] = {}
+        groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
         for path, value in tensors.items():
             group, _, name = path.partition("/")
-            groups.setdefault(group, {})[name] = value
+            groups[group][name] = value
         self.model.load_state_dict(groups["model"])
-        for index, parameter in enumerate(self.parameters):
-            for name, value in groups.get(str(index), {}).items():
-                # Fused optimisers walk memory in order, so a moment needs its parameter's layout.
-                like = value.to(self.device) if name == "step" else torch.empty_like(parameter).copy_(value)
-                self.optimizer.state[parameter][name] = like
+        restore_state(self.optimizer, self.parameters, notes["optimizer"], groups["optimizer"])
         self.totals.copy_(groups["run"]["totals"])
         torch.set_rng_state(groups["run"]["cpu"])
         if self.device.type == "cuda" and "cuda" in groups["run"]:
             torch.cuda.set_rng_state(groups["run"]["cuda"], self.device)
         self.step = notes["step"]
-        self.history = History(
-            notes["losses"], *([*map(tuple, notes[name])] for name in ("watched", "steps"))
-        )
-
-
-def make_optimizer(parameters: list[nn.Parameter], settings: TrainSettings) -> torch.optim.Optimizer:
-    rate, decay = settings.learning_rate, settings.weight_decay
-    # torch has fused kernels for real numbers on these devices. None leaves the choice to it.
-    has_kernel = all(p.device.type in ("cpu", "cuda") and p.is_floating_point() for p in parameters)
-    fused = True if has_kernel else None
-    if settings.optimizer == "sgd":
-        return torch.optim.SGD(parameters, rate, settings.momentum, weight_decay=decay, fused=fused)
-    adam = torch.optim.AdamW if settings.optimizer == "adamw" else torch.optim.Adam
-    return adam(parameters, rate, weight_decay=decay, fused=fused)
+        # JSON has turned the pairs into lists.
+        watched = [(epoch, seen) for epoch, seen in notes["watched"]]
+        steps = [(size, loss) for size, loss in notes["steps"]]
+        self.history = History(notes["losses"], watched, steps)

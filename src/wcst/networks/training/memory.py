@@ -19,7 +19,8 @@ def in_batches(count: int, size: int, work: Callable[[slice], Found]) -> Iterato
         try:
             found = work(slice(start, start + size))
         except torch.OutOfMemoryError:
-            if not (size := min(size, count - start) // 2):
+            size = min(size, count - start) // 2
+            if not size:
                 raise InputError(f"{GPU_IS_FULL} Not even one picture fits.") from None
         else:
             start += size
@@ -27,7 +28,7 @@ def in_batches(count: int, size: int, work: Callable[[slice], Found]) -> Iterato
 
 
 def undivided(rows: Tensor, work: Callable[[Tensor], Found]) -> Found:
-    """For a batch that BatchNorm must see whole. Only what gradients need can move to the host."""
+    """`work` on a batch that BatchNorm must see whole. If memory runs out, activations go to the host."""
     with suppress(torch.OutOfMemoryError):
         return work(rows)
     with suppress(torch.OutOfMemoryError), torch.autograd.graph.save_on_cpu():

@@ -31,12 +31,13 @@ class Pictures:
         return batch.to(dtype) if dtype and batch.is_floating_point() else batch
 
     def at_once(self, with_gradients: bool = False) -> int:
-        """A batch that stays in a CPU's cache, or takes a few GB of a GPU: 1,024 at 64×64, or 256.
+        """The size of a batch that stays in a CPU's cache, or takes a few GB of a GPU.
 
         It does not follow the free memory, so that neither does the rounding of a result.
         """
-        pixels = 1 << (16 if self.labels.device.type == "cpu" else 20 if with_gradients else 22)
-        return max(16, 3 * pixels // self.batch(slice(1)).numel())
+        on_a_gpu = 256 if with_gradients else 1024
+        pictures_of_64_pixels = 16 if self.labels.device.type == "cpu" else on_a_gpu
+        return max(16, pictures_of_64_pixels * 3 * 64 * 64 // self.batch(slice(1)).numel())
 
 
 Data = Part | Pictures | tuple[Tensor, Tensor]

@@ -1,14 +1,18 @@
 """How a model is trained."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
+from wcst.data.users_code import is_reference
 from wcst.errors import InputError
 
 Optimizer = Literal["adam", "adamw", "sgd"]
 Precision = Literal["auto", "bfloat16", "float32"]
 RateSchedule = Literal["constant", "linear", "cosine", "step"]
+Function = Callable[..., Any] | str
+"""The user's own function, or its name as `module:function`."""
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,8 @@ class TrainSettings:
 
     epochs: int = 120
     batch_size: int = 500
-    optimizer: Optimizer = "adam"
+    optimizer: Optimizer | Function = "adam"
+    """The user's own `optimizer(parameters)` sets its own rate and decay, and its `step` gets a closure."""
     learning_rate: float = 1e-3
     momentum: float = 0.0
     weight_decay: float = 0.0
@@ -36,17 +41,37 @@ class TrainSettings:
     """With the `step` schedule, the rate is multiplied by `step_factor` after every `step_epochs`."""
     patience: int | None = None
     """Give up once so many epochs have not brought the loss 1% under its lowest before them."""
+    augment: Function | None = None
+    """`augment(batch)` changes the N×3×H×W tensor of each training step. Nothing is scored on its result."""
+    loss: Function | None = None
+    """`loss(logits, labels)` takes the place of mean cross-entropy."""
 
     def __post_init__(self) -> None:
-        for name, known in (("optimizer", Optimizer), ("schedule", RateSchedule)):
-            if getattr(self, name) not in get_args(known):
-                raise InputError(f"{name} must be one of {get_args(known)}, not {getattr(self, name)!r}.")
+        if self.schedule not in get_args(RateSchedule):
+            raise InputError(f"schedule must be one of {get_args(RateSchedule)}, not {self.schedule!r}.")
+        if self.has_own_optimizer and not _is_function(self.optimizer):
+            raise InputError(
+                f"optimizer must be one of {get_args(Optimizer)} or a function, not {self.optimizer!r}."
+            )
+        for name, given in (("augment", self.augment), ("loss", self.loss)):
+            if given is not None and not _is_function(given):
+                raise InputError(f"{name} must be a function or module:function, not {given!r}.")
 
-    def rate(self, step: int, steps_an_epoch: int) -> float:
-        """The learning rate of a step, counted from 0."""
+    @property
+    def has_own_optimizer(self) -> bool:
+        return self.optimizer not in get_args(Optimizer)
+
+    @property
+    def runs_users_code(self) -> bool:
+        return self.has_own_optimizer or self.augment is not None or self.loss is not None
+
+    def rate(self, step: int, steps_an_epoch: int, full_rate: float | None = None) -> float:
+        """The learning rate of a step, counted from 0. `full_rate` takes the place of `learning_rate`."""
+        if full_rate is None:
+            full_rate = self.learning_rate
         warmup = round(self.warmup_epochs * steps_an_epoch)
         if step < warmup:
-            return self.learning_rate * (step + 1) / warmup
+            return full_rate * (step + 1) / warmup
         done = (step - warmup) / (self.epochs * steps_an_epoch - warmup)
         shares = {
             "constant": 1,
@@ -54,7 +79,7 @@ class TrainSettings:
             "cosine": (1 + math.cos(math.pi * done)) / 2,
             "step": self.step_factor ** (step // (self.step_epochs * steps_an_epoch)),
         }
-        return self.learning_rate * shares[self.schedule]
+        return full_rate * shares[self.schedule]
 
     def has_stalled(self, losses: list[float]) -> bool:
         if not self.patience or len(losses) <= self.patience:
@@ -63,3 +88,7 @@ class TrainSettings:
 
     def solves(self, error: float) -> bool:
         return self.stop_below_error is not None and error < self.stop_below_error
+
+
+def _is_function(given: object) -> bool:
+    return callable(given) or is_reference(given)
