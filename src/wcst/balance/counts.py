@@ -103,10 +103,15 @@ def _cells(first: Levels, second: Levels) -> tuple[np.ndarray, np.ndarray]:
 
 def expected_mi(first: Margin, second: Margin) -> float:
     """The mean mutual information of tables with these margins, in which each cell is hypergeometric."""
-    (a, a_times), (b, b_times), rows = first.sizes, second.sizes, first.rows
-    if a[-1] == rows or b[-1] == rows:
+    rows = first.rows
+    first_sizes, first_times = first.sizes
+    second_sizes, second_times = second.sizes
+    if first_sizes[-1] == rows or second_sizes[-1] == rows:
         return 0.0
-    a, b, times = np.repeat(a, len(b)), np.tile(b, len(a)), np.outer(a_times, b_times).ravel()
+    # Each kind of cell: the totals a and b of its row and column, and how many such cells the table has.
+    a = np.repeat(first_sizes, len(second_sizes))
+    b = np.tile(second_sizes, len(first_sizes))
+    times = np.outer(first_times, second_times).ravel()
     large = a * b > _LARGE_CELL * rows
     total = times[large] @ _by_moments(a[large], b[large], rows)
     small = np.flatnonzero(~large)
@@ -117,7 +122,7 @@ def expected_mi(first: Margin, second: Margin) -> float:
 
 
 def _by_moments(a: np.ndarray, b: np.ndarray, rows: int) -> np.ndarray:
-    """E[n ln(n / mean)] by Taylor's series about the mean."""
+    """E[n ln(n / mean)] for the count n of a cell with the totals a and b, by Taylor's series."""
     mean = a * b / rows
     variance = mean * (1 - a / rows) * (rows - b) / (rows - 1)
     third = variance * (rows - 2 * a) * (rows - 2 * b) / (rows * max(rows - 2, 1))
@@ -125,7 +130,7 @@ def _by_moments(a: np.ndarray, b: np.ndarray, rows: int) -> np.ndarray:
 
 
 def _by_summing(a: np.ndarray, b: np.ndarray, rows: int) -> np.ndarray:
-    """E[n ln(n / mean)] over every count n that is not vanishingly rare."""
+    """E[n ln(n / mean)] for the count n of a cell with the totals a and b, summed over every likely n."""
     mean = a * b / rows
     reach = 7 * np.sqrt(mean) + 7
     low = np.maximum(np.maximum(a + b - rows, 0), (mean - reach).astype(np.int64))

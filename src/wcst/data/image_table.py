@@ -4,7 +4,7 @@ import os
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import pandas as pd
@@ -75,7 +75,9 @@ class _Listing:
                 raise InputError(f"{folder} holds over {MAX_FILES:,} files. Give the images' own folder.")
             parts = _fold(file).split("/")
             self.folders.update(parts[:-1])
-            for start in range(len(parts) if self.is_image(file) else 0):
+            if not self.is_image(file):
+                continue
+            for start in range(len(parts)):
                 ending = "/".join(parts[start:])
                 self.endings[ending].append(file)
                 if "." in parts[-1]:
@@ -114,17 +116,25 @@ class _Listing:
             files = [rest] if rest in self.files else self.endings.get(_fold(rest), [])
             whole = [file for file in files if file.count("/") == rest.count("/")]
             # A name may have too many folders or too few. With both, it names another file.
-            if files := whole if whole or start else files:
+            if whole or start:
+                files = whole
+            if files:
                 return (_fold("/".join(parts[:start])), files[0]) if len(files) == 1 else None
         return None
 
     def _doubtful(self, matches: list[tuple[str, str]]) -> set[str]:
         """Dropped folders that told files apart: test/1.png is not the 1.png of the folder train."""
-        own = {_fold(self.folder.resolve().name), _fold(self.folder.name)}
-        dropped = {prefix: prefix.rpartition("/") for prefix, _ in matches if prefix}
-        homes = {parent for parent, _, last in dropped.values() if last in own}
-        foreign = {prefix for prefix, (_, _, last) in dropped.items() if last not in own}
-        doubtful = {p for p in foreign if dropped[p][0] in homes or dropped[p][2] in self.folders}
+        own_names = {_fold(self.folder.resolve().name), _fold(self.folder.name)}
+        dropped = {prefix: PurePosixPath(prefix) for prefix, _ in matches if prefix}
+        own_parents = {path.parent for path in dropped.values() if path.name in own_names}
+        foreign = {prefix for prefix, path in dropped.items() if path.name not in own_names}
+        # A sibling of the images' folder, or a folder inside it, holds other files.
+        doubtful = {
+            prefix
+            for prefix in foreign
+            if dropped[prefix].parent in own_parents or dropped[prefix].name in self.folders
+        }
+        # So do two folders that lead to one file.
         claimed: dict[str, str] = {}
         for prefix, file in matches:
             if claimed.setdefault(file, prefix) != prefix:

@@ -99,7 +99,7 @@ def _pools(written: Written, name: str) -> pd.Series:
 
 
 def _within(file: Path, folder: Path) -> str | None:
-    """Only the folder's contents are hashed, so an image elsewhere could change unnoticed."""
+    """The file's path from the folder, or None if it is outside, where it could change unnoticed."""
     if not (relative := os.path.relpath(file, folder)).startswith(".." + os.sep):
         return Path(relative).as_posix()
     real, home = file.resolve(), folder.resolve()

@@ -90,7 +90,8 @@ def _is_split(column: pd.Series, notes: list[str]) -> bool:
         cells = column.dropna().unique()[: 10 * _MOST_PARTS]
     except TypeError:
         return False
-    parts, keys = {part_named(str(cell)) for cell in cells} - {None}, {_key(cell) for cell in cells}
+    parts = {part_named(str(cell)) for cell in cells} - {None}
+    keys = {_key(cell) for cell in cells}
     if not keys:
         return False
     if "".join(name) in _SURE_NAMES or ((called_so or has_word) and (parts or keys <= _NUMBERS.keys())):
@@ -113,7 +114,7 @@ def held_out(parts: pd.Series) -> pd.Series:
 
 
 def _meanings(name: str, keys: set[str], path: Path | str) -> dict[str, str]:
-    """In a column such as `is_train`, 1 is a yes, and taking it for validation would swap the parts."""
+    """The part that each cell stands for. In a column such as `is_train`, 1 is a yes, and not validation."""
     named = {_WORDS[word] for word in re.findall("|".join(sorted(_WORDS, reverse=True)), name.lower())}
     if not named or not keys <= _FLAGS.keys():
         return _WORDS | _NUMBERS
@@ -123,4 +124,5 @@ def _meanings(name: str, keys: set[str], path: Path | str) -> dict[str, str]:
             "Write train and test instead."
         )
     yes = named.pop()
-    return {key: yes if flag else TEST if yes == TRAIN else TRAIN for key, flag in _FLAGS.items()}
+    no = TEST if yes == TRAIN else TRAIN
+    return {key: yes if flag else no for key, flag in _FLAGS.items()}

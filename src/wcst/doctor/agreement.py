@@ -32,6 +32,8 @@ Answer = Callable[[torch.device, Precision, int], Any]
 
 
 class Examined:
+    """One of a study's models, whose answers on a device are held against the CPU's."""
+
     def __init__(self, name: str, model: dict[str, Any], device: torch.device) -> None:
         self.name, self.device, self._about = name, device, model
         self._precision = resolve_precision(model["precision"], device)
@@ -39,7 +41,8 @@ class Examined:
 
     def training(self) -> Iterator[Finding]:
         def steps(device: torch.device, precision: Precision, seed: int) -> np.ndarray:
-            start = vector_of(model := self._model())
+            model = self._model()
+            start = vector_of(model)
             train(model, self._part, replace(_STEPS, precision=precision), seed=seed, device=device)
             return (vector_of(model).cpu() - start).numpy()
 
@@ -89,7 +92,10 @@ class Examined:
     def _compared(
         self, what: str, answer: Answer, rough: bool = False, noisy: bool = False
     ) -> Iterator[Finding]:
-        """`rough` work runs in the study's precision too. `noisy` work may have dropout."""
+        """Whether the device's `answer` is the CPU's.
+
+        `rough` work runs in the study's precision too. `noisy` work may have dropout, and is allowed for it.
+        """
         precisions: list[Precision] = [] if self.device == _CPU else ["float32"]
         if rough and self._precision == "bfloat16":
             precisions.append("bfloat16")

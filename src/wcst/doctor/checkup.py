@@ -131,4 +131,5 @@ def _advice(plan: Plan, trial: Trial, on_cluster: bool) -> Iterator[Finding]:
     if trial.gpu_gb:
         settings |= {"gpu_memory_gb": math.floor(trial.gpu_gb), "jobs_per_gpu": trial.at_once}
     if settings:
-        yield Finding("note", "set", f"cluster: {{{', '.join(f'{k}: {v}' for k, v in settings.items())}}}")
+        pairs = ", ".join(f"{key}: {value}" for key, value in settings.items())
+        yield Finding("note", "set", f"cluster: {{{pairs}}}")

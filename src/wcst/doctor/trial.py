@@ -11,7 +11,8 @@ from wcst.doctor import speedups
 from wcst.doctor.finding import Finding
 from wcst.engine.estimate.speed import MOST_TIMED, Machine, Speed, measure
 
-_CONTEXT_GB, _SPARE = 1.0, 1.2
+_CONTEXT_GB = 1.0  # What CUDA itself takes in each process.
+_SPARE = 1.2  # Room for a step that needs more than the measured one.
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,8 @@ def _examine(plan: Plan, wanted: str) -> tuple[Trial, str | None]:
         return Trial([finding]), None
     findings = [finding]
     for name, model in plan.models.items():
-        findings += (examined := Examined(name, model, device)).training()
+        examined = Examined(name, model, device)
+        findings += examined.training()
         if name == plan.probed and findings[-1].grade == "ok":
             findings += examined.probes(plan.experiments, plan.statistics)
     if any(finding.grade == "FAILS" for finding in findings[1:]):

@@ -27,7 +27,10 @@ from wcst.figures.fonts import lettered
 from wcst.figures.style import Style
 from wcst.figures.titles import shortened
 
-_COLUMN, _EDGE, _GAP = 3.3, 0.04, 0.07  # Inches, as are all lengths here.
+# Inches, as are all lengths here.
+_COLUMN = 3.3  # Of a two-column paper.
+_EDGE = 0.04  # Around the figure.
+_GAP = 0.07  # Between its parts.
 _HINTED = 1.04  # How much larger text can come out where a notebook draws it, outside the style.
 
 
@@ -40,7 +43,9 @@ class _Names(FixedLocator):
 
 
 def name_ticks(axis: Axis, names: Sequence[object], start: float = 0, most: int = 28) -> None:
-    axis.set_major_locator(ticks := _Names([shortened(name, most) for name in names], start))
+    """A tick for each name, one apart from `start`. A name is cut to at `most` so many letters."""
+    ticks = _Names([shortened(name, most) for name in names], start)
+    axis.set_major_locator(ticks)
     axis.set_ticklabels(ticks.names, rotation=0)
     axis.set_tick_params(length=0)
     axis.set_label_text("")
@@ -50,18 +55,24 @@ class Sheet:
     """Lengths are given for a column in 8-point type. They grow with the type, and heights with the width."""
 
     def __init__(self, style: Style) -> None:
+        self.style = style
         # One inch high until it is finished, so that its own heights are inches.
-        self.style, self.figure = style, Figure((style.width, 1))
+        self.figure = Figure((style.width, 1))
         self.marks: dict[str, Artist] = {}
         """The legend at its foot."""
         self._steps: list[Callable[[], None]] = []
-        self._scale, self._room, self._top = style.font_size / 8, style.width - 2 * _EDGE, -_EDGE
+        """What places each part, in order. It runs at the end, when all labels are known."""
+        self._scale = style.font_size / 8
+        self._room = style.width - 2 * _EDGE
+        self._top = -_EDGE
+        """Where the next part begins, measured up from the figure's top edge."""
         corner = ScaledTranslation(0, 1, self.figure.transFigure)  # type: ignore[arg-type]
         self._from_top = self.figure.dpi_scale_trans + corner
 
     def heading(self, words: str) -> None:
         text = self.figure.text(0, 0, words, weight="bold", size=1.15 * self.style.font_size)
-        self._steps.append(partial(self._place_text, text, _GAP * bool(self._steps)))
+        space_above = _GAP if self._steps else 0
+        self._steps.append(partial(self._place_text, text, space_above))
 
     def text(self, words: str, color: str = "black") -> None:
         text = self.figure.text(0, 0, words, color=color, size=0.9 * self.style.font_size)
@@ -92,9 +103,10 @@ class Sheet:
         return self.figure.colorbar(colors, ax, orientation="horizontal", label=label, **look)
 
     def finished(self) -> Figure:
+        """Place every part, add the legend and the footnote, and make the figure as high as they need."""
         figure = self.figure
         self.legend(self.marks)
-        figure.supxlabel(self.style.note * self.style.footnote)
+        figure.supxlabel(self.style.shown_note)
         FigureCanvasAgg(figure)
         with lettered(figure):
             for step in self._steps:
@@ -122,7 +134,8 @@ class Sheet:
                 left, line, self._top = 0, 0, self._top - line - _GAP / 2
             entry.set_bbox_to_anchor((_EDGE + left, self._top), self._from_top)
             left, line = left + box.width + 1.2 * _GAP, max(line, box.height)
-        self._top -= line + _GAP * bool(entries)
+        if entries:
+            self._top -= line + _GAP
 
     def _place_panels(
         self, axes: list[Axes], least: np.ndarray, height: float, square: bool, widest: float = math.inf
@@ -179,7 +192,7 @@ def _inches(artist: Artist) -> Bbox:
 
 
 def _overhang(ax: Axes) -> np.ndarray:
-    """How far its labels reach to the left, down, right and up."""
+    """How far a panel's labels reach beyond it to the left, down, right and up."""
     outer: Any = ax.get_tightbbox(bbox_extra_artists=[], for_layout_only=True)
     return np.abs(outer.extents - ax.bbox.extents) / ax.figure.dpi
 
@@ -189,7 +202,9 @@ def _filled(text: str, letters: int) -> str:
     lines = [""]
     for word in re.split(r"(?<= )|(?<=\w[_.:-])(?=[^\W\d])", text):
         for start in range(0, len(word.rstrip()), letters):
-            piece = word[start : start + letters] + " " * (word[start + letters :] == " ")
+            piece = word[start : start + letters]
+            if word[start + letters :] == " ":
+                piece += " "
             if lines[-1] and len(lines[-1] + piece.rstrip()) > letters:
                 lines.append("")
             lines[-1] += piece
@@ -197,6 +212,7 @@ def _filled(text: str, letters: int) -> str:
 
 
 def _wrap(text: Text, room: float) -> Bbox:
+    """Break the text into lines no longer than `room`, and return the box that it then takes."""
     lines = text.get_text().split("\n")
     letters = max(map(len, lines))
     while (length := _inches(text).size[int(text.get_rotation() == 90)]) > room and letters > 1:
@@ -207,7 +223,7 @@ def _wrap(text: Text, room: float) -> Bbox:
 
 
 def _wrap_names(axis: Axis, room: float) -> float:
-    """Returns the height that they need, one under another."""
+    """Wrap the names along an axis, and return the height that they need, one under another."""
     if not isinstance(axis.get_major_locator(), _Names):
         return 0
     labels = axis.get_majorticklabels()
@@ -217,6 +233,7 @@ def _wrap_names(axis: Axis, room: float) -> float:
 
 
 def _turn_names(axis: Axis) -> None:
+    """Break the names along an axis in two, or stand them upright, until they no longer collide."""
     if isinstance(ticks := axis.get_major_locator(), _Names):
         halved = [_filled(name, max(12, len(name) // 2 + 4)) for name in ticks.names]
         for names, rotation in ((ticks.names, 0), (halved, 0), (halved, 90), (ticks.names, 90)):
@@ -229,13 +246,15 @@ def _collide(labels: Sequence[Text], space: float) -> bool:
 
 
 def _fit_labels(ax: Axes) -> None:
+    """Wrap the title and the x label to the panel's width, and thin out numbers that would collide."""
     for text in (ax.title, ax.xaxis.label):
         _wrap(text, _inches(ax).width + _GAP)
     for along, (axis, space) in enumerate(((ax.xaxis, 0.04), (ax.yaxis, 0.02))):
         if not isinstance(axis.get_major_locator(), _Names):
             low, high = sorted(axis.get_view_interval())
             shown = [text for text in axis.get_majorticklabels() if low <= text.get_position()[along] <= high]
-            if (step := next(step for step in count(1) if not _collide(shown[::step], space))) > 1:
+            step = next(step for step in count(1) if not _collide(shown[::step], space))
+            if step > 1:
                 kept = shown[::step]
                 axis.set_ticks(
                     [text.get_position()[along] for text in kept], [text.get_text() for text in kept]

@@ -40,7 +40,13 @@ class Style:
     note: str = ""
     footnote: bool = True
 
+    @property
+    def shown_note(self) -> str:
+        """The footnote's text, which is empty if footnotes are turned off."""
+        return self.note if self.footnote else ""
+
     def applied(self) -> AbstractContextManager[None]:
+        """matplotlib's settings for this style, within a `with` block."""
         small = 0.9 * self.font_size
         settings = {
             "font.size": self.font_size,
@@ -76,7 +82,7 @@ class Style:
     def figure(self, height: float) -> Figure:
         """`height` is in inches at a width of 7, and the footnote adds its own. A `Sheet` reflows instead."""
         size = 0.75 * self.font_size
-        lines = textwrap.wrap(self.note * self.footnote, int(self.width * 72 / (0.56 * size)))
+        lines = textwrap.wrap(self.shown_note, int(self.width * 72 / (0.56 * size)))
         figure = Figure((self.width, height * self.width / 7 + len(lines) * size / 58), layout="constrained")
         if lines:
             figure.supxlabel("\n".join(lines), x=0.005, ha="left", size=size, color="0.35")

@@ -70,10 +70,13 @@ def markdown(table: pd.DataFrame) -> str:
 
 def latex(table: pd.DataFrame) -> str:
     """A tabular that needs booktabs. Headings and long cells take several lines, to fit a page's width."""
-    text, aligned, header = for_reading(table), "", []
+    text = for_reading(table)
+    aligned = ""
+    header = []
     numeric = {name.replace("_", " ") for name in table.select_dtypes("number").dropna(axis=1, how="all")}
     for name, cells in text.items():
-        longest, side = max(map(len, cells), default=0), "r" if name in numeric else "l"
+        longest = max(map(len, cells), default=0)
+        side = "r" if name in numeric else "l"
         aligned += "p{13em}" if longest > _LONGEST_LINE else side
         lines = textwrap.wrap(name, max(min(longest, _LONGEST_LINE), 7), break_long_words=False)
         stacked = r"\\".join(rf"\strut {_latex_text(line)}" for line in lines)
@@ -83,6 +86,7 @@ def latex(table: pd.DataFrame) -> str:
 
 
 def _latex_text(text: str) -> str:
+    """Escaped, and with signs such as `--` kept apart, which TeX would join into one."""
     return r"{\kern0pt}".join(map(_LATEX.unicode_to_latex, _LIGATURE.split(text)[::2]))
 
 

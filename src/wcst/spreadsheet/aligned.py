@@ -12,7 +12,7 @@ from wcst.spreadsheet.values import clean
 
 
 def is_aligned(path: Path, text: str, rival: int) -> bool:
-    """`rival` is the agreement of the best other separator."""
+    """Whether spaces cut the rows far more evenly than the best separator, whose `agreement` is `rival`."""
     head = _head(text)
     # In a CSV file of one column, the name may have two words and the values any number.
     wide_enough = path.suffix.lower() not in (".csv", ".tsv") or row_widths(head.lstrip(), " ")[0] > 2
@@ -35,15 +35,17 @@ def aligned_table(path: Path, text: str, notes: list[str]) -> pd.DataFrame:
     if any(VALUE.fullmatch(name) or PICTURE.fullmatch(name) for name in names):
         notes.append("The list has no header, so its columns are called 'column 1', 'column 2' and so on.")
         names, start = [], start - 1
-    widths = widths.loc[start + 1 :][lambda each: each > 0]
+    widths = widths.loc[start + 1 :]
+    widths = widths[widths > 0]
     if widths.empty:
         raise InputError(
             f"{path} has no rows below its header in row {start}. Check that it was saved whole."
         )
     if len(names) > width or (widths != width).any():
-        row, found = (
-            (start, len(names)) if len(names) > width else next(iter(widths[widths != width].items()))
-        )
+        if len(names) > width:
+            row, found = start, len(names)
+        else:
+            row, found = next(iter(widths[widths != width].items()))
         raise InputError(
             f"{path}, row {row} has {found} cells, and most rows have {width}. Between spaces no cell can be "
             "empty, and one that holds a space needs quotation marks. Or save the table as CSV."
@@ -68,5 +70,5 @@ def _tabbed(text: str) -> str:
 
 
 def _widths(cells: pd.DataFrame) -> pd.Series:
-    """Up to each row's last cell that holds something."""
+    """How many cells each row has, up to its last one that holds something."""
     return (cells != "").iloc[:, ::-1].cummax(axis=1).sum(axis=1)

@@ -29,8 +29,10 @@ def cut_table(path: Path, grid: pd.DataFrame, widths: Sequence[int], notes: list
     if all(map(VALUE.fullmatch, filter(None, header))) or any(map(PICTURE.fullmatch, header)):
         raise InputError(f"{path}, row {number} holds values, not column names. Add a header above it.")
     width = dict(zip(grid.index, widths, strict=False)).get(number, len(header))
-    if header.iloc[width - 1] and (longer := (body.iloc[:, width:] != "").any(axis=1)).any():
-        row, count = longer.idxmax(), body.columns[body.loc[longer.idxmax()] != ""][-1] + 1
+    is_longer = (body.iloc[:, width:] != "").any(axis=1)
+    if header.iloc[width - 1] and is_longer.any():
+        row = is_longer.idxmax()
+        count = body.columns[body.loc[row] != ""][-1] + 1
         raise InputError(f"{path}, row {row} has {count} cells, but the header has {width}. {ADVICE}")
     alike = body[body[0] == header[0]]  # Files that were joined repeat their header.
     body = _without(body, alike.index[(alike == header).all(axis=1)])
@@ -45,7 +47,7 @@ def cut_table(path: Path, grid: pd.DataFrame, widths: Sequence[int], notes: list
 
 
 def _without(cells: pd.DataFrame, rows: pd.Index) -> pd.DataFrame:
-    """Copies a table only if rows go from its midst."""
+    """The table without some rows. If they are its last ones, it is not copied."""
     kept = len(cells) - len(rows)
     return cells.iloc[:kept] if rows.equals(cells.index[kept:]) else cells.drop(index=rows)
 
@@ -53,16 +55,27 @@ def _without(cells: pd.DataFrame, rows: pd.Index) -> pd.DataFrame:
 def _header(rows: pd.DataFrame) -> int:
     """The first row that spans the table. Titles and remarks above it are narrower."""
     filled = rows != ""
-    used, counts = filled.iloc[len(rows) // 2 :].mean() > 0.5, filled.sum(axis=1)
-    wide = (counts >= min(2, counts.max())) & (2 * filled.loc[:, used].sum(axis=1) >= used.sum())
-    whole = wide & filled.loc[:, used & (used.index > 0)].all(axis=1)  # pandas and R leave one name out.
-    names, below = rows.loc[whole.idxmax()], rows.loc[whole.idxmax() + 1 :]
-    recurs = ((below == names) & (names != ""))[(below != names).any(axis=1)].any(axis=None)
-    return (whole if whole.any() and not recurs and not any(map(VALUE.fullmatch, names)) else wide).idxmax()
+    counts = filled.sum(axis=1)
+    is_in_use = filled.iloc[len(rows) // 2 :].mean() > 0.5  # The columns that most of the later rows fill.
+    fills_half = (counts >= min(2, counts.max())) & (
+        2 * filled.loc[:, is_in_use].sum(axis=1) >= is_in_use.sum()
+    )
+    # pandas and R leave the first column without a name.
+    fills_all = fills_half & filled.loc[:, is_in_use & (is_in_use.index > 0)].all(axis=1)
+
+    # The first full row is data, under a header with gaps, if it holds values or its cells come again.
+    first_full = fills_all.idxmax()
+    names = rows.loc[first_full]
+    below = rows.loc[first_full + 1 :]
+    other_rows = below[(below != names).any(axis=1)]
+    recurs = ((other_rows == names) & (names != "")).any(axis=None)
+    if fills_all.any() and not recurs and not any(map(VALUE.fullmatch, names)):
+        return first_full
+    return fills_half.idxmax()
 
 
 def _is_units(row: pd.Series, below: pd.DataFrame) -> bool:
-    """Words above measurements only, and nothing in a column that the pictures fill."""
+    """Whether a row gives units: it has words above measurements only, and a gap in a full column."""
     words = not any(cell[0].isdigit() or is_measure(cell) for cell in row if cell)
     under = [cell for cell in below.loc[:, row != ""].to_numpy().flat if cell]
     gap = ((below != "").mean() > 0.9)[row == ""].any()

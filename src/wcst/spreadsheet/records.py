@@ -88,7 +88,8 @@ def _coco(path: Path, document: dict[str, Any], notes: list[str]) -> list[dict[s
     try:
         images = {image["id"]: image for image in document["images"]}
         categories = {category["id"]: category for category in document.get("categories", ())}
-        uses, records = Counter(category["name"] for category in categories.values()), []
+        uses = Counter(category["name"] for category in categories.values())
+        records = []
         for row, annotation in enumerate(document["annotations"], start=1):  # noqa: B007
             record = {key: value for key, value in annotation.items() if key not in _REPLACED}
             image = images[annotation["image_id"]]
@@ -97,7 +98,8 @@ def _coco(path: Path, document: dict[str, Any], notes: list[str]) -> list[dict[s
             }
             if "category_id" in annotation:
                 category = categories[annotation["category_id"]]
-                record["category"] = category["name"] + f" ({category['id']})" * (uses[category["name"]] > 1)
+                name = category["name"]
+                record["category"] = f"{name} ({category['id']})" if uses[name] > 1 else name
                 record |= {key: category[key] for key in category.keys() & {"supercategory"}}
             records.append(record | dict(zip(_BOX, annotation.get("bbox") or (), strict=False)))
     except (KeyError, TypeError, AttributeError) as error:

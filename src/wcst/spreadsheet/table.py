@@ -39,7 +39,11 @@ class Written:
     def parse(
         self, text: Names = (), categories: Names = (), measures: Names = (), strict: bool = False
     ) -> pd.DataFrame:
-        """`categories` keep their spelling. Ambiguity is an error only in `measures`, or if `strict`."""
+        """The table with numbers and dates wherever a whole column holds them, but for those in `text`.
+
+        Columns in `categories` keep their spelling. One that can be read in two ways stays text, unless it
+        is in `measures` or the reading is `strict`: then it is an error.
+        """
         kept, spelled, measured = ({*map(self.column, names)} for names in (text, categories, measures))
         table = self.text.copy()
         columns = {name: Column(table[name]) for name in table if name not in kept}
@@ -82,29 +86,36 @@ def read_table(
 def read_written(
     path: Path | str, sheet: str | None = None, encoding: str | None = None, strict: bool = False
 ) -> Written:
-    """Columns that share a name are told apart by their places or, if `strict`, refused."""
-    path, notes = Path(path), list[str]()
+    """A table's cells as text. Columns that share a name are told apart or, if `strict`, refused."""
+    path = Path(path)
+    notes: list[str] = []
     cells, separator = _cells(path, sheet, encoding, notes)
     names = pd.Series([" ".join(name.split()) or f"column {i}" for i, name in enumerate(cells, start=1)])
     names = names[[bool(name) or (column != "").any() for name, column in cells.items()]]
     if len(names) > grid.MAX_COLUMNS:
         raise InputError(f"{path} has more than {grid.MAX_COLUMNS:,} columns. Keep those that matter.")
-    firsts: dict[str, int] = {}
-    for place, name in names[names.duplicated(keep=False)].items():
-        if strict:
-            raise InputError(f"{path}: two columns are named {name!r}. Rename one, or add a header.")
-        if (first := firsts.setdefault(name, place)) != place and cells.iloc[:, first].equals(
-            cells.iloc[:, place]
-        ):
-            names = names.drop(place)
-            notes.append(f"Column {name!r} is there twice, with the same values, and was read once.")
-    for place, name in names[names.duplicated(keep=False)].items():
-        names[place] = f"{name} (column {place + 1})"
+    if strict and names.duplicated().any():
+        name = names[names.duplicated(keep=False)].iloc[0]
+        raise InputError(f"{path}: two columns are named {name!r}. Rename one, or add a header.")
+    names = _made_distinct(names, cells, notes)
     cells = cells.iloc[:, names.index].set_axis(names.tolist(), axis=1).rename_axis("row")
     for name, column in cells.items():
         if (empty := column.isin(_ERRORS)).any():
             cells[name] = column.mask(empty)
     return Written(path, cells, separator, notes)
+
+
+def _made_distinct(names: pd.Series, cells: pd.DataFrame, notes: list[str]) -> pd.Series:
+    """The columns' names by place. Of two alike, a copy is dropped, and any other is called by its place."""
+    first_places: dict[str, int] = {}
+    for place, name in names[names.duplicated(keep=False)].items():
+        first = first_places.setdefault(name, place)
+        if first != place and cells.iloc[:, first].equals(cells.iloc[:, place]):
+            names = names.drop(place)
+            notes.append(f"Column {name!r} is there twice, with the same values, and was read once.")
+    for place, name in names[names.duplicated(keep=False)].items():
+        names[place] = f"{name} (column {place + 1})"
+    return names
 
 
 def fold(name: str) -> str:
@@ -117,22 +128,23 @@ def find_column(table: pd.DataFrame, name: str, path: Path | str) -> str:
     matches = [name] if name in table else [column for column in table if fold(str(column)) == fold(name)]
     if len(matches) > 1:
         raise InputError(f"{path}: {name!r} could be {matches[0]!r} or {matches[1]!r}. Spell it exactly.")
-    if not matches and (
-        doubled := [str(each) for each in table if fold(str(each)).startswith(fold(f"{name} (column "))]
-    ):
+    if matches:
+        return str(matches[0])
+    doubled = [str(each) for each in table if fold(str(each)).startswith(fold(f"{name} (column "))]
+    if doubled:
         raise InputError(
             f"{path}: two columns are named {name!r}, and their values differ. Name one as {doubled[0]!r} or "
             f"{doubled[-1]!r}."
         )
-    if not matches:
-        hints = [suggestion(case(name), map(str, table)) for case in (str, str.lower, str.title, str.upper)]
-        raise InputError(f"{path} has no column {name!r}. {max(hints, key=lambda hint: hint.endswith('?'))}")
-    return str(matches[0])
+    hints = [suggestion(case(name), map(str, table)) for case in (str, str.lower, str.title, str.upper)]
+    hint = next((hint for hint in hints if hint.endswith("?")), hints[0])  # A near miss beats a list.
+    raise InputError(f"{path} has no column {name!r}. {hint}")
 
 
 def _cells(path: Path, sheet: str | None, encoding: str | None, notes: list[str]) -> tuple[pd.DataFrame, str]:
     try:
-        if (size := path.stat().st_size) > grid.MAX_BYTES:
+        size = path.stat().st_size
+        if size > grid.MAX_BYTES:
             raise InputError(f"{path} is larger than {grid.MAX_BYTES:,} bytes. Take a sample of its rows.")
         if size > plain.LARGE and not (sheet or encoding) and (found := _plain_cells(path, notes)):
             return found

@@ -104,9 +104,11 @@ class Column:
         if self._is_words or self._plain is not None:
             return self._plain
         readings = [self.numbers[point]] if point in self.numbers else list(self.numbers.values())
-        if not (readings := readings or _dates(self.distinct)):
+        readings = readings or _dates(self.distinct)
+        if not readings:
             return None
-        if (differ := readings[0] != readings[-1]).any():
+        differ = readings[0] != readings[-1]
+        if differ.any():
             numbers = "decimals or grouped thousands. Save numbers without grouping"
             doubt = numbers if self.numbers else "the day or the month first. Write dates as 2024-01-31"
             cell, name = self.distinct[differ.argmax()], self.text.name
@@ -116,21 +118,21 @@ class Column:
         return values.reindex(self._coded[1]).set_axis(self.text.index)
 
     def as_written(self, measures: pd.Series) -> pd.Series:
-        """For a label: numbers only where that merges nothing, and changes no more than a decimal comma."""
+        """The `measures` if they print as the cells are spelled, but for a decimal comma; else the text."""
         text = self.text.mask(self.text.str.lower().isin(NOT_AVAILABLE))
         cells = text.dropna().drop_duplicates().str.replace(",", ".").str.removesuffix(".0")
         printed = [str(value).removesuffix(".0") for value in measures[cells.index]]
         return measures if cells.is_unique and cells.tolist() == printed else text
 
     def merges(self, measures: pd.Series) -> bool:
-        """Few values are categories, among which 1.1 is not 1.10, nor $5 the same as 5€."""
+        """Whether reading a few distinct cells as numbers would make two equal, as 1.1 and 1.10 would be."""
         if self._plain is not None:
             return False
         few = self.distinct if len(self.distinct) <= FEW_VALUES else []
         return bool(few) and measures.nunique() < len({cell.removesuffix(".0") for cell in few} - {"-0"})
 
     def slips(self) -> list[str]:
-        """One slip turns a measurement into text, which the user should hear of."""
+        """A note that names the odd cell, if a column of nearly all numbers or dates has to stay text."""
         many = self._head is not None and len(self._head.distinct) >= 100
         sample = (self._head if self._head and many else self).distinct[:100]
         if len(sample) < 5 or sum(map(is_measure, sample)) < 0.8 * len(sample):
@@ -145,9 +147,13 @@ class Column:
 
 def _numbers(cells: Sequence[str]) -> dict[str, np.ndarray]:
     """The numbers under each decimal mark that fits all cells. Floats would merge long ids."""
-    text, readings = normalize("NFKC", "\n".join(cells)) + "\n", {}
-    text = _OWED.sub(r"-\1\2", text) if ")\n" in text or "-\n" in text else text
-    for point, group in (".,", ",.") if text.count("\n") == len(cells) else ():
+    text = normalize("NFKC", "\n".join(cells)) + "\n"  # One match of all lines is far quicker than one each.
+    if text.count("\n") != len(cells):  # There are no cells, or one holds a line break.
+        return {}
+    if ")\n" in text or "-\n" in text:
+        text = _OWED.sub(r"-\1\2", text)
+    readings = {}
+    for point, group in ((".", ","), (",", ".")):
         if re.fullmatch(_NUMBERS.replace("POINT", point).replace("GROUP", group), text):
             plain = text.translate(str.maketrans(f"{point}−", ".-", f"{group} '’$€£¥%"))
             readings[point] = np.array(plain.split(), float if re.search("[.eEiI]", plain) else np.int64)
@@ -170,4 +176,6 @@ def _year_first(cell: str, day_first: bool) -> str:
         return cell.replace(":", "-", 2) if cell[4] == ":" else cell  # As EXIF has them.
     day, mark, month, year, time = match.groups()
     day, month = (day, month) if day_first or mark == "." else (month, day)  # With dots, the day is first.
-    return f"{'' if len(year) == 4 else '20' if year < '69' else '19'}{year}-{month:0>2}-{day:0>2}{time}"
+    if len(year) == 2:
+        year = f"20{year}" if year < "69" else f"19{year}"
+    return f"{year}-{month:0>2}-{day:0>2}{time}"

@@ -55,7 +55,9 @@ def inspect(request: Request, say: Say) -> Inspected:
     listed = list_images(written, request.images, layout)
     for note in [*written.notes, *spelling_notes(listed.rows[list(layout.cues)])]:
         say(f"note: {note}")
-    pictures, skipped, progress = {}, [], Progress("files", len(listed.rows))
+    pictures = {}
+    skipped = []
+    progress = Progress("files", len(listed.rows))
     for count, file in enumerate(read_photos(listed)):
         progress.at(count)
         if isinstance(file, Photo):
@@ -66,7 +68,8 @@ def inspect(request: Request, say: Say) -> Inspected:
     say(f"{len(rows):,} rows have a picture (column {listed.image_column!r}) and every cue.")
     for reason, count in Counter(skip.reason for skip in skipped).items():
         examples = ", ".join(islice((skip.source for skip in skipped if skip.reason == reason), 3))
-        say(f"warning: {count:,} skipped, {reason}: {examples}{', … (the report lists all)' * (count > 3)}")
+        more = ", … (the report lists all)" if count > 3 else ""
+        say(f"warning: {count:,} skipped, {reason}: {examples}{more}")
     if rows.empty:
         raise InputError(f"{request.table}: no row is usable. Check --images and --cues.")
 
@@ -104,7 +107,8 @@ def _best_cue_set(
     usable, problems = [], []
     for subset in candidates:
         try:
-            usable.append(cells := _with_most_classes(dataset, scales, list(subset)))
+            cells = _with_most_classes(dataset, scales, list(subset))
+            usable.append(cells)
             thinnest = min(map(len, cells.train.values())), min(map(len, cells.test.values()))
             outcome = "enough; the thinnest cells have {:,} training and {:,} test pictures".format(*thinnest)
         except InputError as error:
@@ -128,7 +132,8 @@ def _with_most_classes(dataset: Dataset, scales: pd.DataFrame, cues: list[str]) 
     ways = [(dataset, {}), (measured, as_scales)] if as_scales else [(dataset, {})]
     for (data, rules), classes in product(ways, range(count, 1, -1)):
         try:
-            check_cells(cells := sort_into_cells(data, cues, rules, classes, _ANY_SIZE), _ANY_SIZE)
+            cells = sort_into_cells(data, cues, rules, classes, _ANY_SIZE)
+            check_cells(cells, _ANY_SIZE)
             return cells
         except InputError as error:
             problem = error
@@ -143,7 +148,9 @@ def _describe(dataset: Dataset, scales: pd.DataFrame, cells: Cells) -> Iterator[
         values = scales[cue][dataset.table.index] if classes.edges else dataset.table[cue]
         dropped = values[classes.of(values) < 0].value_counts()
         if len(dropped):
-            listed = ", ".join(map(as_text, dropped.index[:8])) + ", …" * (len(dropped) > 8)
+            listed = ", ".join(map(as_text, dropped.index[:8]))
+            if len(dropped) > 8:
+                listed += ", …"
             yield f"warning: to reach {count} classes, {cue} drops {listed} ({dropped.sum():,} pictures)."
             if cue in scales:
                 yield "  To cut it into intervals instead, replace its `values` by `ordered: true`."

@@ -34,9 +34,12 @@ def check_name(name: str, home: Home) -> None:
 
 def write_study(path: Path, request: Request, found: Inspected, home: Home) -> None:
     defaults = read_study(home.folder / "config.yaml")
-    dataset = path.stem + "_table" * (path.stem in defaults["datasets"])
+    dataset = f"{path.stem}_table" if path.stem in defaults["datasets"] else path.stem
     scale, sizes = _sizes(home, len(found.cells.train))
     per_cell = None if scale == "paper" else max(2, _TEST_PICTURES // len(found.cells.train))
+    about_sizes = f"# The {scale} study's sizes, chosen for this machine."
+    if scale != "paper":
+        about_sizes += " Delete them for the paper's."
     lines = [
         f"# Run this from the folder that it is in: wcst run {path}",
         "# Any key of wcst's config.yaml can be set here, or in a second file named after this one.",
@@ -51,8 +54,7 @@ def write_study(path: Path, request: Request, found: Inspected, home: Home) -> N
         f"  {_flow(dataset)}:",
         *(f"    {line}" for line in _dataset(request, found, per_cell)),
         "",
-        f"# The {scale} study's sizes, chosen for this machine."
-        + " Delete them for the paper's." * (scale != "paper"),
+        about_sizes,
         *(f"{key}: {_flow(value)}" for key, value in sizes.items()),
     ]
     text = "\n".join(lines) + "\n"

@@ -59,7 +59,8 @@ def survey(
 ) -> Survey:
     """Balance of a table, or of its training rows. `track` can show how far the pictures are measured."""
     written = read_written(path, sheet, encoding)
-    label, split = written.column(label), split and written.column(split)
+    label = written.column(label)
+    split = written.column(split) if split else None
     files = [written.column(image_column or find_image_column(written.text, images, path))] if images else []
     table = written.parse(text=[*discrete, *files], categories=[label], measures=continuous)
     kinds = _kinds(written, table, label, discrete, continuous)
@@ -70,7 +71,8 @@ def survey(
     if len(unlabelled) == len(table):
         raise InputError(f"{path}: no row has a label in column {label!r}. Fill it in, or name another.")
     table = table.drop(index=unlabelled) if unlabelled else table
-    measured, without_image = box_factors(table), dict[int, str]()
+    measured = box_factors(table)
+    without_image: dict[int, str] = {}
     if images:
         pictures, without_image = _measure_images(written.text.loc[table.index, files[0]], images, track)
         table, measured = table.loc[pictures.index], pictures.join(measured)
@@ -79,7 +81,8 @@ def survey(
     if table.shape[1] == 1:
         raise InputError(f"{path} has no column but {label!r}, so nothing to compare it with. Add some.")
 
-    factors, classes = balance(table, label, kinds=kinds), table[label].value_counts()
+    factors = balance(table, label, kinds=kinds)
+    classes = table[label].value_counts()
     notes = [*written.notes, *_label_notes(label, classes), *spelling_notes(table)]
     classwise = balance_classwise(table, label, kinds=kinds) if len(classes) <= MOST_CLASSES else None
     paired = set(factors["factor"][:MOST_PAIRED])
@@ -89,7 +92,8 @@ def survey(
     kinds = {
         name: kind for name, kind in zip(factors["factor"], factors["kind"], strict=True) if name in paired
     }
-    pairs, joint = balance_pairs(chosen, kinds=kinds), joint_predictors(chosen, table[label], kinds=kinds)
+    pairs = balance_pairs(chosen, kinds=kinds)
+    joint = joint_predictors(chosen, table[label], kinds=kinds)
     return Survey(label, split, classes, factors, classwise, pairs, joint, unlabelled, without_image, notes)
 
 
@@ -167,7 +171,9 @@ def spelling_notes(table: pd.DataFrame) -> list[str]:
     for name, column in table.select_dtypes(["object", "string"]).items():
         first: dict[str, str] = {}
         for value in column.dropna().unique()[:MOST_CLASSES]:
-            if (other := first.setdefault(fold(value).removesuffix(".0").rstrip("."), value)) != value:
+            plain_spelling = fold(value).removesuffix(".0").rstrip(".")
+            other = first.setdefault(plain_spelling, value)
+            if other != value:
                 notes.append(f"In column {name!r}, {other!r} and {value!r} count as two values.")
                 break
     return notes

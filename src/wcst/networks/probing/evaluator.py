@@ -105,7 +105,8 @@ class Evaluator:
             yield
 
     def loss(self, vector: Tensor, pictures: Pictures) -> Tensor:
-        with self.measuring(model := self.at(vector)):
+        model = self.at(vector)
+        with self.measuring(model):
             logits = torch.cat(self.over(pictures, partial(forward, model, pictures), pictures.at_once()))
         labels = pictures.labels[shuffled(pictures)] if self._batch_norms else pictures.labels
         return mean_loss(logits, labels, self._loss)
