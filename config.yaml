@@ -2,7 +2,7 @@
 # Mappings merge, lists are replaced, and paths are relative to the folder that you run in.
 
 name: paper                   # results go to results/<name>/
-seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]   # of the preference runs: initialisation and batch order
+seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]   # each has its own split, first weights and batch order
 image_size: 64                # pixels a side
 precision: auto               # auto (bfloat16 where the hardware has it), bfloat16, or strict float32
 
@@ -21,8 +21,8 @@ datasets:
       url: https://github.com/google-deepmind/dsprites-dataset/raw/fa310c66517cfc1939d77fe17c725154efc97127/dsprites_ndarray_co1sh3sc6or40x32y32_64x64.npz
       sha256: 857dc001287e8efa226e0025fac6b29e5745c621b380b0d3363e4e33f4e28fa2
     positions: 32             # places along each axis that the renderer draws
-    folding: phase            # orientation as a share of the shape's period, or `quadrant`
-    cues:                     # the order of a cue's classes decides which meet on the diagonal
+    folding: phase            # orientation as a share of the shape's period; or `quadrant`; or `none`, the raw angle
+    cues:                     # for seed 0, the order of a cue's classes decides which meet on the diagonal
       color: {values: [red, green, blue]}
       shape: {values: [square, ellipse, heart]}
       scale: {ordered: true, edges: [0.65, 0.85]}          # an edge begins an interval
@@ -59,11 +59,17 @@ datasets:
     faces: true
 
 split:
-  seed: 0                     # of the pools and parts; a run's seed never changes them
+  seed: 0                     # of the pools and parts, together with each run's seed
   train_share: 0.7
   diagonal_size: 3500         # at most, in all
   full_size: 3500
-  min_per_cell: 5             # a thinner cell, in either pool, is an error when a split is made
+  min_per_cell: 5             # a thinner cell, in either of seed 0's pools, is an error
+  vary: [pictures, pairing]   # what each seed draws anew; the pairing is which classes meet on the diagonal.
+                              # [] gives all seeds one split
+
+controls:
+  doublings: 2                # how often a run, solution or curve that fails its control trains again with twice
+                              # the epochs. A study with a sweep gets none
 
 architectures:                # one of your own can start from another: `wide: {extends: resnet20, ...}`
   ffnet:
@@ -101,7 +107,7 @@ sweep: {}                     # dotted keys with lists of values, such as `prefe
 probes:                       # shared by surface, curvature, basin, path and complexity
   architecture: resnet20
   cue_set: all
-  repeats: 5                  # each has its own solutions and directions
+  repeats: 8                  # each has its own solutions and directions, on the split of that seed
   statistics: batch           # BatchNorm's, on surfaces and in curvature: each batch's own; or `frozen`,
                               # as the author's code has them in curvature
 
@@ -132,7 +138,9 @@ curvature:                    # Figure C.1
 
 basin:                        # Figure 6
   largest: 200.0
-  radii: 30
+  radii: 30                   # of the first repeat, which the figure shows
+  later_radii: 7              # of the others, at most
+  bisections: 3               # between the two radii that bracket the basin's edge
   crowding: 2                 # radius i of n is largest × (i / n) to this power; 1 spaces them evenly
   epochs: 50                  # at most
   batch_size: 256
@@ -140,7 +148,6 @@ basin:                        # Figure 6
   also_at_end: true           # with on_entry, the first repeat's runs are read at their end too, for the figure
   error: 0.01                 # solved is an error under this
   check_every: 5              # steps
-  shards: 3
 
 path:                         # Figure 7
   epochs: 300
@@ -153,6 +160,7 @@ path:                         # Figure 7
   shards: 2
 
 complexity:                   # section 4
+  datasets: [dsprites]        # as in the paper. A study that runs none of these measures all of its own
   widths: [1, 2, 4, 8, 16]    # ResNet20's w; other models are narrowed to w/16 of their width
   epochs: 500
   batch_size: 256
@@ -162,16 +170,13 @@ complexity:                   # section 4
 balance:
   pictures: 10000             # at most, in the audit of a data set as it comes
 
-further:                      # shared by the four experiments below, which train as `preference` does
+further:                      # shared by counterexamples, decodability and leak, which build on preference runs
   architecture: resnet20
   cue_set: all
   seeds: [0, 1, 2]
 
 counterexamples:              # the target is the data set's `target`, `label` or averted cue
   shares: [0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5]
-
-pairing:
-  most: 12                    # a seeded sample where there are more
 
 leak:
   share: null                 # of the diagonal test pictures; null is what the data's copies would leak

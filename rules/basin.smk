@@ -1,15 +1,12 @@
 # Training on the diagonal again, from ever further off each solution (Figure 6).
 from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, split_files
-from wcst.engine.rules.job_lists import each_solution, in_shards, labels, paths
+from wcst.engine.rules.job_lists import each_solution, labels, paths
 from wcst.engine.rules.model_params import training_params
-from wcst.engine.rules.params import section, shard
+from wcst.engine.rules.params import section
 from wcst.engine.rules.resources import with_model
-from wcst.experiments.basin.settings import Retraining
 from wcst.experiments.basin.workload import basin_workload
 from wcst.results.rules.figures import figure_files, figure_params
 from wcst.results.rules.tables import summary_files, summary_params
-
-BASIN_JOBS = in_shards(each_solution(study), study.basin.shard_count)
 
 
 rule measure_basin:
@@ -17,9 +14,9 @@ rule measure_basin:
         **split_files(study),
         solution=rules.train_solution.output.weights,
     output:
-        table=study.folder / "measurements/measure_basin" / SUBJECT / "{cue}/repeat{repeat}-{shard}.csv",
+        table=study.folder / "measurements/measure_basin" / SUBJECT / "{cue}/repeat{repeat}.csv",
     log:
-        study.folder / "logs/measure_basin" / SUBJECT / "{cue}/repeat{repeat}-{shard}.log",
+        study.folder / "logs/measure_basin" / SUBJECT / "{cue}/repeat{repeat}.log",
     group:
         "measure_basin"
     conda:
@@ -29,21 +26,20 @@ rule measure_basin:
         **with_model(study, "basin", basin_workload),
     params:
         **training_params(study),
-        basin=section(study, "basin", Retraining),
-        shard=shard(study, "basin"),
+        basin=section(study, "basin"),
     script:
         "../workflow/scripts/measure_basin.py"
 
 
 use rule collect as collect_basin with:
     input:
-        parts=paths(rules.measure_basin.output.table, BASIN_JOBS),
+        parts=paths(rules.measure_basin.output.table, each_solution(study)),
     output:
         table=study.folder / "tables/basin.csv",
     log:
         study.folder / "logs/collect/basin.log",
     params:
-        labels=labels(BASIN_JOBS),
+        labels=labels(each_solution(study)),
 
 
 use rule summarize as summarize_basin with:

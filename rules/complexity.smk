@@ -4,14 +4,18 @@ from wcst.engine.rules.job_lists import each_solution, each_subject, labels, pat
 from wcst.engine.rules.model_params import narrowed_options, training_params
 from wcst.engine.rules.params import cue_name, section
 from wcst.engine.rules.resources import with_model
+from wcst.experiments.complexity.settings import Fitting
 from wcst.experiments.complexity.workload import complexity_workload
 from wcst.results.rules.figures import figure_files, figure_params
 from wcst.results.rules.tables import summary_files, summary_params
 
+MEASURED_ON = study.complexity.chosen_from(study.run.datasets)
+COMPLEXITY_JOBS = [job for job in each_solution(study) if job["dataset"] in MEASURED_ON]
 REFERENCE_RUNS = [
     subject | {"seed": seed}
     for subject in each_subject(study, "probes")
     for seed in range(study.probes.repeats)
+    if subject["dataset"] in MEASURED_ON
 ]
 
 
@@ -31,7 +35,7 @@ rule measure_complexity:
         **with_model(study, "complexity", complexity_workload),
     params:
         **training_params(study),
-        complexity=section(study, "complexity"),
+        complexity=section(study, "complexity", Fitting),
         cue=cue_name(study),
         narrowed=narrowed_options(study, study.complexity.widths),
     script:
@@ -40,13 +44,13 @@ rule measure_complexity:
 
 use rule collect as collect_complexity with:
     input:
-        parts=paths(rules.measure_complexity.output.table, each_solution(study)),
+        parts=paths(rules.measure_complexity.output.table, COMPLEXITY_JOBS),
     output:
         table=study.folder / "tables/complexity.csv",
     log:
         study.folder / "logs/collect/complexity.log",
     params:
-        labels=labels(each_solution(study)),
+        labels=labels(COMPLEXITY_JOBS),
 
 
 use rule collect as collect_complexity_reference with:
@@ -62,13 +66,13 @@ use rule collect as collect_complexity_reference with:
 
 use rule collect as collect_description_length with:
     input:
-        parts=paths(rules.train_solution.output.description, each_solution(study)),
+        parts=paths(rules.train_solution.output.description, COMPLEXITY_JOBS),
     output:
         table=study.folder / "tables/description_length.csv",
     log:
         study.folder / "logs/collect/description_length.log",
     params:
-        labels=labels(each_solution(study)),
+        labels=labels(COMPLEXITY_JOBS),
 
 
 use rule summarize as summarize_complexity with:
@@ -93,4 +97,4 @@ use rule draw as draw_complexity with:
     log:
         study.folder / "logs/draw/complexity.log",
     params:
-        **figure_params(study, "complexity", "wcst.experiments.complexity.figure"),
+        **figure_params(study, "complexity", "wcst.experiments.complexity.figure", datasets=MEASURED_ON),

@@ -16,6 +16,7 @@ rule add_counterexamples:
     """Unless the data set names a target, the `reference` runs choose the least preferred cue."""
     input:
         **split_files(study),
+        outcome=rules.train.output.table,
         reference=runs_that_choose_the_target(study, rules.train.output.table),
     output:
         table=study.folder / "measurements/add_counterexamples" / SUBJECT / "seed{seed}.csv",

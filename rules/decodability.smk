@@ -11,6 +11,7 @@ from wcst.results.rules.tables import summary_files, summary_params
 rule decode_cues:
     input:
         **split_files(study),
+        outcome=rules.train.output.table,
         weights=rules.train.output.weights,
     output:
         table=study.folder / "measurements/decode_cues" / SUBJECT / "seed{seed}.csv",

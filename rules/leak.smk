@@ -13,6 +13,7 @@ from wcst.results.rules.tables import summary_files, summary_params
 rule plant_leak:
     input:
         **split_files(study),
+        outcome=rules.train.output.table,
         cues=dataset_files(study)["cues"],
         weights=rules.train.output.weights,
     output:

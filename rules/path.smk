@@ -2,7 +2,7 @@
 from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, solutions_split_files, split_files
 from wcst.engine.rules.job_lists import each_repeat, each_subject, first_repeat, in_shards, labels, paths
 from wcst.engine.rules.model_params import model_params, training_params
-from wcst.engine.rules.params import section, shard
+from wcst.engine.rules.params import doublings, section, shard
 from wcst.engine.rules.references import path_ends, runs_that_choose_the_ends, solutions_at_ends
 from wcst.engine.rules.resources import with_model
 from wcst.engine.staleness.params import Setting
@@ -33,6 +33,7 @@ rule train_curve:
     params:
         **training_params(study),
         path=section(study, "path", Bending),
+        doublings=doublings(study),
         ends=path_ends(study),
     script:
         "../workflow/scripts/train_curve.py"

@@ -2,6 +2,7 @@
 from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, split_files
 from wcst.engine.rules.job_lists import each_run
 from wcst.engine.rules.model_params import given_weights, model_params, preference_training_params
+from wcst.engine.rules.params import doublings
 from wcst.engine.rules.resources import with_model
 from wcst.engine.rules.wildcards import architectures_by_slug, one_of
 from wcst.engine.staleness.params import Handling
@@ -37,6 +38,7 @@ rule train:
         **with_model(study, "preference", training_workload),
     params:
         **preference_training_params(study),
+        doublings=doublings(study),
     script:
         "../workflow/scripts/train.py"
 

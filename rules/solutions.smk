@@ -3,7 +3,7 @@ from wcst.engine.rules.data_params import solutions_split_sizes
 from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, solutions_split_files
 from wcst.engine.rules.job_lists import each_solution, labels, paths
 from wcst.engine.rules.model_params import training_params
-from wcst.engine.rules.params import cue_name, section
+from wcst.engine.rules.params import cue_name, doublings, section
 from wcst.engine.rules.resources import with_model
 from wcst.engine.rules.wildcards import architectures_by_slug, cues_by_slug, one_of
 from wcst.experiments.registry import PROBES
@@ -19,6 +19,17 @@ use rule split as split_for_solutions with:
         table=study.folder / "measurements/split_for_solutions/{dataset}/{cue_set}.csv",
     log:
         study.folder / "logs/split_for_solutions/{dataset}/{cue_set}.log",
+    params:
+        split=solutions_split_sizes(study),
+
+
+use rule split_for_seed as split_for_repeat with:
+    output:
+        split=study.folder / "solutions/{dataset}/{cue_set}/seed{seed}.csv",
+        classes=study.folder / "solutions/{dataset}/{cue_set}/seed{seed}.json",
+        table=study.folder / "measurements/split_for_solutions/{dataset}/{cue_set}/seed{seed}.csv",
+    log:
+        study.folder / "logs/split_for_solutions/{dataset}/{cue_set}/seed{seed}.log",
     params:
         split=solutions_split_sizes(study),
 
@@ -46,6 +57,7 @@ rule train_solution:
     params:
         **training_params(study),
         solution=section(study, "solution", Training),
+        doublings=doublings(study),
         cue=cue_name(study),
     script:
         "../workflow/scripts/train_solution.py"

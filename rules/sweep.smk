@@ -1,7 +1,7 @@
 # The preference test at those points of a sweep that differ from the study itself. Points that need the
 # same split or the same model share one job, and tables/preference.csv lists its result for each of them.
 from wcst.config.sweep import sweep_of
-from wcst.engine.rules.files import SUBJECT, split_files_at_point
+from wcst.engine.rules.files import SUBJECT
 from wcst.engine.rules.wildcards import architectures_by_slug, one_of
 from wcst.results.rules.figures import figure_files, preference_figure_params
 from wcst.results.rules.tables import summary_files, summary_params
@@ -21,9 +21,19 @@ use rule split as split_at_point with:
         point=POINTS,
 
 
+use rule split_for_seed as split_for_seed_at_point with:
+    output:
+        split=study.folder / "splits/{dataset}/{cue_set}/{point}/seed{seed}.csv",
+        classes=study.folder / "splits/{dataset}/{cue_set}/{point}/seed{seed}.json",
+        table=study.folder / "measurements/split/{dataset}/{cue_set}/{point}/seed{seed}.csv",
+    log:
+        study.folder / "logs/split/{dataset}/{cue_set}/{point}/seed{seed}.log",
+    wildcard_constraints:
+        point=POINTS,
+        seed=r"[1-9]\d*",
+
+
 use rule train as train_at_point with:
-    input:
-        **split_files_at_point(study),
     output:
         table=study.folder / "runs" / SUBJECT / "{point}/seed{seed}/accuracy.csv",
         counts=study.folder / "runs" / SUBJECT / "{point}/seed{seed}/counts.csv",
@@ -37,8 +47,6 @@ use rule train as train_at_point with:
 
 
 use rule score as score_at_point with:
-    input:
-        **split_files_at_point(study),
     output:
         table=study.folder / "runs" / SUBJECT / "{point}/trained/accuracy.csv",
         counts=study.folder / "runs" / SUBJECT / "{point}/trained/counts.csv",

@@ -20,9 +20,8 @@ probes: {repeats: 1}
 solution: {full_size: 8100, epochs: 4, batch_size: 32, learning_rate: 0.004}
 surface: {points: 9, span: 1.2, pictures: 256, shards: 1}
 curvature: {radii: 9, pairs: 5, hessian_probes: 3, shards: 1}
-basin: {largest: 96, radii: 6, epochs: 3, batch_size: 32, shards: 1}
+basin: {largest: 96, radii: 6, epochs: 3, batch_size: 32}
 path: {epochs: 8, batch_size: 32, points: 13, plane_points: 6, pictures: 256, shards: 1}
 complexity: {widths: [1, 2, 4], epochs: 14, batch_size: 32}
 balance: {pictures: 3000}
 counterexamples: {shares: [0, 0.1, 0.5]}
-pairing: {most: 2}

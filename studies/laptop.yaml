@@ -1,4 +1,4 @@
-# Every experiment on both real data sets, with 10 seeds and 5 repeats: an hour on 2 cores that have bfloat16.
+# Every experiment on both real data sets, for a CPU.
 #   wcst run laptop
 # A pilot on other seeds and another split sized it by the controls, never by a verdict. Four controls fail
 # at these sizes: see docs/results.md.
@@ -26,10 +26,9 @@ preference: {epochs: 8, batch_size: 64, curve_points: 6, curve_pictures: 162}
 solution: {full_size: 4320, epochs: 8, batch_size: 64, learning_rate: 0.002}
 surface: {points: 9, span: 1.2, pictures: 256, directions: 8, shards: 1}
 curvature: {radii: 9, pairs: 5, hessian_probes: 2, sample: 128, shards: 1}
-basin: {largest: 64, radii: 7, epochs: 9, batch_size: 64, also_at_end: false, check_every: 8, shards: 1}
+basin: {largest: 64, radii: 7, epochs: 9, batch_size: 64, also_at_end: false, check_every: 8}
 path: {epochs: 16, batch_size: 64, points: 13, plane_points: 7, pictures: 512, statistics_pictures: 256, shards: 1}
 complexity: {widths: [1, 2, 4, 8], epochs: 20, batch_size: 32}
 balance: {pictures: 5000}
 further: {seeds: [0, 1]}
 counterexamples: {shares: [0, 0.2, 0.5]}
-pairing: {most: 2}

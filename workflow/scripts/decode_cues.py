@@ -1,5 +1,8 @@
 """Linear probes of each cue, before and after training on the diagonal."""
 
+import pandas as pd
+
+from wcst.engine.jobs.preference import has_learned
 from wcst.engine.jobs.task import Task, start
 from wcst.engine.jobs.workbench import Workbench
 from wcst.experiments.decodability.measure import decodability
@@ -20,7 +23,7 @@ def run(task: Task) -> None:
     rows = []
     for stage, accuracies in stages.items():
         rows += [{"stage": stage, "cue": cue, "accuracy": accuracies[cue]} for cue in split.cues]
-    bench.write(rows)
+    bench.write(pd.DataFrame(rows).assign(learned=has_learned(task)))
 
 
 if __name__ == "__main__":

@@ -1,45 +1,42 @@
-"""One preference run: train on the diagonal, and score every cue."""
+"""One preference run, which trains for longer if it has not learned its task."""
 
-import numpy as np
-
+from wcst.data.splits.pairings import orders_as_text
 from wcst.engine.jobs.task import Task, start
 from wcst.engine.jobs.workbench import Workbench
+from wcst.experiments.preference.measure import PreferenceRun, preference_run
 from wcst.experiments.preference.settings import Settings
-from wcst.networks.training.accuracy import (
-    accuracy_of,
-    accuracy_rows,
-    predict,
-    prediction_counts,
-    unbiased_accuracy,
-)
-from wcst.networks.training.inference import recompute_statistics
-from wcst.networks.training.loop import train
+from wcst.experiments.repair import with_repairs
+from wcst.networks.training.accuracy import accuracy_rows
 from wcst.networks.training.weights import write_weights
 
 
-def run(task: Task, preference: Settings) -> None:
+def run(task: Task, preference: Settings, doublings: int) -> None:
     bench = Workbench(task)
-    model, split, settings = (
-        bench.model(),
-        bench.split,
-        bench.training(preference.epochs, preference.batch_size),
-    )
-    # Most of the change comes early, so the points crowd there.
-    epochs = np.rint(np.linspace(0, 1, preference.curve_points) ** 1.5 * settings.epochs)
-    subset = split.test.thinned(preference.curve_pictures)
+    first_model = bench.model()  # Before the checkpoint, whose key has what a user's model loads.
 
-    def watch(epoch: int) -> dict[str, float] | None:
-        if epoch not in epochs:
-            return None
-        recompute_statistics(model, split.diagonal, most_batches=1)
-        return unbiased_accuracy(model, subset)
+    def train(epochs: int) -> PreferenceRun:
+        return preference_run(
+            first_model if epochs == preference.epochs else bench.model(),
+            bench.split,
+            bench.training(epochs, preference.batch_size),
+            curve_points=preference.curve_points,
+            curve_pictures=preference.curve_pictures,
+            **bench.job,
+        )
 
-    history = train(model, split.diagonal, settings, watch=watch, **bench.job)
-    predicted = predict(model, split.test)
-    write_weights(task.outputs["weights"], model.state_dict())
-    bench.write(accuracy_rows(accuracy_of(split.test, predicted)))
-    bench.write(prediction_counts(split.test, predicted), "counts")
-    bench.write([row for epoch, seen in history.watched for row in accuracy_rows(seen, epoch=epoch)], "curve")
+    found = with_repairs(train, lambda tried: tried.learned, preference.epochs, doublings, bench.checkpoint)
+    write_weights(task.outputs["weights"], found.model.state_dict())
+    about_run = {
+        "pairing": bench.split.pairing_in_words,
+        "orders": orders_as_text(bench.split.orders),
+        "training_error": found.training_error,
+        "epochs": found.epochs,
+        "learned": found.learned,
+    }
+    bench.write([row | about_run for row in accuracy_rows(found.accuracies)])
+    bench.write(found.counts, "counts")
+    curve = [row for epoch, seen in found.curve for row in accuracy_rows(seen, epoch=epoch)]
+    bench.write([row | {"learned": found.learned} for row in curve], "curve")
 
 
 if __name__ == "__main__":

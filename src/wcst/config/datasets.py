@@ -81,7 +81,7 @@ class DatasetConfig(Section):
     target: str | None = None
     faces: bool = True
     positions: Annotated[Count, Field(le=32)] = 32
-    folding: Literal["phase", "quadrant"] = "phase"
+    folding: Literal["phase", "quadrant", "none"] = "phase"
     images: str | None = None
     image_column: str | None = None
     group: str | None = None

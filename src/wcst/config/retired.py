@@ -19,6 +19,9 @@ _RETIRED = {
     ("path", "every_repeat"): _Retired(False, "only the first repeat's plane is drawn"),
 }
 
+# Whatever these say, no result is measured by another method, so a study may still have them.
+_WITHOUT_EFFECT = (("basin", "shards"), ("pairing", "most"))
+
 
 def retired_in_use(study: dict[str, Any]) -> dict[str, str]:
     """Each key that asks for a retired behaviour, and what happens now instead."""
@@ -34,7 +37,9 @@ def retired_in_use(study: dict[str, Any]) -> dict[str, str]:
 
 def without_retired_keys(study: dict[str, Any]) -> dict[str, Any]:
     study = dict(study)
-    for section, key in _RETIRED:
-        if isinstance(study.get(section), dict):
+    for section, key in (*_RETIRED, *_WITHOUT_EFFECT):
+        if isinstance(study.get(section), dict) and key in study[section]:
             study[section] = {name: value for name, value in study[section].items() if name != key}
+            if not study[section]:
+                del study[section]
     return study

@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_serializer, m
 
 from wcst.config.architectures import FUNCTION, Architecture, torchvision_names
 from wcst.config.audit import AuditSection
-from wcst.config.base import Distinct, Name, Section, Sorted, require_known
+from wcst.config.base import Distinct, Name, Section, Sorted, distinct, require_known
 from wcst.config.datasets import DatasetConfig
 from wcst.config.experiments import ExperimentSections
 from wcst.config.variants import inherited, unlike_their_model
@@ -41,6 +41,11 @@ class SplitConfig(Section):
     diagonal_size: Count
     full_size: Count
     min_per_cell: Count
+    vary: Annotated[list[Literal["pictures", "pairing"]], AfterValidator(distinct), AfterValidator(sorted)]
+
+
+class Controls(Section):
+    doublings: Annotated[int, Field(ge=0, le=6)]
 
 
 class Subject(Section):
@@ -117,6 +122,7 @@ class _General(Section):
     run: Run
     datasets: dict[Name, DatasetConfig]
     split: SplitConfig
+    controls: Controls
     architectures: dict[str, Architecture]
     sweep: Annotated[dict[str, Distinct[Any]], BeforeValidator(_swept)] = Field(default_factory=dict)
     probes: Probes
@@ -139,6 +145,11 @@ class Config(ExperimentSections, _General):
     @property
     def solutions_full_size(self) -> int:
         return self.solution.full_size or 10 * self.split.full_size
+
+    @property
+    def doublings(self) -> int:
+        """A sweep gets no repairs, which would give its points other epochs than they name."""
+        return 0 if self.sweep else self.controls.doublings
 
     def runs(self, *experiments: str) -> bool:
         return any(experiment in self.run.experiments for experiment in experiments)
@@ -192,6 +203,8 @@ class Config(ExperimentSections, _General):
             self._check_architecture("run.architectures", name)
         if self.runs(*PROBES):
             self._check_subject("probes", self.probes)
+        for dataset in self.settings_of("complexity").datasets:
+            require_known("complexity.datasets", "data set", dataset, self.datasets)
         if self.runs(*FURTHER):
             self._check_subject("further", self.further)
         return self

@@ -124,7 +124,10 @@ def sweep_of(study: Config) -> Sweep:
 
 def _split_settings(study: Config, dataset: str, cue_set: str) -> list[Any]:
     """All that the `diagonal` and `test` of a split depend on."""
-    data, sizes = study.datasets[dataset], study.section("split", "seed", "train_share", "diagonal_size")
+    data, sizes = (
+        study.datasets[dataset],
+        study.section("split", "seed", "train_share", "diagonal_size", "vary"),
+    )
     return [sizes, data.sets[cue_set].settings, data.rules(data.sets[cue_set].cues), data.test_per_cell]
 
 

@@ -23,8 +23,11 @@ def fold_orientation(shape: np.ndarray, orientation: np.ndarray, folding: str = 
     """The orientation index collapsed by the shape's symmetry, in [0, 1).
 
     `phase` is the share of the shape's period. `quadrant` is the share of a quarter turn, and NaN beyond it.
-    Both are computed in integers, so that equal angles stay equal.
+    `none` is the share of a whole turn, whatever the shape. All are computed in integers, so that equal
+    angles stay equal.
     """
+    if folding == "none":
+        return orientation % _STEPS_IN_A_TURN / _STEPS_IN_A_TURN
     phase = orientation * _SYMMETRY[shape] % _STEPS_IN_A_TURN
     if folding == "phase":
         return phase / _STEPS_IN_A_TURN

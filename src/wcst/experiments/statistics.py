@@ -25,12 +25,14 @@ def spread(name: str, values: pd.Series) -> dict[str, float]:
     return {name: values.mean(), f"{name}_sd": values.std()}
 
 
-def t_interval(values: Sequence[float], runs: int | None = None) -> tuple[float, float]:
+def t_interval(
+    values: Sequence[float], runs: int | None = None, least_spread: float = 0
+) -> tuple[float, float]:
     """The mean's 95% interval, or the one that `runs` values with this mean and spread would give."""
     numbers, runs = np.asarray(values, float), runs or len(values)
     if len(numbers) < 2 or not np.isfinite(numbers).all():
         return math.nan, math.nan
-    half = stdtrit(runs - 1, 0.975) * numbers.std(ddof=1) / math.sqrt(runs)
+    half = stdtrit(runs - 1, 0.975) * max(numbers.std(ddof=1), least_spread) / math.sqrt(runs)
     return numbers.mean() - half, numbers.mean() + half
 
 

@@ -34,6 +34,8 @@ class Workload:
     scored: float = 0
     """The pictures that it runs a model on without training."""
     batch_size: int = 0
+    is_repaired: bool = False
+    """If it fails its control, it trains again with twice the epochs, which the counts above leave out."""
     held: int | None = None
     """The pictures in its memory, unless those are the three parts of an ordinary split."""
 

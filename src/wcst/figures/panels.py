@@ -16,7 +16,6 @@ from wcst.figures.sheet import Sheet, name_ticks
 from wcst.figures.style import Style, mark
 from wcst.figures.titles import architecture_title, shortened
 
-FAILED = "#B00020"
 DASHED: dict[str, Any] = {"color": "0.2", "linewidth": 0.7, "linestyle": "--"}
 BAND: dict[str, Any] = {"alpha": 0.2, "linewidth": 0}
 RANGE = ("pi", 100)

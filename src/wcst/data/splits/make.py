@@ -7,13 +7,12 @@ import pandas as pd
 
 from wcst.data.dataset import Dataset
 from wcst.data.splits.cells import Cell, Cells, sort_into_cells
+from wcst.data.splits.pairings import Pairing
 from wcst.data.splits.pools import lottery
 from wcst.data.splits.predictivity import labels_by_cell
 from wcst.data.splits.settings import CueRule, SplitSettings, predictivities
 from wcst.data.splits.split import LABEL, Split
 from wcst.errors import InputError
-
-Pairing = Sequence[Sequence[int]]
 
 
 def make_split(
@@ -33,7 +32,7 @@ def draw_split(dataset: Dataset, cells: Cells, settings: SplitSettings, pairing:
     """Draw the three parts. With a `pairing`, class i of cue k is what was its class `pairing[k][i]`."""
     check_cells(cells, settings)
     cues = list(cells.classes)
-    pairing = pairing or [range(cells.count)] * len(cues)
+    pairing = pairing or (tuple(range(cells.count)),) * len(cues)
     was = {cell: tuple(order[i] for order, i in zip(pairing, cell, strict=True)) for cell in cells.train}
     train = {cell: cells.train[old] for cell, old in was.items()}
     parts = {
@@ -71,8 +70,8 @@ def draw_split(dataset: Dataset, cells: Cells, settings: SplitSettings, pairing:
     names = {
         cue: [cells.classes[cue].names[i] for i in order] for cue, order in zip(cues, pairing, strict=True)
     }
-    columns = ["source", "part", *cues, *others, "row", *[LABEL] * bool(labels)]
-    return Split(dataset.images, table[columns], names)
+    columns = ["source", "part", *cues, *others, "row", *([LABEL] if labels else [])]
+    return Split(dataset.images, table[columns], names, pairing)
 
 
 def _equally(pools: Mapping[Cell, np.ndarray], total: int) -> dict[Cell, tuple[np.ndarray, int | None]]:

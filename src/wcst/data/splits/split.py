@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from wcst.csvfile import read_csv, write_csv
 from wcst.data.images import Images
+from wcst.data.splits.pairings import Pairing
 from wcst.data.splits.part import Part
 from wcst.files import check_format, read_json, write_json
 
@@ -24,6 +26,18 @@ class Split:
     images: Images
     table: pd.DataFrame
     class_names: dict[str, list[str]]
+    """By cue, in the order of their labels."""
+    pairing: Pairing = ()
+    """Where the config has each of those classes. Empty is the config's own order."""
+
+    @property
+    def orders(self) -> Pairing:
+        return self.pairing or (tuple(range(self.classes)),) * len(self.cues)
+
+    @property
+    def pairing_in_words(self) -> str:
+        """The classes that meet on the diagonal, as in "red + square; green + heart"."""
+        return "; ".join(" + ".join(names) for names in zip(*self.class_names.values(), strict=True))
 
     @property
     def cues(self) -> tuple[str, ...]:
@@ -69,10 +83,14 @@ class Split:
 def write_split(split: Split, path: Path) -> None:
     write_csv(path, split.table)
     version = FORMAT if LABEL in split.table else 1
-    write_json(path.with_suffix(".json"), {"format": version, "classes": split.class_names})
+    description: dict[str, Any] = {"format": version, "classes": split.class_names}
+    if any(list(order) != sorted(order) for order in split.pairing):
+        description["pairing"] = split.pairing
+    write_json(path.with_suffix(".json"), description)
 
 
 def read_split(path: Path, images: Images) -> Split:
     description = read_json(path.with_suffix(".json"))
     check_format(path, description["format"], FORMAT)
-    return Split(images, read_csv(path), description["classes"])
+    pairing = tuple(map(tuple, description.get("pairing", ())))
+    return Split(images, read_csv(path), description["classes"], pairing)

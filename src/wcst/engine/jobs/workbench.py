@@ -90,7 +90,7 @@ class Workbench:
         self.task.used.update(precision=resolve_precision(precision, self.device))
         return precision
 
-    def training(self, epochs: int, batch_size: int, **more: Any) -> TrainSettings:
+    def training(self, epochs: int, batch_size: int, /, **more: Any) -> TrainSettings:
         """The architecture's optimiser. `more` overrides any of its settings."""
         self.task.used.update(trains=True)
         optimizer = self.task.setting("optimizer", dict)

@@ -78,6 +78,22 @@ def splitting_params(study: Config) -> dict[str, Any]:
     }
 
 
+def replicate(study: Config) -> ByJob:
+    """What else the split of a seed other than 0 depends on."""
+
+    def setting(wildcards: Wildcards) -> Setting:
+        value = {
+            "seed": int(wildcards.seed),
+            "vary": study_at_point(study, wildcards).split.vary,
+            "label": dataset_of(study, wildcards).label,
+        }
+        return Setting(
+            value, inner_keys={"vary": "split.vary", "label": f"datasets.{wildcards.dataset}.label"}
+        )
+
+    return setting
+
+
 def solutions_split_sizes(study: Config) -> Setting:
     """The same `diagonal` and `test`, with a `full` large enough to generalise from."""
     sizes = study.section("split", *_SPLIT_KEYS) | {"full_size": study.solutions_full_size}

@@ -20,6 +20,11 @@ def shard(study: Config, name: str) -> ByJob:
     return lambda wildcards: Setting([int(wildcards.shard), count], f"{name}.shards")
 
 
+def doublings(study: Config) -> Setting:
+    """How often a job that fails its control may train again."""
+    return Setting(study.doublings, "controls.doublings")
+
+
 def cue_name(study: Config) -> ByJob:
     cues = cues_by_slug(study)
     return lambda wildcards: cues[wildcards.cue]

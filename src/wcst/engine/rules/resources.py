@@ -42,6 +42,12 @@ def with_model(study: Config, section: str, workload: Callable[[Any, Sizes], Wor
 def for_workload(study: Config, workload_of: Callable[[Wildcards], Workload]) -> Resources:
     """For any rule that runs a model."""
 
+    def at_most(wildcards: Wildcards) -> int:
+        """The time limit leaves repairs out: they are rare, and a job that runs out of time resumes."""
+        work = workload_of(wildcards)
+        tries = range(study.doublings + 1 if work.is_repaired else 1)
+        return round(sum(work.trained * 2**doubling for doubling in tries))
+
     def expected(wildcards: Wildcards) -> int:
         work = workload_of(wildcards)
         return round(work.trained if work.expected is None else work.expected)
@@ -59,7 +65,7 @@ def for_workload(study: Config, workload_of: Callable[[Wildcards], Workload]) ->
         return gpu_percent(study, attempt, work.held or 1, work.batch_size)
 
     asked = {
-        "trained": lambda wildcards: round(workload_of(wildcards).trained),
+        "trained": at_most,
         "trained_expected": expected,
         "scored": lambda wildcards: round(workload_of(wildcards).scored),
         "mem_mb": memory,

@@ -6,7 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from wcst.experiments.marks import mark_unlearned
+from wcst.experiments import controls
+from wcst.experiments.marks import name_unlearned, with_failures
 from wcst.figures.panels import of, seed_bars, strips
 from wcst.figures.sheet import Sheet, name_ticks
 from wcst.figures.style import Style
@@ -26,32 +27,33 @@ _PARTS = {"as it comes": "0.25", "diagonal": "0.7"}
 
 def draw(style: Style, summary: pd.DataFrame, preference: pd.DataFrame | None = None) -> Figure:
     sheet, diagonals = Sheet(style), summary[(summary["part"] == "diagonal") & (summary["origin"] == "cue")]
-    sheet.marks |= {part.replace("diag", "on the diag"): Patch(color=grey) for part, grey in _PARTS.items()}
+    sheet.marks["as it comes"] = Patch(color=_PARTS["as it comes"])
+    sheet.marks["on the diagonal"] = Patch(color=_PARTS["diagonal"])
     models = [] if preference is None else preference["architecture"].unique().tolist()
     palette = dict(zip(models, sns.color_palette("crest", len(models)), strict=True))
     sheet.marks |= {architecture_title(name): Patch(color=color) for name, color in palette.items()}
     first_set = diagonals.groupby("dataset")["cue_set"].transform("first")
     for dataset, rows in strips(sheet, diagonals[diagonals["cue_set"] == first_set], by_set=True):
         cues = [cue for cue in style.cues[dataset] if cue in set(rows["factor"])]
-        axes = sheet.panels([1] * (1 + bool(models)), 0.12 * max(3, len(models)) * len(cues), sharey=True)
+        axes = sheet.panels([1, 1] if models else [1], 0.12 * max(3, len(models)) * len(cues), sharey=True)
         _opportunity(axes[0], of(dataset, summary[summary["part"] == "as it comes"]), rows, cues)
         if preference is not None:
             runs = of(dataset, preference[preference["cue_set"] == rows["cue_set"].iloc[0]])
             if len(runs):
-                seed_bars(
-                    sheet,
-                    axes[1],
-                    runs,
-                    "measure",
-                    order=cues,
-                    hue="architecture",
-                    palette=palette,
-                    dodge=True,
-                )
-            axes[1].set_title("Choice")
-            mark_unlearned(sheet, runs)
+                colors = {"hue": "architecture", "palette": palette, "dodge": True}
+                seed_bars(sheet, axes[1], controls.learned_runs(runs), "measure", order=cues, **colors)
+            axes[1].set_title(_choice_title(runs))
+            name_unlearned(sheet, runs)
         name_ticks(axes[0].yaxis, cues)
     return sheet.finished()
+
+
+def _choice_title(runs: pd.DataFrame) -> str:
+    lines = ["Choice"]
+    for name, rows in runs.groupby("architecture", sort=False):
+        if (tally := controls.tally_runs(rows)).failed:
+            lines.append(with_failures(architecture_title(str(name)), tally, between=": "))
+    return "\n".join(lines)
 
 
 def _opportunity(ax: Axes, raw: pd.DataFrame, diagonal: pd.DataFrame, cues: list[str]) -> None:

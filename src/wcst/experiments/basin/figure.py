@@ -4,8 +4,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from wcst.experiments import controls
 from wcst.experiments.basin.summary import reading
-from wcst.experiments.marks import mark_controls
+from wcst.experiments.marks import name_faults, of_passed_repeats, with_failures
 from wcst.figures.panels import accuracy_lines, cue_legend, of, panels, strips, thick_line
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style, mark
@@ -17,8 +18,9 @@ CAPTION = (
     "diagonal again. On entry is when the run first solves the diagonal. The basin ends where that cue's "
     "thick line stops being the highest there, which a triangle marks for each repeat; one that points "
     "right means beyond the largest distance tried. A run that goes on to the end can drift toward another "
-    "cue from any distance, so that reading does not measure the basin. Lines are means over repeats, in a "
-    "band from the lowest to the highest, and a cross is a distance at which a run diverged."
+    "cue from any distance, so that reading does not measure the basin. Lines are means over the repeats "
+    "that tried the most distances, in a band from the lowest to the highest, and a cross is a distance at "
+    "which a run diverged."
 )
 
 _READINGS = {"entry": "accuracy\non entry", "end": "accuracy\nat the end"}
@@ -31,15 +33,27 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
         sizes = of(dataset, summary)
         for name in names:
             for ax, cue, runs in panels(sheet, reading(rows, name), "cue", 0.7, 0.72):
-                accuracy_lines(sheet, ax, runs, "radius", thick=[cue], over="repeat")
+                repeats = sizes[sizes["cue"] == cue]
+                drawn = _on_the_finest_grid(runs, repeats)
+                accuracy_lines(sheet, ax, drawn, "radius", thick=[cue], over="repeat")
                 ax.set(title=f"from {shortened(cue)}", xlabel="distance ‖v‖", ylabel=_READINGS[name])
-                if len(radii := runs.loc[runs["diverged"], "radius"].unique()):
+                if len(radii := drawn.loc[drawn["diverged"], "radius"].unique()):
                     (sheet.marks["a run diverged"],) = ax.plot(radii, [0.5] * len(radii), "x", color="black")
                 if name == names[0]:
-                    _edges(sheet, ax, sizes[sizes["cue"] == cue])
+                    ax.set_title(with_failures(ax.get_title(), controls.tally(repeats)))
+                    _edges(sheet, ax, controls.passed(repeats))
         cue_legend(sheet, dataset, rows["measure"].unique())
-        mark_controls(sheet, sizes)
+        name_faults(sheet, sizes)
     return sheet.finished()
+
+
+def _on_the_finest_grid(runs: pd.DataFrame, repeats: pd.DataFrame) -> pd.DataFrame:
+    """A mean needs the same radii in every repeat, so bisections and repeats with fewer radii stay out."""
+    runs = runs[~runs.get("bisected", pd.Series(False, runs.index)).astype(bool)]
+    if len(passed := of_passed_repeats(runs, repeats)):
+        runs = passed
+    radii = runs.groupby("repeat")["radius"].transform("nunique")
+    return runs[radii == radii.max()]
 
 
 def _edges(sheet: Sheet, ax: Axes, repeats: pd.DataFrame) -> None:

@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 from torch import nn
 
 from wcst.data.splits.part import Part
 from wcst.errors import DivergedError, InputError
+from wcst.experiments.ranking import is_top
 from wcst.networks.probing.borrowing import borrowed
 from wcst.networks.probing.evaluator import probing
 from wcst.networks.probing.vectors import load_vector, trainable, unit_direction
@@ -33,6 +34,8 @@ def basin(
     readings: Sequence[Literal["entry", "end"]] = ("entry",),
     error: float = 0.01,
     check_every: int = 5,
+    cue: str | None = None,
+    bisections: int = 3,
     seed: int = 0,
     device: Device = None,
     checkpoint: Checkpoint | None = None,
@@ -42,6 +45,9 @@ def basin(
     `entry` is read when the error on `diagonal` first is under `error`, which is checked before the first
     step and every `check_every` steps. `end` is read after all the epochs. `entered` says whether the error
     was that low at the reading, which came after `steps`.
+
+    With the solution's `cue`, the gap in which that stops being the top cue is then halved `bisections`
+    times. Those rows are `bisected`, and are read on entry if any are.
     """
     if not readings or not set(readings) <= {"entry", "end"} or check_every < 1:
         raise InputError("basin needs readings among 'entry' and 'end', and a check_every of 1 or more.")
@@ -69,5 +75,24 @@ def basin(
                 outcome = {"diverged": False, "reading": reading, "entered": entered, "steps": len(run.steps)}
         return accuracy_rows(scores, radius=radius, **outcome)
 
-    found = checkpoint.sweep(list(product(map(float, radii), readings)), retrain, "runs")
-    return pd.DataFrame([row for rows in found for row in rows])
+    places = list(product(map(float, radii), readings))
+    runs = dict(zip(places, checkpoint.sweep(places, retrain, "runs"), strict=True))
+    deciding: Literal["entry", "end"] = "entry" if "entry" in readings else "end"
+    for _ in range(bisections):
+        tried = {radius: rows for (radius, reading), rows in runs.items() if reading == deciding}
+        if not cue or (middle := _middle_of_the_edge(tried, cue)) is None:
+            break
+        (runs[middle, deciding],) = checkpoint.sweep([(middle, deciding)], retrain, "runs")
+    return pd.DataFrame(
+        [row | {"bisected": place not in places} for place, rows in runs.items() for row in rows]
+    )
+
+
+def _middle_of_the_edge(runs: dict[float, list[dict[str, Any]]], cue: str) -> float | None:
+    """Between the nearest radius at which `cue` is not the top cue and the one before, if there are such."""
+    inside = None
+    for radius, rows in sorted(runs.items()):
+        if not is_top(cue, {row["measure"]: row["accuracy"] for row in rows}):
+            return None if inside is None else (inside + radius) / 2
+        inside = radius
+    return None

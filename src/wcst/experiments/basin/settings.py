@@ -8,7 +8,6 @@ from annotated_types import Interval
 from wcst.experiments.keys import (
     Count,
     Epochs,
-    Few,
     InThePaper,
     Points,
     Positive,
@@ -18,11 +17,13 @@ from wcst.experiments.keys import (
 
 
 @dataclass(frozen=True)
-class Retraining:
-    """All that a basin's measurements depend on."""
+class Settings:
+    also_reads: ClassVar = ("probes", "solution")
 
     largest: Annotated[Positive, InThePaper(200.0)]
     radii: Annotated[Points, InThePaper(30)]
+    later_radii: Points
+    bisections: Annotated[int, Interval(ge=0, le=20)]
     crowding: Annotated[float, Interval(ge=1, le=4)]
     epochs: Annotated[Epochs, InThePaper(50)]
     batch_size: Annotated[Several, InThePaper(256)]
@@ -31,19 +32,13 @@ class Retraining:
     error: Share
     check_every: Count
 
+    def grid(self, repeat: int) -> list[float]:
+        """The radii that a repeat tries before it bisects. Only the first, which is drawn, needs many."""
+        count = self.radii if repeat == 0 else min(self.radii, self.later_radii)
+        return [self.largest * (place / (count - 1)) ** self.crowding for place in range(count)]
+
     def readings(self, repeat: int) -> list[Literal["entry", "end"]]:
         """When a repeat's runs are scored: on first solving the diagonal, or after all their epochs."""
         if not self.on_entry:
             return ["end"]
         return ["entry", "end"] if self.also_at_end and repeat == 0 else ["entry"]
-
-
-@dataclass(frozen=True)
-class Settings(Retraining):
-    also_reads: ClassVar = ("probes", "solution")
-
-    shards: Few
-
-    @property
-    def shard_count(self) -> int:
-        return min(self.shards, self.radii)

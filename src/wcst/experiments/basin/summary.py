@@ -16,7 +16,7 @@ NEVER_ENTERED = "a run never solved the diagonal"
 
 
 def summarize(table: pd.DataFrame) -> pd.DataFrame:
-    """`size` is interpolated between the radii tried."""
+    """`size` is interpolated between the two nearest radii tried, which bisection has brought close."""
     found = []
     for labels, both in groups(table, "cue", "repeat"):
         rows, cue = deciding(both), labels["cue"]
@@ -32,10 +32,9 @@ def summarize(table: pd.DataFrame) -> pd.DataFrame:
                 "top_cue_furthest": None if furthest.isna().any() else ranked(furthest.to_dict())[0],
                 "converged": rows["converged"].all(),
                 "failed_control": faults(rows, rows["radius"] <= outside),
-                "other_grid": _size(controls.every_second(by_radius), cue),
             }
         )
-    return controls.with_grid_control(pd.DataFrame(found), "size", by="cue")
+    return pd.DataFrame(found)
 
 
 def reading(rows: pd.DataFrame, name: str) -> pd.DataFrame:

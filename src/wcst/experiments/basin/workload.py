@@ -11,10 +11,11 @@ _LOOKS_AT_ALL = 3
 
 
 def basin_workload(basin: Settings, sizes: Sizes) -> Workload:
-    """One shard of the radii, with a run for each reading at each."""
-    radii, readings = basin.radii / basin.shard_count, basin.readings(sizes.repeat)
-    runs_to_entry = radii if "entry" in readings else 0
-    runs_to_the_end = radii if "end" in readings else 0
+    """A run for each reading at each radius. The bisections take the first reading alone."""
+    readings = basin.readings(sizes.repeat)
+    by_reading = dict.fromkeys(readings, len(basin.grid(sizes.repeat)))
+    by_reading[readings[0]] += basin.bisections
+    runs_to_entry, runs_to_the_end = by_reading.get("entry", 0), by_reading.get("end", 0)
     runs = runs_to_entry + runs_to_the_end
 
     whole_run = basin.epochs * sizes.diagonal

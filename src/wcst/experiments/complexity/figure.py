@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from wcst.experiments.marks import mark_controls
+from wcst.experiments import controls
+from wcst.experiments.marks import name_faults, with_failures
 from wcst.figures.panels import accuracy_axis, looks, of, strips
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style, mark
@@ -29,7 +30,9 @@ _ARROW = np.array([(0, 0), (1, 0), (0.7, 0.2), (1, 0), (0.7, -0.2), (1, 0), (0, 
 def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: pd.DataFrame) -> Figure:
     sheet = Sheet(style)
     sheet.marks["a repeat"] = mark(linestyle="-")
-    for dataset, rows in strips(sheet, summary):
+    for dataset, repeats in strips(sheet, summary):
+        by_cue = dict(list(repeats.groupby("cue", sort=False)))
+        rows = pd.concat(map(controls.passed, by_cue.values()))
         (size,), (test, length) = sheet.panels([2], 1), sheet.panels([1, 1], 0.85)
         look, widths = looks(style, rows, "cue"), of(dataset, table)
         sns.scatterplot(rows, x="parameters", y="preference", s=24, linewidth=0.3, zorder=3, ax=size, **look)
@@ -43,20 +46,33 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: 
         sns.lineplot(widths, x="parameters", y="test_accuracy", markeredgewidth=0, ax=test, **each)
         sns.lineplot(of(dataset, description), x="pictures", y="nats", ax=length, **each | {"markers": False})
 
-        correlations = rows.groupby("repeat")["rank_correlation"].first()
-        listed = ", ".join("none" if pd.isna(value) else f"{value:.2f}" for value in correlations)
-        size.set(title=f"rank correlation by repeat: {listed}", xlabel="parameters that fit the cue, at most")
+        size.set(title=_correlation(repeats), xlabel="parameters that fit the cue, at most")
         _parameter_axes(size, widths["parameters"], "accuracy after diagonal training")
         _parameter_axes(test, widths["parameters"], "test accuracy")
         test.set_title("learned, or memorised?")
         length.set(title="description length", xlabel="pictures seen", ylabel="summed loss (nats)")
         for axis in (length.xaxis, length.yaxis):
             axis.set_major_formatter(EngFormatter(sep=""))
-        papers = rows.groupby("cue", sort=False)["paper"].first()
-        names = {cue: shortened(cue) + f" (paper: {size})" * pd.notna(size) for cue, size in papers.items()}
+        names = {cue: _named(cue, own) for cue, own in by_cue.items()}
         sheet.legend({name: mark(**style.look(dataset, cue), linestyle="-") for cue, name in names.items()})
-        mark_controls(sheet, rows, by=None)
+        name_faults(sheet, repeats)
     return sheet.finished()
+
+
+def _named(cue: str, repeats: pd.DataFrame) -> str:
+    papers = repeats["paper"].iloc[0]
+    name = shortened(cue) if pd.isna(papers) else f"{shortened(cue)} (paper: {papers})"
+    return with_failures(name, controls.tally(repeats), ", ")
+
+
+def _correlation(summary: pd.DataFrame) -> str:
+    repeats = summary.drop_duplicates("repeat")
+    repeats = repeats.assign(failed_control=repeats.get("correlation_failed", repeats.get("failed_control")))
+    mean = controls.passed(repeats)["rank_correlation"].mean()
+    title = (
+        "no rank correlation, as one side is level" if pd.isna(mean) else f"mean rank correlation {mean:.2f}"
+    )
+    return with_failures(title, controls.tally(repeats))
 
 
 def _parameter_axes(ax: Axes, parameters: pd.Series, label: str) -> None:

@@ -29,7 +29,7 @@ def complexity(
     device: Device = None,
     checkpoint: Checkpoint | None = None,
 ) -> pd.DataFrame:
-    """Train `build(width)` from the narrowest up until one is `solved`, with a row for each width tried.
+    """Bisect for the narrowest `build(width)` that is `solved`, with a row for each width tried up to it.
 
     The last row's `parameters` are an upper bound for this budget of epochs if it is solved; if it is not,
     the complexity is more than that. `test` is a part and the cue that labels `data`, and gives each width a
@@ -53,9 +53,13 @@ def complexity(
             row["test_accuracy"] = accuracy_of(part, predict(model, part))[cue]
         return row
 
-    rows: list[dict[str, Any]] = []
-    for width in sorted(widths):
-        rows += checkpoint.sweep([width], attempt, "widths")
-        if rows[-1]["solved"]:
-            break
-    return pd.DataFrame(rows)
+    rows: dict[int, dict[str, Any]] = {}
+    candidates = sorted(widths)
+    while candidates:
+        middle = len(candidates) // 2
+        (row,) = checkpoint.sweep([candidates[middle]], attempt, "widths")
+        if row["solved"]:
+            rows = {width: other for width, other in rows.items() if not other["solved"]}
+        rows[row["width"]] = row
+        candidates = candidates[:middle] if row["solved"] else candidates[middle + 1 :]
+    return pd.DataFrame([rows[width] for width in sorted(rows)])

@@ -3,8 +3,9 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wcst.experiments.counterexamples.summary import in_words
-from wcst.experiments.marks import mark_controls
+from wcst.experiments import controls
+from wcst.experiments.counterexamples.summary import at_common_shares, in_words
+from wcst.experiments.marks import name_unlearned, with_failures
 from wcst.figures.panels import accuracy_lines, cue_legend, of, strips, thick_line
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
@@ -22,10 +23,11 @@ CAPTION = (
 def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
     sheet = Sheet(style)
     sheet.marks["the target cue"] = thick_line()
-    for dataset, rows in strips(sheet, table):
+    for dataset, runs in strips(sheet, table):
+        rows = at_common_shares(controls.learned_runs(runs))
         (ax,), found = sheet.panels([2], 1.2), of(dataset, summary).iloc[0]
         accuracy_lines(sheet, ax, rows, "share", [found["target"]])
-        counts, least = rows.groupby("share")["pictures"].first(), rows["share"][rows["share"] > 0].min()
+        counts, least = rows.groupby("share")["pictures"].max(), rows["share"][rows["share"] > 0].min()
         label = f"share and number of counterexamples, of {found['total']:,} pictures"
         if counts.index.max() > 10 * least:
             ax.set_xscale("symlog", linthresh=least, linscale=0.4)
@@ -36,7 +38,8 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
         outcome = f"becomes the top cue {in_words(found['share_short'], found['share'])}"
         if found["more_than"]:
             outcome = f"is not yet the top cue at {100 * found['share']:.3g}%"
-        ax.set(title=f"{shortened(found['target'])} {outcome}", xlabel=label)
+        title = f"On average over seeds, {shortened(found['target'])} {outcome}"
+        ax.set(title=with_failures(title, controls.tally_runs(runs)), xlabel=label)
         cue_legend(sheet, dataset, rows["measure"].unique())
-        mark_controls(sheet, of(dataset, summary), by=None)
+        name_unlearned(sheet, runs)
     return sheet.finished()

@@ -9,7 +9,9 @@ from wcst.experiments.crossings import first_place
 from wcst.experiments.quantity import Quantity
 from wcst.experiments.statistics import accuracies, groups
 
-COMPARED = [Quantity("counterexamples", "accuracy", by=("target", "share", "measure"), paired_by="seed")]
+COMPARED = [
+    Quantity("counterexamples", "accuracy", by=("target", "share", "measure"), paired_by="seed", widest=1)
+]
 
 
 def summarize(table: pd.DataFrame) -> pd.DataFrame:
@@ -18,8 +20,9 @@ def summarize(table: pd.DataFrame) -> pd.DataFrame:
     Where even the largest falls short, `share` is that one and `more_than` is true.
     """
     found = []
-    for labels, rows in groups(table, "target"):
-        by_share, pictures = accuracies(rows, "share"), rows.groupby("share")["pictures"].first()
+    for labels, runs in groups(table, "target"):
+        rows = at_common_shares(controls.learned_runs(runs))
+        by_share, pictures = accuracies(rows, "share"), rows.groupby("share")["pictures"].max()
         short, share = _break_even(by_share, labels["target"])
         seeds = (_break_even(accuracies(seed, "share"), labels["target"]) for _, seed in rows.groupby("seed"))
         found.append(
@@ -30,13 +33,20 @@ def summarize(table: pd.DataFrame) -> pd.DataFrame:
                 "share": share,
                 "pictures_short": pictures.get(short, math.nan),
                 "pictures": pictures[share],
-                "total": rows["total"].iloc[0],
+                "total": rows["total"].max(),
                 "accuracy": by_share.loc[share, labels["target"]],
                 "share_by_seed": "; ".join(in_words(*ends) for ends in seeds),
-                "failed_control": controls.of_models(rows[rows["share"] == by_share.index[0]]),
+                **controls.about_runs(runs),
             }
         )
     return pd.DataFrame(found)
+
+
+def at_common_shares(rows: pd.DataFrame) -> pd.DataFrame:
+    """Where the counterexamples run out, each seed's split sets a last share of its own. These become one."""
+    largest = rows.groupby("seed")["share"].transform("max")
+    common = rows[(rows["share"] < largest.min()) | (rows["share"] == largest)]
+    return common.assign(share=common["share"].clip(upper=largest.min()))
 
 
 def _break_even(by_share: pd.DataFrame, target: str) -> tuple[float, float]:

@@ -9,10 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator
 
-from wcst.experiments.marks import mark_controls
-from wcst.figures.panels import BAND, cue_legend, of, plain_log, strips
+from wcst.experiments import controls
+from wcst.experiments.marks import name_faults, of_passed_repeats, with_failures
+from wcst.figures.panels import BAND, of, plain_log, strips
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style, mark
+from wcst.figures.titles import shortened
 
 TITLE = "Curvature"
 CAPTION = (
@@ -32,20 +34,24 @@ def draw(style: Style, table: pd.DataFrame, hessian: pd.DataFrame, summary: pd.D
     for dataset, rows in strips(sheet, table):
         limits, curves = sheet.panels([0.65, 1.7], 1.5, sharey=True)
         cues, traces, peaks = rows["cue"].unique(), of(dataset, hessian), of(dataset, summary)
+        legend = {}
         for place, cue in enumerate(cues):
-            own, look = traces[traces["cue"] == cue], style.look(dataset, cue)
+            repeats, look = peaks[peaks["cue"] == cue], style.look(dataset, cue)
+            own = of_passed_repeats(traces[traces["cue"] == cue], repeats)
             x, scale = place + np.linspace(-0.4, 0.4, len(own) + 2)[1:-1], 2 * own["parameters"]
             limits.errorbar(x, own["trace"] / scale, own["standard_error"] / scale, ls="", lw=0.6, **look)
-            _curve(sheet, curves, rows[rows["cue"] == cue], look)
-        (sheet.marks["a repeat's peak"],) = curves.plot(peaks["peak_radius"], peaks["peak"], "o", **_RING)
+            _curve(sheet, curves, of_passed_repeats(rows[rows["cue"] == cue], repeats), look)
+            legend[with_failures(shortened(cue), controls.tally(repeats), ", ")] = mark(**look, linestyle="-")
+        shown = pd.concat(controls.passed(repeats) for _, repeats in peaks.groupby("cue", sort=False))
+        (sheet.marks["a repeat's peak"],) = curves.plot(shown["peak_radius"], shown["peak"], "o", **_RING)
         _scale(limits, pd.concat([rows["curvature"], peaks["limit"]]))
         limits.set(xlabel="limit:\ntr(H) / 2D", xlim=(-0.6, len(cues) - 0.4), xticks=[])
         curves.set(xscale="log", xlabel="radius ε")
         for ax in (limits, curves):
             ax.set_ylabel("mean curvature")
         plain_log(curves.xaxis)
-        cue_legend(sheet, dataset, cues)
-        mark_controls(sheet, peaks)
+        sheet.legend(legend)
+        name_faults(sheet, peaks)
     return sheet.finished()
 
 

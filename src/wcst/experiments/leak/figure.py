@@ -5,7 +5,9 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from wcst.experiments import controls
 from wcst.experiments.leak.summary import NEAR_PERFECT
+from wcst.experiments.marks import name_unlearned, with_failures
 from wcst.figures.panels import DASHED, of, seed_bars
 from wcst.figures.sheet import Sheet, name_ticks
 from wcst.figures.style import GREY, Style
@@ -25,11 +27,13 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
     sheet.heading("Control: a planted leak")
     for ax, found in zip(sheet.panels([2] * len(summary), 0.6), summary.itertuples(), strict=True):
         rows = of(found.dataset, table).sort_values("share", kind="stable")
-        seed_bars(sheet, ax, rows, "test", color=GREY)
+        seed_bars(sheet, ax, controls.learned_runs(rows), "test", color=GREY)
         names = f"clean: {found.clean:.1%}", f"with {found.share:.1%} leaked: {found.leaked_control:.1%}"
         name_ticks(ax.yaxis, names)
         sheet.marks[f"{NEAR_PERFECT:.0%}"] = ax.axvline(NEAR_PERFECT, **DASHED)
-        ax.set(title=f"{style.titles[found.dataset]}\n{_finding(found)}", xlabel="diagonal accuracy (%)")
+        title = with_failures(f"{style.titles[found.dataset]}\n{_finding(found)}", controls.tally_runs(rows))
+        ax.set(title=title, xlabel="diagonal accuracy (%)")
+    name_unlearned(sheet, table)
     return sheet.finished()
 
 

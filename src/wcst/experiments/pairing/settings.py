@@ -1,15 +1,9 @@
-"""The keys under `pairing`. config.yaml has their defaults, and says what they mean."""
+"""This experiment is a view of the preference test, and has no keys of its own."""
 
 from dataclasses import dataclass
 from typing import ClassVar
 
-from wcst.experiments.keys import (
-    Few,
-)
-
 
 @dataclass(frozen=True)
 class Settings:
-    also_reads: ClassVar = ("further", "preference")
-
-    most: Few
+    also_reads: ClassVar = ("preference",)

@@ -6,7 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from wcst.experiments.marks import mark_controls
+from wcst.experiments import controls
+from wcst.experiments.marks import name_faults, of_passed_repeats, with_failures
 from wcst.figures import losses
 from wcst.figures.panels import accuracy_lines, cue_legend, of, plain_log, strips, thick_line
 from wcst.figures.sheet import Sheet
@@ -33,28 +34,29 @@ def draw(
     sheet.marks["an end's cue"] = thick_line()
     for dataset, rows in strips(sheet, table):
         ends, twins = rows.iloc[0][["preferred", "averted"]].tolist(), of(dataset, control)
-        shifts, cue = of(dataset, summary)["shift_t"], twins["preferred"].iloc[0]
+        repeats, cue = of(dataset, summary), twins["preferred"].iloc[0]
+        counted = of_passed_repeats(rows, repeats)
         scores, same, loss, *maps = sheet.panels([1.05] * 6, 0.75)
         for ax, first in ((same, scores), (maps[1], maps[0]), (maps[2], maps[0])):
             ax.sharey(first)
 
-        accuracy_lines(sheet, scores, rows, "t", thick=ends, over="repeat")
-        for shift in shifts.dropna():
+        accuracy_lines(sheet, scores, counted, "t", thick=ends, over="repeat")
+        for shift in controls.passed(repeats)["shift_t"].dropna():
             sheet.marks["a repeat's shift"] = scores.axvline(shift, color="0.2", linewidth=0.6, linestyle=":")
-        scores.set_title(" → ".join(map(shortened, ends)))
+        scores.set_title(with_failures(" → ".join(map(shortened, ends)), controls.tally(repeats)))
         accuracy_lines(sheet, same, twins, "t", thick=[cue], over="repeat")
         same.set_title(f"control: {shortened(cue)} twice")
-        _losses_along(sheet, loss, rows)
+        _losses_along(sheet, loss, counted)
 
         plane, curve = of(dataset, planes[planes["repeat"] == 0]), rows[rows["repeat"] == 0]
         for ax, role, name in zip(
             maps, ("diagonal", "preferred", "averted"), ("diagonal", *ends), strict=True
         ):
             losses.contours(ax, plane, f"{role}_loss")
-            _curve_on_plane(sheet, ax, curve.drop_duplicates("t"), shifts.iloc[0], ends)
+            _curve_on_plane(sheet, ax, curve.drop_duplicates("t"), repeats["shift_t"].iloc[0], ends)
             ax.set(title=f"{shortened(name)} loss", xlabel="along the line", ylabel="off the line")
         cue_legend(sheet, dataset, rows["measure"].unique())
-        mark_controls(sheet, of(dataset, summary), by=None)
+        name_faults(sheet, repeats, by=None)
     losses.color_bar(sheet, "loss")
     return sheet.finished()
 

@@ -1,6 +1,7 @@
 """A quadratic Bezier curve between two solutions (Garipov et al., 2018), for any model."""
 
 from dataclasses import dataclass
+from statistics import fmean
 
 import torch
 from torch import Tensor, nn
@@ -13,6 +14,9 @@ from wcst.networks.training.device import Device, choose_device
 from wcst.networks.training.loop import train
 from wcst.networks.training.pictures import Data, on_device
 from wcst.networks.training.settings import TrainSettings
+
+_STILL_FALLING = 0.2
+_SMALL_LOSS = 0.01
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,14 @@ class Curve:
 
     def to(self, device: torch.device) -> "Curve":
         return Curve(self.start.to(device), self.bend.to(device), self.end.to(device))
+
+
+@dataclass(frozen=True)
+class BentCurve:
+    curve: Curve
+    epochs: int
+    settled: bool
+    """Its loss had stopped falling when its training ended."""
 
 
 class _AtRandomPlace(nn.Module):
@@ -65,12 +77,42 @@ def train_curve(
     checkpoint: Checkpoint | None = None,
 ) -> Curve:
     """Bend the line between two models of one architecture until the loss along it is low."""
+    return bend_curve(
+        first, second, diagonal, settings, seed=seed, device=device, checkpoint=checkpoint
+    ).curve
+
+
+def bend_curve(
+    first: nn.Module,
+    second: nn.Module,
+    diagonal: Data,
+    settings: TrainSettings,
+    *,
+    seed: int = 0,
+    device: Device = None,
+    checkpoint: Checkpoint | None = None,
+) -> BentCurve:
+    """`train_curve`, with how its training ended."""
     pictures = on_device(diagonal, choose_device(device))
     with probing(first, pictures) as evaluator:
         _check_ends(evaluator.model, second)
         walker = _AtRandomPlace(evaluator.model, vector_of(second))
-        train(walker, pictures, settings, seed=seed, device=device, checkpoint=checkpoint)
-    return Curve(walker.start, walker.bend.detach(), walker.end)
+        history = train(walker, pictures, settings, seed=seed, device=device, checkpoint=checkpoint)
+    curve = Curve(walker.start, walker.bend.detach(), walker.end)
+    return BentCurve(curve, settings.epochs, has_settled([summed / size for size, summed in history.steps]))
+
+
+def has_settled(losses: list[float]) -> bool:
+    """Whether the last quarter of the steps' losses is, on average, less than a fifth under the one before.
+
+    Once a curve fits every picture, its loss goes on shrinking by such shares for ever, so a small one is
+    settled too.
+    """
+    quarter = len(losses) // 4
+    if not quarter:
+        return False
+    before, last = fmean(losses[-2 * quarter : -quarter]), fmean(losses[-quarter:])
+    return last > (1 - _STILL_FALLING) * before or last < _SMALL_LOSS
 
 
 def _check_ends(first: nn.Module, second: nn.Module) -> None:

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pandas as pd
 
 from wcst.experiments import controls
@@ -12,7 +13,7 @@ from wcst.experiments.statistics import SUBJECT, accuracies, groups
 
 COMPARED = [
     Quantity("path_summary", "largest_loss", by=("preferred", "averted")),
-    Quantity("path_summary", "preferred_share", by=("preferred", "averted")),
+    Quantity("path_summary", "preferred_share", by=("preferred", "averted"), widest=1),
 ]
 
 
@@ -34,6 +35,8 @@ def summarize(table: pd.DataFrame, control: pd.DataFrame) -> pd.DataFrame:
         kept = all(is_top(cue, by_t.iloc[place].to_dict()) for cue, place in zip(ends, (0, -1), strict=True))
         control_shifts, control_fault = same_cue[tuple(labels[name] for name in SUBJECT)]
         faults = [controls.of_solutions(rows), "" if kept else "an end has lost its cue", control_fault]
+        if not np.all(rows.get("settled", True)):
+            faults.append("a curve's loss is still falling")
         found.append(
             {
                 **labels,
@@ -44,6 +47,7 @@ def summarize(table: pd.DataFrame, control: pd.DataFrame) -> pd.DataFrame:
                 "shift_arc": in_arc[0] if in_arc else math.nan,
                 "preferred_share": _share(places),
                 "control_shifts": control_shifts,
+                "epochs": rows["epochs"].iloc[0] if "epochs" in rows else math.nan,
                 "converged": rows["converged"].all(),
                 "failed_control": controls.joined(faults),
                 "other_grid": _share(controls.every_second(places)),

@@ -3,11 +3,12 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wcst.experiments.marks import mark_unlearned
+from wcst.experiments import controls
+from wcst.experiments.marks import name_unlearned, with_failures
 from wcst.figures.panels import DASHED, panels, seed_bars, strips
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
-from wcst.figures.titles import architecture_title
+from wcst.figures.titles import architecture_title, counted
 
 TITLE = "Which cue is chosen?"
 CAPTION = (
@@ -24,13 +25,13 @@ def draw(style: Style, table: pd.DataFrame, splits: pd.DataFrame, without_domina
         facts = splits[(splits["dataset"] == dataset) & (splits["cue_set"] == rows["cue_set"].iloc[0])]
         classes = facts.loc[facts["fact"] == "class", "label"].nunique()
         for ax, name, runs in panels(sheet, rows, "architecture", 0.7, 0.2 * rows["measure"].nunique()):
-            seed_bars(sheet, ax, runs, "measure")
+            seed_bars(sheet, ax, controls.learned_runs(runs), "measure")
             sheet.marks["chance"] = ax.axvline(1 / classes, **DASHED)
-            count = runs["seed"].nunique()
-            ax.set_title(f"{architecture_title(name)}\n{count} seed{'s' * (count > 1)}")
+            tally = controls.tally_runs(runs)
+            ax.set_title(with_failures(f"{architecture_title(name)}\n{counted(tally.total, 'seed')}", tally))
         if residue := _residue(facts, style.cues[dataset]):
             sheet.text(residue)
-        mark_unlearned(sheet, rows)
+        name_unlearned(sheet, rows)
     return sheet.finished()
 
 
@@ -39,8 +40,12 @@ def _residue(facts: pd.DataFrame, cues: list[str]) -> str:
     sentences = []
     residues = facts[facts["fact"].str.startswith("residue") & facts["cue"].isin(cues)]
     for (fact, cue, name), rows in residues.groupby(["fact", "cue", "name"], sort=False):
+        low, high = rows["value"].min(), rows["value"].max()
         if fact == "residue mean":
-            sentences.append(f"mean {cue} is {', '.join(f'{value:.3g}' for value in rows['value'])}")
+            amount = f"its mean is {low:.3g} for one label and {high:.3g} for another"
         else:
-            sentences.append(f"{cue} is {name} in {', '.join(f'{value:.0%}' for value in rows['value'])}")
-    return f"By label on the diagonal, {'; '.join(sentences)}." if sentences else ""
+            amount = (
+                f"it is {name} in {low:.0%} of one label's training pictures and in {high:.0%} of another's"
+            )
+        sentences.append(f"The cue {cue} is left to vary. In seed 0's split {amount}.")
+    return " ".join(sentences)

@@ -6,13 +6,12 @@ from wcst.experiments import controls
 from wcst.experiments.quantity import Quantity
 from wcst.experiments.statistics import groups, spread
 
-COMPARED = [Quantity("preference", "accuracy", by=("measure",), paired_by="seed")]
+COMPARED = [Quantity("preference", "accuracy", by=("measure",), paired_by="seed", widest=1)]
 
 
 def summarize(table: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(
-        {**labels, **spread("accuracy", rows["accuracy"]), "seeds": len(rows)}
-        | {"failed_control": controls.of_models(model)}
-        for _, model in groups(table)
-        for labels, rows in groups(model, "measure")
-    )
+    found = []
+    for _, runs in groups(table):
+        for labels, rows in groups(controls.learned_runs(runs), "measure"):
+            found.append(labels | spread("accuracy", rows["accuracy"]) | controls.about_runs(runs))
+    return pd.DataFrame(found)

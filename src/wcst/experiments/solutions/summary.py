@@ -7,7 +7,7 @@ from wcst.experiments.quantity import Quantity
 from wcst.experiments.ranking import ranked
 from wcst.experiments.statistics import groups
 
-COMPARED = [Quantity("solutions_summary", "accuracy", by=("cue",))]
+COMPARED = [Quantity("solutions_summary", "accuracy", by=("cue",), widest=1)]
 
 
 def summarize(table: pd.DataFrame) -> pd.DataFrame:

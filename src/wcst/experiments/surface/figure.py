@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-from wcst.experiments.marks import mark_controls
+from wcst.experiments import controls
+from wcst.experiments.marks import name_faults, with_failures
 from wcst.figures import losses
 from wcst.figures.panels import of, strips
 from wcst.figures.sheet import Sheet
@@ -28,7 +29,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
     for dataset, rows in strips(sheet, table[table["repeat"] == 0]):
         cues, found = rows["cue"].unique(), of(dataset, summary)
         for flat, cue in zip(sheet.panels([0.75] * len(cues), 1.0, True, square=True), cues, strict=True):
-            surface, radii = rows[rows["cue"] == cue], found.loc[found["cue"] == cue, "flat_radius"]
+            surface, repeats = rows[rows["cue"] == cue], found[found["cue"] == cue]
             solid: Any = flat.inset_axes((0, 0.95, 1, 0.9), projection="3d", facecolor="none")
             colors = {"cmap": losses.COLORS, "norm": losses.SCALE, "linewidth": 0, "antialiased": False}
             solid.plot_surface(*losses.log_grid(surface, "loss"), **colors, rasterized=True)
@@ -36,14 +37,15 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
             solid.view_init(elev=18)
 
             losses.contours(flat, surface, "loss")
-            flat.add_artist(Circle((0, 0), radii.iloc[0], fill=False, color="white", linewidth=0.6, ls="--"))
-            flat.set_title(f"{shortened(cue)}\n{_summed_up(radii)}", y=1.75)
+            first_radius = repeats["flat_radius"].iloc[0]
+            flat.add_artist(Circle((0, 0), first_radius, fill=False, color="white", linewidth=0.6, ls="--"))
+            title = f"{shortened(cue)}\n{_summed_up(controls.passed(repeats)['flat_radius'])}"
+            flat.set_title(with_failures(title, controls.tally(repeats)), y=1.75)
             flat.set(xlabel="direction 1", ylabel="direction 2")
-        mark_controls(sheet, found)
+        name_faults(sheet, found)
     losses.color_bar(sheet, "diagonal loss")
-    sheet.text(
-        f"Under each cue's name is its flat radius{', as mean ± σ' * (summary['repeat'].nunique() > 1)}."
-    )
+    over_repeats = ", as mean ± σ" if summary["repeat"].nunique() > 1 else ""
+    sheet.text(f"Under each cue's name is its flat radius{over_repeats}.")
     sheet.marks["the first repeat's flat radius"] = mark(linestyle="--")
     return sheet.finished()
 

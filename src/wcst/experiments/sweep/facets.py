@@ -8,11 +8,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from wcst.experiments import controls
+from wcst.experiments.marks import with_failures
 from wcst.experiments.points import Point, in_words, points, rows_at, swept_keys
 from wcst.experiments.statistics import SUBJECT
-from wcst.figures.panels import FAILED, strips
+from wcst.figures.panels import strips
 from wcst.figures.sheet import Sheet
-from wcst.figures.titles import architecture_title
+from wcst.figures.titles import architecture_title, counted
 
 Bearing = list[dict[str, Any]]
 """The `dataset`, `cue_set` and `architecture` of each model, and the swept `keys` that bear on it."""
@@ -36,8 +37,9 @@ def models(sheet: Sheet, table: pd.DataFrame, bearing: Bearing) -> Iterator[Mode
         for subject, rows in points(of_set, SUBJECT):
             keys = keys_of[tuple(subject.values())]
             _, rows = next(points(rows, [key for key in swept_keys(rows) if key not in keys]))
-            count = rows["seed"].nunique()
-            about = f"{architecture_title(subject['architecture'])}, {count} seed{'s' * (count > 1)}"
+            about = (
+                f"{architecture_title(subject['architecture'])}, {counted(rows['seed'].nunique(), 'seed')}"
+            )
             sheet.text(about if keys else f"{about}, the same at every point")
             yield Model(subject, keys, rows)
 
@@ -49,8 +51,8 @@ def facets(
     found = list(points(model.rows, [key for key in model.keys if key not in along]))
     shown = found[:_MOST_PANELS]
     for ax, (point, rows) in zip(sheet.panels([width] * len(shown), height, sharey=True), shown, strict=True):
-        ax.set_title(model.words(point, "\n"))
-        yield ax, point, rows
+        ax.set_title(with_failures(model.words(point, "\n"), controls.tally_runs(rows)))
+        yield ax, point, controls.learned_runs(rows)
     if len(found) > len(shown):
         sheet.text(f"These are the first {len(shown)} of {len(found)} panels. The table has all.")
 
@@ -61,11 +63,16 @@ def chance(splits: pd.DataFrame, rows: pd.DataFrame) -> float:
     return 1 / facts.loc[facts["fact"] == "class", "label"].nunique()
 
 
-def mark_unlearned(sheet: Sheet, model: Model) -> None:
-    faults = {model.words(point): controls.of_models(rows) for point, rows in points(model.rows, model.keys)}
-    if failed := [words for words, fault in faults.items() if fault]:
-        named = "; ".join(failed) if len(failed) <= _MOST_NAMED else f"{len(failed)} of {len(faults)} points"
-        where = f" at {named}" if named else ""
-        sheet.text(
-            f"Control failed, so this decides nothing{where}: {controls.joined(faults.values())}.", FAILED
-        )
+def name_unlearned(sheet: Sheet, model: Model) -> None:
+    """A panel may hold several points, so those that decide nothing are named too."""
+    if not controls.tally_runs(model.rows).failed:
+        return
+    tallies = {
+        model.words(point): controls.tally_runs(rows) for point, rows in points(model.rows, model.keys)
+    }
+    void = [words for words, tally in tallies.items() if words and not tally.decides]
+    sentence = f"Failed control: {controls.UNLEARNED}."
+    if void:
+        named = "; ".join(void) if len(void) <= _MOST_NAMED else f"{len(void)} of {len(tallies)} points"
+        sentence += f" So nothing is decided at {named}."
+    sheet.text(sentence, "0.35")

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from wcst.experiments.points import key_in_words, points, value_in_words
-from wcst.experiments.sweep.facets import Bearing, chance, facets, mark_unlearned, models
+from wcst.experiments.sweep.facets import Bearing, chance, facets, models, name_unlearned
 from wcst.figures.panels import DASHED, looks, seed_bars
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style, mark
@@ -38,6 +38,6 @@ def draw(
                 ax.vlines(chance(splits, runs), place - 0.5, place + 0.5, **DASHED)
             ax.set_ylabel(key_in_words("".join(along), model.keys, model.subject["architecture"]))
         sheet.legend({shortened(name, 40): Patch(color=color) for name, color in palette.items()})
-        mark_unlearned(sheet, model)
+        name_unlearned(sheet, model)
     sheet.marks["chance"] = mark(**DASHED)
     return sheet.finished()

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from wcst.experiments.points import key_in_words, rows_at
-from wcst.experiments.sweep.facets import Bearing, Model, chance, facets, mark_unlearned, models
+from wcst.experiments.sweep.facets import Bearing, Model, chance, facets, models, name_unlearned
 from wcst.experiments.sweep.summary import in_words
 from wcst.figures.panels import DASHED, accuracy_lines, cue_legend
 from wcst.figures.sheet import Sheet
@@ -36,7 +36,7 @@ def draw(
         cue_legend(sheet, model.subject["dataset"], model.rows["measure"].unique())
         for line in outcomes:
             sheet.text(line)
-        mark_unlearned(sheet, model)
+        name_unlearned(sheet, model)
     return sheet.finished()
 
 

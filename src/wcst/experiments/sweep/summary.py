@@ -26,12 +26,14 @@ def summarize(table: pd.DataFrame, swept: list[dict[str, str]]) -> pd.DataFrame:
         for labels, rows in points(own, [*SUBJECT, *(other for other in keys if other != key)]):
             if cue not in set(rows["measure"]):  # A point's cue set may be without it.
                 continue
-            crossing = _crossing(rows, key, cue)
-            seeds = [_in_short(**_crossing(seed, key, cue)) for _, seed in rows.groupby("seed")]
+            learned = controls.learned_runs(rows)
+            crossing = _crossing(learned, key, cue)
+            seeds = [_in_short(**_crossing(seed, key, cue)) for _, seed in learned.groupby("seed")]
+            faults = [controls.tally_runs(runs).obstacle for _, runs in rows.groupby(key)]
             found.append(
                 {**labels, "key": key, "cue": cue, **crossing, "by_seed": "; ".join(seeds)}
                 | {"seeds_agreeing": seeds.count(_in_short(**crossing)), "seeds": len(seeds)}
-                | {"failed_control": controls.of_models(rows)}
+                | {"failed_control": controls.joined(faults)}
             )
     summary = pd.DataFrame(found)
     labels_first = [name for name in (*SUBJECT, *keys) if name in summary]

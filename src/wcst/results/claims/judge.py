@@ -10,7 +10,18 @@ from wcst.experiments.points import Point, points, swept_keys
 from wcst.results.claims.criteria import NOT_RUN, Check, case_verdict, overall
 from wcst.results.claims.paper import CLAIMS, Claim
 
-_COMPARISON = ["comparison", "verdict", "mean", "low", "high", "claimed", "runs", "runs_needed", "outlook"]
+_COMPARISON = [
+    "comparison",
+    "verdict",
+    "mean",
+    "low",
+    "high",
+    "claimed",
+    "runs",
+    "left_out",
+    "runs_needed",
+    "outlook",
+]
 
 
 def judge(
@@ -72,10 +83,15 @@ def _case(checks: list[Check]) -> dict[str, Any]:
         return {"verdict": NOT_RUN, "reason": "", "runs": 0, "evidence": ""}
     verdict, reason = case_verdict(checks)
     evidence = " & ".join(map(str, checks))
-    return {"verdict": verdict, "reason": reason, "runs": len(checks[0].values), "evidence": evidence}
+    return {
+        "verdict": verdict,
+        "reason": reason,
+        "runs": min(len(check.values) for check in checks),
+        "evidence": evidence,
+    }
 
 
 def _comparison(check: Check) -> dict[str, Any]:
-    measured = check.mean, *check.interval
-    values = check.name, check.verdict, *measured, check.claimed, len(check.values), check.runs_needed
-    return dict(zip(_COMPARISON, (*values, check.outlook), strict=True))
+    runs = len(check.values), check.left_out, check.runs_needed
+    values = check.name, check.verdict, *check.shown, check.claimed, *runs, check.outlook
+    return dict(zip(_COMPARISON, values, strict=True))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from wcst.csvfile import read_csv
@@ -67,13 +68,13 @@ def _values(folder: Path, quantity: Quantity) -> pd.DataFrame | None:
         values = table[quantity.column].astype(float).mask(table.get("more_than", table.index < 0), math.inf)
     except (ValueError, KeyError):
         raise InputError(f"{path} is damaged. Delete it, and run the study again.") from None
-    return labels.assign(value=values, caveat=_caveats(table, quantity))
+    return labels.assign(value=values, caveat=_faults(table, quantity))
 
 
-def _caveats(table: pd.DataFrame, quantity: Quantity) -> pd.Series:
+def _faults(table: pd.DataFrame, quantity: Quantity) -> pd.Series:
     """The control that each row's run has failed."""
-    if quantity.table in ("preference", "pairing"):
-        return pd.concat(pd.Series(controls.of_models(rows), rows.index) for _, rows in groups(table, "seed"))
+    if "accuracy" in table and quantity.paired_by == "seed":
+        return controls.has_learned(table).map({True: "", False: controls.UNLEARNED})
     if "failed_control" not in table and "converged" in table:
         return table["converged"].map({True: "", False: controls.UNCONVERGED})
     return table.get("failed_control", "")
@@ -97,14 +98,20 @@ def _alone(own: pd.DataFrame, other: pd.DataFrame, shared: list[str]) -> Iterato
 
 def _differences(both: pd.DataFrame, quantity: Quantity) -> pd.DataFrame:
     found = []
-    for labels, rows in groups(both, *quantity.by):
-        a, b = rows["value_a"], rows["value_b"]
-        low, high = t_interval((b - a).tolist())
-        bounded = math.inf in (*a, *b)
-        caveat = controls.joined([*rows["caveat_a"], *rows["caveat_b"], _BOUND if bounded else ""])
-        difference = math.nan if bounded else (b - a).mean(skipna=False)
+    for labels, pairs in groups(both, *quantity.by):
+        pairs = pairs.assign(failed_control=pairs[["caveat_a", "caveat_b"]].apply(controls.joined, axis=1))
+        counted = controls.passed(pairs)
+        a, b = counted["value_a"], counted["value_b"]
+        low, high = np.clip(t_interval((b - a).tolist()), -quantity.widest, quantity.widest)
+        caveats = [controls.tally(pairs).faults]
+        if len(counted) < len(pairs):
+            caveats.append(f"{len(pairs) - len(counted)} left out")
+        difference = (b - a).mean(skipna=False)
+        if math.inf in (*a, *b):
+            caveats.append(_BOUND)
+            difference = math.nan
         found.append(
             {**labels, "A": a.mean(), "B": b.mean(), "difference": difference, "low": low, "high": high}
-            | {"pairs": len(rows), "caveat": caveat}
+            | {"pairs": len(counted), "caveat": controls.joined(caveats)}
         )
     return pd.DataFrame(found)

@@ -15,7 +15,7 @@ from wcst.engine.provenance.records import Record, read_record, recorded, standi
 from wcst.experiments.points import swept_keys
 from wcst.experiments.registry import EXPERIMENTS, sections_read_by
 
-_OF_EVERY_STUDY = ("seeds", "image_size", "precision", "run", "split", "preference")
+_OF_EVERY_STUDY = ("seeds", "image_size", "precision", "run", "split", "controls", "preference")
 _EPOCHS = "preference_epochs"
 _LISTED = {"seeds": "seed", "run.datasets": "dataset", "run.architectures": "architecture"}
 

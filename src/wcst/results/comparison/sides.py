@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from wcst.config.base import merge
 from wcst.config.load import load_config, read_study, study_files
 from wcst.config.retired import retired_in_use, without_retired_keys
 from wcst.engine.provenance.records import STUDY, WORK, changed_inputs, read_record, recorded
@@ -10,6 +11,9 @@ from wcst.errors import InputError
 from wcst.files import read_json
 from wcst.home import Home
 from wcst.results.comparison.settings import Settings, flattened, of_config, of_records
+
+_BEFORE_REPLICATES = {"split": {"vary": []}, "controls": {"doublings": 0}, "basin": {"bisections": 0}}
+"""A stored study lists every key. One that lacks these was run before they existed, and so without them."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,7 @@ def _of_folder(name: str, folder: Path, home: Home) -> Side:
             f"{name} is unfinished or of an earlier release: only the settings in its records are compared."
         )
         return Side(name, of_records(folder), folder, [note])
-    study = load_config([defaults], without_retired_keys(stored))
+    study = load_config([defaults], merge(_BEFORE_REPLICATES, without_retired_keys(stored)))
     notes = [
         f"{name} was made with another {key}, a setting that is retired." for key in retired_in_use(stored)
     ]

@@ -1,6 +1,7 @@
 """A folder of results, opened."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 At: TypeAlias = Mapping[str, Any] | pd.Series | None
 _LABELS = {"dataset": "data set", "cue_set": "cue set", "architecture": "architecture", "seed": "seed"}
+_AT_A_POINT = re.compile(r"/at_[^/]*_[0-9a-f]{8}\b")
 
 
 @dataclass(frozen=True)
@@ -55,14 +57,26 @@ class Study:
         name = _one_of("table", str(name).removesuffix(".csv"), self._names("tables", ".csv"))
         return read_csv(self._file(f"tables/{name}.csv"))
 
-    def split(self, dataset: str, cue_set: str, *, at: At = None) -> Split:
-        """The split that the preference runs were trained and tested on."""
-        if self._swept_keys():
-            runs = self._matching(self._runs(), at, dataset=dataset, cue_set=cue_set)
-            splits = [_Result(run.labels, self._input(run.path, "split")) for run in runs]
-        else:
+    def split(self, dataset: str, cue_set: str, *, seed: int | None = None, at: At = None) -> Split:
+        """The split that a seed's preference runs had: by default the seed in `at`, or else the first."""
+        if seed is None and at is not None and "seed" in at:
+            seed = at["seed"]
+        listed = [
+            run
+            for run in self._runs()
+            if (run.labels["dataset"], run.labels["cue_set"]) == (dataset, cue_set)
+        ]
+        if not listed and not self._swept_keys():  # The splits are made, and nothing is trained yet.
             splits = self._matching(self._on_disk("splits/*/*.csv"), at, dataset=dataset, cue_set=cue_set)
-        return self._split(self._only(splits, at, own_depth=3))
+            return self._split(f"splits/{dataset}/{cue_set}/seed{seed}.csv" if seed else splits[0].path)
+
+        runs = self._matching(self._runs(), at, dataset=dataset, cue_set=cue_set)
+        if seed is None:
+            trained_here = [run for run in runs if Path(run.path).parent.name != "trained"]
+            seed = (trained_here or runs)[0].labels["seed"]
+        runs = self._matching(runs, None, seed=seed)
+        splits = [_Result(run.labels, self._input(run.path, "split")) for run in runs]
+        return self._split(self._only(splits, at))
 
     def model(
         self, dataset: str, cue_set: str, architecture: str, seed: int = 0, *, at: At = None
@@ -71,7 +85,7 @@ class Study:
         from wcst.results.notebook.models import rebuild
 
         labels = {"dataset": dataset, "cue_set": cue_set, "architecture": architecture, "seed": seed}
-        path = self._only(self._matching(self._runs(), at, **labels), at, own_depth=6)
+        path = self._only(self._matching(self._runs(), at, **labels), at)
         record, classes = self._record(path), self._split(self._input(path, "split")).classes
         own = Path(path).with_name("weights.safetensors").as_posix()
         return rebuild(
@@ -115,7 +129,10 @@ class Study:
 
     def _matching(self, results: list[_Result], at: At, **labels: Any) -> list[_Result]:
         keys = self._swept_keys()
-        point = {key: at[key] for key in keys if key in at} if isinstance(at, pd.Series) else dict(at or {})
+        if isinstance(at, pd.Series):
+            point = {key: at[key] for key in keys if key in at}
+        else:
+            point = {key: value for key, value in (at or {}).items() if key != "seed"}
         for key in point:
             _one_of("swept key", key, keys)
         for name, value in (labels | point).items():
@@ -130,10 +147,10 @@ class Study:
             results = [result for result in results if result.labels[name] == value]
         return results
 
-    def _only(self, results: list[_Result], at: At, own_depth: int) -> str:
-        """The one path, or else that of the study's own settings, which no point's name makes deeper."""
+    def _only(self, results: list[_Result], at: At) -> str:
+        """The one path, or else that of the study's own settings, which has no point's name in it."""
         paths = list(dict.fromkeys(result.path for result in results))
-        own = [path for path in paths if len(Path(path).parts) == own_depth and at is None]
+        own = [path for path in paths if not _AT_A_POINT.search(path) and at is None]
         if len(paths) > 1 and not own:
             values = {
                 key: list(dict.fromkeys(each.labels[key] for each in results)) for key in self._swept_keys()

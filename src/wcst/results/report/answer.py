@@ -8,13 +8,13 @@ from typing import Any
 import pandas as pd
 
 from wcst.auditing.predictions.wording import listed, skipped_share
-from wcst.experiments.controls import LEARNED, joined, of_models
+from wcst.experiments import controls
+from wcst.experiments.controls import joined
 from wcst.experiments.points import Point, in_words, points, rows_at, swept_keys
-from wcst.experiments.ranking import is_top, ranked
 from wcst.experiments.sweep import summary as predictivity
 from wcst.figures.titles import architecture_title
-from wcst.results.claims.criteria import HOLDS, Check
 from wcst.results.report.cells import Reading, Run, read_cells
+from wcst.results.report.choice import Choice
 
 _MOST_HEADLINES = 4
 
@@ -48,7 +48,7 @@ def answer(dataset: dict[str, Any], tables: dict[str, pd.DataFrame], runs: Seque
         for cue_set, scores in own["preference"].groupby("cue_set", sort=False):
             mine = [run for run in runs if (run.dataset, run.cue_set) == (dataset["name"], cue_set)]
             headlines = [
-                _add_cue_set(found, str(cue_set), point, rows, dataset["label"], mine, own)
+                _add_cue_set(found, str(cue_set), point, rows, dataset, mine, own)
                 for point, rows in points(scores)
             ]
             if not found.headline:
@@ -61,7 +61,7 @@ def answer(dataset: dict[str, Any], tables: dict[str, pd.DataFrame], runs: Seque
         found.notes.append(_opportunity(own["balance_summary"]))
     if "solutions_summary" in own and (short := (~own["solutions_summary"]["converged"]).sum()):
         total = len(own["solutions_summary"])
-        found.notes.append(f"{short} of the {total} single-cue solutions did not converge, and are marked.")
+        found.notes.append(f"{short} of the {total} single-cue solutions did not converge, and are left out.")
     return found
 
 
@@ -70,32 +70,53 @@ def _add_cue_set(
     cue_set: str,
     point: Point,
     scores: pd.DataFrame,
-    label: str | None,
+    dataset: dict[str, Any],
     runs: list[Run],
     own: dict[str, pd.DataFrame],
 ) -> str:
     """Add the choices at one point of the sweep, if there is one, and return their headline."""
-    by_model = {
-        architecture_title(str(name)): rows.pivot(index="seed", columns="measure", values="accuracy")
+    choices = {
+        str(name): Choice(architecture_title(str(name)), rows)
         for name, rows in scores.groupby("architecture", sort=False)
     }
     cues = [cue for cue in scores["measure"].unique() if cue != "diagonal"]
-    label = label if label in cues else None
+    label = dataset["label"] if dataset["label"] in cues else None
     facts = rows_at(own["splits"], {"cue_set": cue_set, **point}) if "splits" in own else None
-    runs = [run for run in runs if run.point == point]
-    readings = read_cells(runs, label, facts) if runs else {}
+    counted = [
+        run for run in runs if run.point == point and run.seed in choices[run.architecture].by_seed.index
+    ]
+    has_configs_pairing = all(choice.has_configs_pairing for choice in choices.values())
+    readings = read_cells(counted, label, facts, has_configs_pairing) if counted else {}
+
     heading = _heading(cues, facts, point)
-    heading += f" ({cue_set})" * (heading in found.choices)
+    if heading in found.choices:
+        heading += f" ({cue_set})"
     found.choices[heading] = []
-    for name, accuracies in by_model.items():
-        reading = readings.get(name)
+    warnings = []
+    for choice in choices.values():
+        reading = readings.get(choice.name)
         # A model that came trained never saw the diagonal, so which classes meet there says nothing of it.
-        paired = [] if reading and reading.scored and label else [_choice(name, accuracies)]
-        found.choices[heading].append(" ".join([*paired, reading.sentence] if reading and label else paired))
-        found.warnings += [
-            warning for warning in (reading.warnings if reading else ()) if warning not in found.warnings
-        ]
-    return _headline(by_model, label, readings)
+        sentences = [] if reading and reading.scored and label else [choice.in_words()]
+        if reading:
+            sentences.append(reading.sentence)
+            warnings += reading.warnings
+        found.choices[heading].append(" ".join(filter(None, sentences)))
+    if any(choice.has_one_pairing for choice in choices.values()):
+        warnings.append(_one_pairing(cues, dataset.get("varies_pairing", False)))
+    found.warnings = list(dict.fromkeys([*found.warnings, *warnings]))
+    return _headline(list(choices.values()), label, readings)
+
+
+def _one_pairing(cues: list[str], was_to_vary: bool) -> str:
+    why = (
+        "the data has too few pictures for another, or the seeds happen to share it"
+        if was_to_vary
+        else "`split.vary` leaves it fixed"
+    )
+    return (
+        f"Every seed had the same pairing of the classes of {listed(cues)}, since {why}. Another pairing may "
+        "give another answer, and the intervals leave that out."
+    )
 
 
 def _heading(cues: list[str], facts: pd.DataFrame | None, point: Point) -> str:
@@ -111,8 +132,9 @@ def _over_points(headlines: list[str]) -> str:
     if len(counted) == 1:
         return headlines[0] if total == 1 else f"At all {total} points of the sweep: {headlines[0]}"
     said = [f"At {count} of {total} points: {text}" for text, count in counted[:_MOST_HEADLINES]]
-    more = ["The others are below."] * (len(counted) > _MOST_HEADLINES)
-    return " ".join(["The answer depends on the swept settings.", *said, *more])
+    if len(counted) > _MOST_HEADLINES:
+        said.append("The others are below.")
+    return " ".join(["The answer depends on the swept settings.", *said])
 
 
 def _untested(scores: pd.DataFrame, label: str | None, own: dict[str, pd.DataFrame]) -> str:
@@ -127,7 +149,8 @@ def _crossings(summary: pd.DataFrame) -> list[str]:
     for _, row in summary.iterrows():
         point = {key: row[key] for key in swept_keys(summary) if key != row["key"]}
         where = f" at {in_words(point, row['architecture'])}" if point else ""
-        where += f" ({row['cue_set']})" * (summary["cue_set"].nunique() > 1)
+        if summary["cue_set"].nunique() > 1:
+            where += f" ({row['cue_set']})"
         doubt = (
             f" But {fault}, so this decides nothing." if (fault := joined([row["failed_control"]])) else ""
         )
@@ -137,64 +160,56 @@ def _crossings(summary: pd.DataFrame) -> list[str]:
     return said
 
 
-def _headline(by_model: dict[str, pd.DataFrame], label: str | None, readings: dict[str, Reading]) -> str:
+def _headline(choices: list[Choice], label: str | None, readings: dict[str, Reading]) -> str:
     choosers: dict[str, list[str]] = {}
-    guessing, told = [], []
-    for name, scores in by_model.items():
-        means, reading = scores.mean().to_dict(), readings.get(name)
+    undecided, guessing, unlearned, came_trained = [], [], [], []
+    for choice in choices:
+        reading = readings.get(choice.name)
         if reading and reading.scored and label:
-            told.append(reading.sentence)
+            came_trained.append(reading.sentence)
         elif reading and reading.at_chance:
-            guessing.append(name)
+            guessing.append(choice.name)
+        elif not controls.tally_runs(choice.runs).decides and not (reading and reading.scored):
+            unlearned.append(choice.name)
+        elif choice.chosen:
+            choosers.setdefault(choice.chosen, []).append(choice.name)
         else:
-            top = ranked(means)[0]
-            choosers.setdefault(top if is_top(top, means) else "no one cue", []).append(name)
-    said = ["; ".join(f"{listed(names)} chose {cue}" for cue, names in choosers.items()) + "."] * bool(
-        choosers
-    )
+            undecided.append(choice.name)
+
+    said = []
+    if choosers:
+        said.append("; ".join(f"{listed(names)} chose {cue}" for cue, names in choosers.items()) + ".")
     if label and list(choosers) == [label]:
-        # The top cue can be the label while another still sways the model, so the worst reading follows.
-        worst = max(
-            (readings[name] for name in choosers[label] if name in readings),
-            key=lambda r: r.concern,
-            default=None,
-        )
-        said += (
-            [f"That is your label, but it is no all-clear. {worst.sentence}"]
-            if worst and worst.concern
-            else []
-        )
-        said += [f"That is your label. {worst.sentence}"] if worst and not worst.concern else []
+        said += _on_choosing_the_label([readings[name] for name in choosers[label] if name in readings])
     elif label and choosers:
         said.append(
             f"Your label is {label}: where it comes with another cue, a model may learn that instead."
         )
+    if undecided:
+        said.append(f"For {listed(undecided)}, no one cue is surely ahead.")
+    if unlearned:
+        said.append(f"Too many runs of {listed(unlearned)} have not learned their task to tell.")
     if guessing:
         said.append(f"{listed(guessing)} did no better than chance, even where the cues agree.")
-    return " ".join(said + told)
+    return " ".join([*said, *came_trained])
 
 
-def _choice(name: str, scores: pd.DataFrame) -> str:
-    means = scores.mean()
-    first, second = ranked(means.to_dict())[:2]
-    lead = Check("lead", (100 * (scores[first] - scores[second])).tolist(), low=0, strict=True)
-    if len(scores) < 2:
-        surely = "One run cannot say how sure that is."
-    else:
-        start, end = lead.interval
-        verdict = "The lead is clear" if lead.verdict == HOLDS else "The lead is not certain"
-        surely = f"{verdict}: {start:.1f} to {end:.1f} points (95% interval, {len(scores)} seeds)."
-    if means["diagonal"] < LEARNED:
-        surely += f" It scores only {means['diagonal']:.0%} where the cues agree, so it has learned little."
-    elif fault := of_models(scores.melt(var_name="measure", value_name="accuracy")):
-        weakest = scores["diagonal"].min()
-        surely += f" But {fault}: the weakest run scores {weakest:.0%} where the cues agree."
-    return f"{name} scores {means[first]:.0%} on {first}, then {means[second]:.0%} on {second}. {surely}"
+def _on_choosing_the_label(readings: list[Reading]) -> list[str]:
+    """The top cue can be the label while another still sways the model, so the worst reading follows."""
+    if not readings:
+        return []
+    worst = max(readings, key=lambda reading: reading.concern)
+    return [
+        "That is your label, but it is no all-clear." if worst.concern else "That is your label.",
+        worst.sentence,
+    ]
 
 
 def _remedy(row: pd.Series) -> str:
     model, target = architecture_title(row["architecture"]), row["target"]
     pictures, total = row["pictures"], row["total"]
+    if fault := joined([row.get("failed_control")]):
+        return f"What would break {model}'s shortcut is not known, since {fault}."
     amount = f"{pictures:,} of the {total:,} training pictures ({pictures / total:.1%})"
     if row["more_than"]:
         return f"{model} does not turn to {target} even when {amount} are counterexamples."

@@ -29,6 +29,7 @@ class Run:
     """How many `pictures` of each test cell got each `predicted` class."""
     point: dict[str, Any] = field(default_factory=dict)
     """Its values of the swept keys."""
+    seed: int = 0
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,18 @@ class Reading:
     warnings: list[str] = field(default_factory=list)
 
 
-def read_cells(runs: Sequence[Run], label: str | None, facts: pd.DataFrame) -> dict[str, Reading]:
-    """By architecture, for the runs of one split. `facts` are its rows of tables/splits.csv."""
+def read_cells(
+    runs: Sequence[Run], label: str | None, facts: pd.DataFrame, has_configs_pairing: bool = True
+) -> dict[str, Reading]:
+    """By architecture, for the runs of one cue set. `facts` are its rows of tables/splits.csv."""
     classes = facts[facts["fact"] == "class"].sort_values("label", kind="stable")
     names = {
         cue: np.array(rows["name"].astype(str), object) for cue, rows in classes.groupby("cue", sort=False)
     }
+    if label and not has_configs_pairing:
+        # Over all pairings a cue's pull would cancel out, so its classes go by the label's that they met.
+        paired = np.array([f"the class paired with {name}" for name in names[label]], object)
+        names = {cue: own if cue == label else paired for cue, own in names.items()}
     return {
         architecture_title(model): _read([run for run in runs if run.architecture == model], label, names)
         for model in dict.fromkeys(run.architecture for run in runs)
@@ -57,7 +64,7 @@ def read_cells(runs: Sequence[Run], label: str | None, facts: pd.DataFrame) -> d
 def _read(runs: list[Run], label: str | None, names: dict[str, np.ndarray]) -> Reading:
     cues, model, scored = list(names), architecture_title(runs[0].architecture), runs[0].scored
     seeds = [run.counts.loc[run.counts.index.repeat(run.counts["pictures"])] for run in runs]
-    # Every seed answers on the same pictures, so more seeds must not look like more pictures.
+    # The seeds share many of their test pictures, so more seeds must not look like more pictures.
     rows = pd.concat([each.assign(picture=range(len(each))) for each in seeds], ignore_index=True)
     agreeing = rows[rows[cues].eq(rows[cues[0]], axis=0).all(axis=1)]
     at_chance = _audit(agreeing, cues[0], agreeing["predicted"].to_numpy(), [], names).at_chance

@@ -64,15 +64,18 @@ def differences_from_the_paper(study: Config) -> Setting:
 
 
 def described_datasets(study: Config) -> list[dict[str, Any]]:
-    keys = {"title", "kind", "label"}
-    return [{"name": name, **study.datasets[name].model_dump(include=keys)} for name in study.run.datasets]
+    shared = {"varies_pairing": "pairing" in study.split.vary}
+    return [
+        {"name": name} | study.datasets[name].model_dump(include={"title", "kind", "label"}) | shared
+        for name in study.run.datasets
+    ]
 
 
 def described_runs(study: Config) -> list[dict[str, Any]]:
     """In the order of tables/counts.csv."""
     described = []
     for run in each_run(study) if study.runs("preference") else []:
-        about = {name: run.labels[name] for name in ("dataset", "cue_set", "architecture")}
+        about = {name: run.labels[name] for name in ("dataset", "cue_set", "architecture", "seed")}
         point = {key: run.labels[key] for key in study.sweep}
         described.append(about | {"scored": run.came_trained, "point": point})
     return described
