@@ -6,7 +6,7 @@ from pathlib import Path
 # The wcst beside these rules, even where another copy is installed.
 runpy.run_path(str(Path(workflow.snakefile).parents[1] / "workflow/launch.py"))["load_package"]()
 
-from wcst.engine.pipeline.internals import open_study
+from wcst.engine.hooks.study import open_study
 from wcst.engine.rules.files import ENVIRONMENT
 
 study = open_study(workflow, config)

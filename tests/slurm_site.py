@@ -1,12 +1,13 @@
 """A small SLURM site on loopback, set up as real ones are, with its state in one folder.
 
 Only SLURM_CONF leads to it. It has two nodes with typed fake GPUs, a time limit, a GPU partition that refuses
-other jobs and can be preempted, and a queue that soon forgets. With accounting, it also wants a QOS, which
-allows three jobs at a time.
+other jobs and can be preempted, a hidden partition, and a queue that soon forgets. With accounting, it also
+wants a QOS, which allows three jobs at a time.
 """
 
 import getpass
 import os
+import re
 import shutil
 import signal
 import socket
@@ -57,6 +58,7 @@ NodeName=one NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]} {node}
 NodeName=two NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} {node}
 PartitionName=cpu Nodes=one,two MaxTime=30 Default=YES PriorityTier=1
 PartitionName=gpu Nodes=one,two MaxTime=30 PriorityTier=1
+PartitionName=hidden Nodes=one,two Hidden=YES PriorityTier=1
 PartitionName=urgent Nodes=one,two PriorityTier=2 PreemptMode=OFF
 """
 NODE = "CPUs=4 RealMemory=64000 Gres=gpu:a100-80gb:1 Features=fast"
@@ -140,6 +142,20 @@ class Site:
         ).splitlines()
         return [line.split() for line in lines]
 
+    @contextmanager
+    def changed(self, what, setting, undoing):
+        """As in `changed("PartitionName=gpu", "GraceTime=60", "GraceTime=0")`."""
+        subprocess.run(["scontrol", "update", what, *setting.split()], check=True)
+        try:
+            yield
+        finally:
+            subprocess.run(["scontrol", "update", what, undoing], check=True)
+
+    def calls_for_all_jobs(self):
+        """How often the controller has been asked for every user's jobs."""
+        counts = re.findall(r"REQUEST_JOB_INFO .*count:(\d+)", ask("sdiag"))
+        return sum(map(int, counts))
+
     def preempt(self, node):
         ask(
             "sbatch",
@@ -180,7 +196,7 @@ def _configure(folder, accounting):
     for name in ("state", "spool-one", "spool-two", "cgroup"):
         (folder / name).mkdir()
     files = {
-        "site.conf": SETTINGS + ACCOUNTING * accounting,
+        "site.conf": SETTINGS + ACCOUNTING if accounting else SETTINGS,
         "slurmdbd.conf": DATABASE,
         "job_submit.lua": POLICY,
         "gres.conf": "Name=gpu Type=a100-80gb File=/dev/null\n",
@@ -190,7 +206,7 @@ def _configure(folder, accounting):
     names = {"host": socket.gethostname().partition(".")[0], "user": getpass.getuser(), "node": NODE}
     for name, text in files.items():
         (folder / name).write_text(text.format(folder=folder, ports=ports, **names))
-        (folder / name).chmod(0o600)
+        (folder / name).chmod(0o644 if name == "site.conf" else 0o600)
     return ports
 
 

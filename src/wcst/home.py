@@ -37,9 +37,9 @@ class Home:
 
 
 def use_checkout_here() -> None:
-    """Start this command again with the checkout in the current folder, if that is another than runs."""
-    if (package := Home.here().package).resolve() != _PACKAGE:
-        path = os.pathsep.join(filter(None, [str(package.parent), os.environ.get("PYTHONPATH")]))
-        os.execve(
-            sys.executable, [sys.executable, "-m", "wcst", *sys.argv[1:]], os.environ | {"PYTHONPATH": path}
-        )
+    """If the current folder is a checkout other than the running code, start this command again with it."""
+    package = Home.here().package
+    if package.resolve() != _PACKAGE:
+        search_path = os.pathsep.join(filter(None, [str(package.parent), os.environ.get("PYTHONPATH")]))
+        command = [sys.executable, "-m", "wcst", *sys.argv[1:]]
+        os.execve(sys.executable, command, os.environ | {"PYTHONPATH": search_path})

@@ -8,7 +8,8 @@ _SECONDS_BETWEEN_LINES = 15.0
 
 class Progress:
     def __init__(self, unit: str, total: int | None = None) -> None:
-        self._unit, self._total = unit, total
+        self._unit = unit
+        self._total = total
         self._last = time.monotonic()
 
     def at(self, done: int, note: str = "") -> None:

@@ -1,7 +1,10 @@
 """profiles/slurm against real daemons without accounting: `make test-slurm`."""
 
+import functools
+import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -12,6 +15,8 @@ import yaml
 from projects import Project, wait_for
 from slurm_site import BRISK, SITE, ask
 
+from wcst.engine.cluster import watch
+from wcst.engine.cluster.queue import Queue, time_limit
 from wcst.engine.provenance.records import read_record
 
 pytestmark = pytest.mark.slurm
@@ -37,6 +42,14 @@ class Net(torch.nn.Sequential):
 
 def net(classes):
     return Net(torch.nn.Flatten(), torch.nn.Dropout(0.1), torch.nn.Linear(192, classes))
+"""
+# The controller accepts the first job, and its answer is lost.
+FORGETFUL_SBATCH = """#!/bin/sh
+[ -e "$0.called" ] && exec {sbatch} "$@"
+touch "$0.called"
+{sbatch} "$@" > /dev/null
+echo "sbatch: error: Batch job submission failed: Socket timed out on send/recv operation" >&2
+exit 1
 """
 
 
@@ -97,6 +110,72 @@ def weights(project, seed=0):
 
 def log(project, seed=0):
     return (project.results / f"logs/train/dots/all/net/seed{seed}.log").read_text()
+
+
+def held_job(*options):
+    """The id of a job named `mine`, whose script never matters."""
+    command = ["sbatch", "--parsable", "--job-name=mine", "--output=/dev/null", "--chdir=/", "--wrap=true"]
+    return subprocess.run([*command, *options], capture_output=True, text=True, check=True).stdout.strip()
+
+
+def test_a_new_study_runs_to_its_report_and_a_job_whose_sbatch_timed_out_runs_once(
+    site, tmp_path, monkeypatch
+):
+    project = Project.of_own_model(tmp_path / "project")
+    project.configure({"cluster": SITE})
+    (tmp_path / "sbatch").write_text(FORGETFUL_SBATCH.format(sbatch=shutil.which("sbatch")))
+    (tmp_path / "sbatch").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    (site.folder / "submitted").write_text("")
+
+    said = project.snakemake(*BRISK, "--retries", "0", profile="slurm")
+    assert said.splitlines()[-1] == "The report is results/own/report.html" and "Socket timed out" in said
+    rules = [job["comment"].rpartition("_")[0] for job in site.submitted()]
+    assert len(set(rules)) == len(rules) >= 3 and project.trainings == 1
+    assert site.ended()[read_record(weights(project))["slurm_job_id"]]["Partition"] == "gpu"
+    project.wcst("verify", "results/own")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as a user without privileges")
+def test_a_user_sees_their_job_in_a_hidden_partition_and_is_sent_nobody_elses(site, monkeypatch):
+    """For root, whose id is 0, squeue asks for every job whatever it is told."""
+    monkeypatch.setattr(subprocess, "run", functools.partial(subprocess.run, user="nobody", cwd="/"))
+    job = held_job("--partition=hidden", "--hold")
+    try:
+        assert job not in ask("squeue", "--noheader", "--name=mine", "--format=%i").split()
+        calls = site.calls_for_all_jobs()
+        assert Queue("mine").states([job])[job].name == "PENDING"
+        assert site.calls_for_all_jobs() == calls > 0
+    finally:
+        Queue("mine").cancel_all()
+    assert Queue("mine").states([job])[job].name == "CANCELLED"
+
+
+def test_a_job_waits_for_drained_nodes_but_not_for_more_time_than_its_partition_gives(site, monkeypatch):
+    monkeypatch.setattr(watch, "HOPELESS_AFTER_SECONDS", 0)
+    monkeypatch.setattr(watch, "LONG_WAIT_SECONDS", 0)
+
+    def judgement(job):
+        wait_for(lambda: Queue("mine").states([job])[job].reason != "None", 30)
+        return watch.Watch(watch.Traces, latency=0).look(job, Queue("mine").states([job]))
+
+    with site.changed("NodeName=one,two", "State=DRAIN Reason=test", "State=RESUME"):
+        waiting = held_job("--time=5")
+        too_long = held_job(f"--time={time_limit('cpu') + 1}")
+        assert judgement(waiting).verdict is watch.Verdict.WAIT and "pending" in judgement(waiting).why
+        assert "can never start (PartitionTimeLimit)" in judgement(too_long).why
+    ask("scancel", too_long)
+    wait_for(lambda: site.ended().get(waiting, {}).get("JobState") == "COMPLETED", 60)
+
+
+def test_a_preemption_with_a_grace_time_saves_the_state_and_uses_no_retry(project, site):
+    with site.changed("PartitionName=gpu", "GraceTime=120", "GraceTime=0"), training(project):
+        job, node = at_work(project, site)
+        site.preempt(node)
+        wait_for(lambda: job in site.ended(), 60)
+    assert site.ended()[job]["JobState"] == "FAILED", "as SLURM has it up to 23.11"
+    assert f"SLURM job {job} was preempted" in (project.folder / "said").read_text()
+    assert "resuming from the saved state" in log(project) and weights(project).exists()
 
 
 @pytest.mark.long

@@ -10,7 +10,7 @@ from projects import REPOSITORY, run, wcst
 
 import wcst as library
 from wcst.config.load import load_config, study_files
-from wcst.engine.pipeline.survey import survey
+from wcst.engine.survey import survey
 from wcst.home import Home
 from wcst.results.departures.scale import differences
 

@@ -5,10 +5,10 @@ import os
 import pytest
 from projects import OWN_WEIGHTS
 
-from wcst.engine.pipeline import execute
 from wcst.engine.provenance import store as store_module
 from wcst.engine.provenance.records import contents, read_record, record_path
 from wcst.engine.provenance.store import Store
+from wcst.engine.running import execute
 from wcst.engine.staleness import hashes
 from wcst.errors import InputError
 from wcst.files import sha256, write_json

@@ -14,8 +14,8 @@ from projects import REPOSITORY, Project, built_once, run
 import wcst
 from wcst.cli.compare import compare
 from wcst.config.load import study_files
-from wcst.engine.pipeline.survey import survey
 from wcst.engine.provenance.export import export
+from wcst.engine.survey import survey
 from wcst.home import Home
 
 RATE, COLOR = "architectures.resnet20.learning_rate", "datasets.dsprites.cue_sets.all.predictivity.color"

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
-from wcst.engine.pipeline import warm
+from wcst.engine.running import warm
 
 SPY = """
 import os, torch
@@ -27,14 +27,14 @@ def test_jobs_share_a_parent_and_no_state_and_give_a_fresh_process_s_bytes(own):
 
 
 def test_a_job_that_may_use_a_gpu_is_forked_only_on_request(monkeypatch):
-    def serves(imports, **compute):
-        return warm.serves(imports, SimpleNamespace(**{"device": "auto", "fork": False} | compute))
+    def forks(imports, **compute):
+        return warm.may_fork(imports, SimpleNamespace(**{"device": "auto", "fork": False} | compute))
 
     monkeypatch.setattr(warm, "may_have_gpu", lambda: True)
-    assert not serves({"torch"})
-    assert serves({"pandas"}) and serves({"torch"}, device="cpu") and serves({"torch"}, fork=True)
+    assert not forks({"torch"})
+    assert forks({"pandas"}) and forks({"torch"}, device="cpu") and forks({"torch"}, fork=True)
     monkeypatch.setattr(warm, "may_have_gpu", lambda: False)
-    assert serves({"torch"})
+    assert forks({"torch"})
 
 
 DRIVER_SPY = """
@@ -50,7 +50,7 @@ for name in sys.argv[1:]:
 
 
 def test_what_a_launcher_imports_ahead_does_not_start_cuda():
-    subprocess.run([sys.executable, "-c", DRIVER_SPY, *warm._AHEAD.values()], check=True)
+    subprocess.run([sys.executable, "-c", DRIVER_SPY, *warm.IMPORTED_AHEAD.values()], check=True)
 
 
 POOLS = """

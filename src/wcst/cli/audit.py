@@ -152,7 +152,7 @@ def _audit_model(
     from wcst.cli.audit_run import run_snakemake, taking_turns
     from wcst.cli.intake.starter import check_name
     from wcst.config.audit_study import write_audit_study
-    from wcst.engine.pipeline.command import snakemake_command
+    from wcst.engine.command import snakemake_command
 
     home, path, results = Home.here(), Path(f"{running.name}.yaml"), Path("results", running.name)
     check_name(running.name, home)

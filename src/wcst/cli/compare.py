@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wcst.home import Home, use_checkout_here
+from wcst.home import Home
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +24,6 @@ def compare(
     second: Annotated[str, typer.Argument(metavar="B", help="The same for the other study.")],
 ) -> None:
     """Print the settings in which two studies or audits differ, and their paired differences in results."""
-    use_checkout_here()  # It may have experiments of its own.
     from wcst.cli.audit_output import aligned, printable
     from wcst.cli.compare_audits import audit_lines
     from wcst.results.comparison.audits import is_audit

@@ -12,6 +12,7 @@ from wcst.cli.balance import balance
 from wcst.cli.compare import compare
 from wcst.cli.init import init
 from wcst.errors import InputError
+from wcst.home import use_checkout_here
 
 app = typer.Typer(
     help="Which of several equally good cues will a network learn, and why?",
@@ -20,16 +21,25 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+# All that follows the studies is Snakemake's to parse.
 app.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})(study.run)
-for command in (
-    *study.COMMANDS,
-    *(provenance.why, provenance.verify, provenance.reproduce, provenance.export),
-    *(compare, balance, init, audit),
-):
-    app.command()(command)
+app.command()(study.status)
+app.command()(study.estimate)
+app.command()(study.doctor)
+app.command()(study.keep)
+app.command()(study.clean)
+app.command()(provenance.why)
+app.command()(provenance.verify)
+app.command()(provenance.reproduce)
+app.command()(provenance.export)
+app.command()(compare)
+app.command()(balance)
+app.command()(init)
+app.command()(audit)
 
 
 def main() -> None:
+    use_checkout_here()  # It may have experiments of its own, which only its code can read a study of.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A terminal may lack a letter of a user's names.
     log = logging.getLogger("wcst")

@@ -8,8 +8,7 @@ from typing import Annotated
 
 import typer
 
-from wcst.errors import InputError
-from wcst.home import use_checkout_here
+from wcst.cli.study import load
 
 File = Annotated[
     Path, typer.Argument(metavar="FILE", help="A result, or a figure that was copied elsewhere.")
@@ -51,8 +50,10 @@ def verify(
     for reason, count in Counter(found.not_included.values()).items():
         typer.echo(f"not included: {count} files ({reason})")
     failed = len({file for file, _ in found.problems})
-    typer.echo(f"{found.matching} files match their records" + f"; {failed} do not" * bool(failed) + ".")
-    raise typer.Exit(bool(failed))
+    if failed:
+        typer.echo(f"{found.matching} files match their records; {failed} do not.")
+        raise typer.Exit(1)
+    typer.echo(f"{found.matching} files match their records.")
 
 
 def reproduce(
@@ -63,25 +64,21 @@ def reproduce(
     within: Within = None,
 ) -> None:
     """Run a result's job again in a scratch folder, and compare. The exit status is 1 if it differs."""
-    use_checkout_here()
-    from wcst.engine.pipeline.reproduce import reproduce
     from wcst.engine.provenance.chain import locate
     from wcst.engine.provenance.records import file_problem, result_path
+    from wcst.engine.running.reproduce import reproduce
+    from wcst.engine.staleness.sources import parse_given_sources
 
-    if any("=" not in given for given in source or []):
-        raise InputError(
-            "--source needs a key and a path, as in --source datasets.dsprites.source=sprites.npz."
-        )
+    sources = parse_given_sources(source or [])
     found = locate(file, within)
-    sources = dict(given.split("=", 1) for given in source or [])
     differences = reproduce(found.root, found.record, sources)
     given = result_path(file)
     if not differences and given.is_file() and (problem := file_problem(given, found.record)):
         differences = [f"the job gives what its record says, but this file was {problem}"]
-    typer.echo(
-        "differs: " + "\n  ".join(differences) if differences else f"identical: {found.record['path']}"
-    )
-    raise typer.Exit(bool(differences))
+    if differences:
+        typer.echo("differs: " + "\n  ".join(differences))
+        raise typer.Exit(1)
+    typer.echo(f"identical: {found.record['path']}")
 
 
 def export(
@@ -103,17 +100,22 @@ def export(
     ] = False,
 ) -> None:
     """Write the figures, tables, report and all their records as an RO-Crate."""
-    from wcst.cli.study import load
     from wcst.engine.provenance.export import MAY_HOLD_PICTURES, NAMES_A_PATH, export
 
-    folders = [Path(studies[0]), Path("results", studies[0])] if len(studies) == 1 else []
-    root = next((folder for folder in folders if (folder / "tables").is_dir()), None)
-    root = root or load(studies).folder
     included, left_out = export(
-        root, target, faces=faces, paths=paths, leave_out=leave_out or [], compact=compact
+        _folder_of(studies), target, faces=faces, paths=paths, leave_out=leave_out or [], compact=compact
     )
     reasons = ", ".join(f"{reason} ({count})" for reason, count in Counter(left_out.values()).items())
     typer.echo(f"Wrote {len(included)} results to {target}. Only their records are there for: {reasons}.")
     for reason, option in ((MAY_HOLD_PICTURES, "--faces"), (NAMES_A_PATH, "--paths")):
         if withheld := [path for path, why in left_out.items() if why == reason]:
             typer.echo(f"Left out, unless you give {option}: {', '.join(withheld[:8])} ({reason}).")
+
+
+def _folder_of(studies: list[str]) -> Path:
+    """The folder of results that is named, or else that of the study whose files are named."""
+    if len(studies) == 1:
+        for folder in (Path(studies[0]), Path("results", studies[0])):
+            if (folder / "tables").is_dir():
+                return folder
+    return load(studies).folder

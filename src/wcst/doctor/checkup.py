@@ -15,13 +15,13 @@ from wcst.config.schema import Config
 from wcst.data.download import why_unreachable
 from wcst.doctor.finding import Finding
 from wcst.doctor.trial import Plan, Trial, try_machine
+from wcst.engine.command import snakemake_command
 from wcst.engine.estimate.costs import costs, models_of, workers
 from wcst.engine.estimate.resources import at_once_in_a_group
 from wcst.engine.estimate.table import duration
-from wcst.engine.pipeline.command import snakemake_command
-from wcst.engine.pipeline.survey import Survey
 from wcst.engine.provenance.records import WORK
 from wcst.engine.staleness.sources import is_here, missing
+from wcst.engine.survey import Survey
 from wcst.experiments.registry import PROBES
 from wcst.files import read_json, write_json
 from wcst.home import Home

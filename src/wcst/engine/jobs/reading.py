@@ -1,129 +1,118 @@
-"""Noting what a user's code reads while a job runs it, such as the weights that a model loads for itself."""
+"""Noting what a user's code reads while a job runs it, such as the weights that a model loads for itself.
+
+No config lists these files, folders and variables, yet the result depends on them. So they go into the job's
+record, and the job is stale once one of them changes.
+"""
 
 import contextlib
 import functools
-import importlib
-import inspect
 import os
 import sys
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from wcst.engine.jobs.interception import Access, intercept_environment, intercept_files
 from wcst.engine.staleness import unlisted
 from wcst.engine.staleness.fingerprint import Loaded, is_installed
 
-# These open files in compiled code, of which Python's audit events tell nothing.
-_COMPILED_READERS = {
-    "safetensors": "safe_open",
-    "h5py": "File",
-    "onnxruntime": "InferenceSession",
-    "cv2": "imread",
-}
-_WRITING = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
-# What libraries look up about the machine and its user, which says nothing about a model.
-_SYSTEM = ("/proc", "/sys", "/etc", "/run", "/bin", "/sbin", "/lib", "/usr/lib", "/usr/bin", "/usr/share")
-_HOUSEKEEPING = (".locks", ".no_exist", ".config", ".netrc", "token", "stored_tokens", "__pycache__")
-_LOOK_AT_CODE = ("importlib._bootstrap", "importlib.metadata", "importlib_metadata", "inspect", "linecache")
-_DIFFER_IN_EACH_JOB = ("SLURM", "CUDA_", "ROCR_", "TMP", "TEMP", "HOSTNAME", "SNAKEMAKE", "WCST_")
-_SECRET = ("TOKEN", "SECRET", "PASSWORD", "_KEY")
+# Libraries look up the machine and its user in these, which says nothing about a model.
+_SYSTEM_FOLDERS = (
+    *("/proc", "/sys", "/etc", "/run", "/bin", "/sbin", "/lib", "/usr/lib", "/usr/bin", "/usr/share"),
+    *(sys.prefix, sys.base_prefix),
+)
+_HOUSEKEEPING_NAMES = {".locks", ".no_exist", ".config", ".netrc", "token", "stored_tokens", "__pycache__"}
+_HOUSEKEEPING_IN_THE_WORKING_FOLDER = {"__pycache__", ".snakemake"}
+_MODULES_THAT_READ_CODE = (
+    *("importlib._bootstrap", "importlib.metadata", "importlib_metadata"),
+    *("inspect", "linecache"),
+)
+_VARIABLES_OF_ONE_JOB = ("SLURM", "CUDA_", "ROCR_", "TMP", "TEMP", "HOSTNAME", "SNAKEMAKE", "WCST_")
+_WORDS_OF_SECRETS = ("TOKEN", "SECRET", "PASSWORD", "_KEY")
 
 
 class Reading:
     """Adds to `loaded` each file, folder and variable that is read by, or on behalf of, the user's code."""
 
     def __init__(self, loaded: Loaded, users_files: Collection[Path], declared: Collection[Path]) -> None:
-        """`users_files` grows as modules load. `declared` are the job's own files, which count already."""
-        self._loaded, self._users_files, self._here = loaded, users_files, Path.cwd()
+        """`users_files` hold the user's code, and grow as it loads. `declared` files count already."""
+        self._loaded = loaded
+        self._users_files = users_files
         self._declared = {path.absolute() for path in declared}
+        # The code may change these two as it runs. What counts is how the job began.
+        self._working_folder = Path.cwd()
         self._environment = dict(os.environ)
         self._written: set[Path] = set()
-        self._busy = threading.local()
-        self._resolved = functools.cache(lambda file: Path(file).resolve())
+        self._thread = threading.local()
 
     def start(self, imports: Collection[str]) -> None:
-        """`imports` are the modules that the job's code names."""
-        for library in _COMPILED_READERS.keys() & {"safetensors", *imports}:
-            with contextlib.suppress(ImportError):  # It may be optional to the code that names it.
-                self._wrap_reader(library, _COMPILED_READERS[library])
-        # Code that asks whether a file exists, or which is the newest, depends on that file too.
-        usual_stat, os.stat = os.stat, self._noting(os.stat, opens=False)
-        for abilities in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
-            if usual_stat in abilities:
-                abilities.add(os.stat)
-        self._wrap_environment()
-        sys.addaudithook(self._on_event)
+        """`imports` are the modules that the job's code imports."""
+        intercept_files(self._on_access, imports)
+        intercept_environment(self._on_variable)
 
     def finish(self) -> None:
-        """Forget the scratch files that the job has made, read and removed."""
-        self._busy.now = True
+        """Stop noting, and forget the scratch files that the job has made, read and removed."""
+        self._thread.is_paused = True
         for name, entry in list(self._loaded.items()):
             if entry.get("kind") in ("file", "folder"):
-                path = self._here / Path(str(entry["file"])).expanduser()
+                path = self._working_folder / Path(str(entry["file"])).expanduser()
                 if self._was_written(Path(os.path.normpath(path))) and not path.exists():
                     del self._loaded[name]
 
-    def _on_event(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open":
-            self._note(self._wrote if arguments[2] & _WRITING else self._opened, arguments[0])
-        elif event in ("os.listdir", "os.scandir"):
-            self._note(self._listed, arguments[0] or ".")
-        elif event in ("sqlite3.connect", "ctypes.dlopen"):
-            self._note(self._looked_at, arguments[0])
-        elif event == "os.mkdir":
-            self._note(self._made_folder, arguments[0])
-        elif event in ("os.rename", "os.symlink"):
-            self._note(self._wrote, arguments[1])
-        elif event == "import" and arguments[1]:  # Only a compiled module comes with its file.
-            self._note(self._opened, arguments[1], while_importing=True)
+    @property
+    def _is_paused(self) -> bool:
+        return getattr(self._thread, "is_paused", False)
 
-    def _note(self, handle: Callable[[Path], None], given: Any, while_importing: bool = False) -> None:
-        if getattr(self._busy, "now", False) or not isinstance(given, str | bytes | os.PathLike):
+    @contextlib.contextmanager
+    def _paused(self) -> Iterator[None]:
+        """Noting a file reads files too, and those reads must not be noted in turn."""
+        self._thread.is_paused = True
+        try:
+            yield
+        finally:
+            self._thread.is_paused = False
+
+    # Files and folders
+
+    def _on_access(self, access: Access, given: Any) -> None:
+        if self._is_paused or not isinstance(given, str | bytes | os.PathLike):
             return
-        with self._unwatched():
-            path = Path(os.path.abspath(os.fsdecode(given)))  # noqa: PTH100  # A link may be pointed elsewhere.
-            if self._is_for_the_user(sys._getframe(), while_importing) and self._may_count(path):
-                handle(path)
+        with self._paused():
+            # Links are not followed, since one may later be pointed elsewhere.
+            path = Path(os.path.abspath(os.fsdecode(given)))  # noqa: PTH100
+            if self._is_for_users_code(access) and self._may_count(path):
+                self._note(access, path)
 
-    def _opened(self, path: Path) -> None:
-        place = unlisted.portable_path(path, self._here)
-        name = f"file {place}"
-        is_new = name not in self._loaded or self._loaded[name]["fingerprint"] == unlisted.GONE
-        # Libraries look in their caches for many files that they do not need.
+    def _note(self, access: Access, path: Path) -> None:
+        if access in ("open", "load") or (access == "look" and not self._was_written(path)):
+            self._note_file(path)
+        elif access == "list" and not self._was_written(path):
+            self._add("folder", self._place(path), unlisted.fingerprint_of_folder(path))
+        elif access == "write" or (access == "make_folder" and not path.exists()):
+            # A log or a download is no input, unless it is opened for reading afterwards.
+            self._written.add(path)
+            self._loaded.pop(f"file {self._place(path)}", None)
+
+    def _note_file(self, path: Path) -> None:
+        """The first sight of a file counts. So does its absence, since the code may go another way then."""
+        place = self._place(path)
+        earlier = self._loaded.get(f"file {place}")
+        if earlier and earlier["fingerprint"] != unlisted.GONE:
+            return
+        # But libraries look in their caches for many files that they do not need.
         is_missed = not path.exists() and not unlisted.is_in_a_cache(place)
-        if is_new and (path.is_file() or is_missed):
-            self._add("file", path, unlisted.fingerprint_of_file(path))
+        if path.is_file() or is_missed:
+            self._add("file", place, unlisted.fingerprint_of_file(path))
 
-    def _looked_at(self, path: Path) -> None:
-        if not self._was_written(path):
-            self._opened(path)
-
-    def _listed(self, path: Path) -> None:
-        if not self._was_written(path):
-            self._add("folder", path, unlisted.fingerprint_of_folder(path))
-
-    def _wrote(self, path: Path) -> None:
-        """A log or a download is no input, unless it is read afterwards."""
-        self._written.add(path)
-        self._loaded.pop(f"file {unlisted.portable_path(path, self._here)}", None)
-
-    def _made_folder(self, path: Path) -> None:
-        if not path.exists():
-            self._wrote(path)
-
-    def _add(self, kind: unlisted.Kind, path: Path, fingerprint: str | None) -> None:
-        place = unlisted.portable_path(path, self._here)
-        self._loaded[f"{kind} {place}"] = {"kind": kind, "file": place, "fingerprint": fingerprint}
-
-    def _is_for_the_user(self, frame: FrameType | None, while_importing: bool) -> bool:
-        """What is read in order to import or inspect a library is that library's own affair."""
+    def _is_for_users_code(self, access: Access) -> bool:
+        """Whether the user's code is among the callers, other than by importing or inspecting a module."""
+        frame: FrameType | None = sys._getframe()
         while frame:
-            file = frame.f_code.co_filename
-            if self._resolved(file) in self._users_files:
+            if self._is_users_file(frame.f_code.co_filename):
                 return True
-            if str(frame.f_globals.get("__name__")).startswith(_LOOK_AT_CODE) and not while_importing:
+            if access != "load" and str(frame.f_globals.get("__name__")).startswith(_MODULES_THAT_READ_CODE):
                 return False
             frame = frame.f_back
         return False
@@ -131,61 +120,39 @@ class Reading:
     def _may_count(self, path: Path) -> bool:
         if is_installed(path) or path in self._declared or path in self._users_files:
             return False
-        if path.is_relative_to(self._here):
-            return not {"__pycache__", ".snakemake"} & set(path.relative_to(self._here).parts)
-        is_system = any(path.is_relative_to(folder) for folder in (*_SYSTEM, sys.prefix, sys.base_prefix))
-        return not is_system and not any(part in _HOUSEKEEPING for part in path.parts)
+        if path.is_relative_to(self._working_folder):
+            return _HOUSEKEEPING_IN_THE_WORKING_FOLDER.isdisjoint(
+                path.relative_to(self._working_folder).parts
+            )
+        is_the_systems = any(path.is_relative_to(folder) for folder in _SYSTEM_FOLDERS)
+        return not is_the_systems and _HOUSEKEEPING_NAMES.isdisjoint(path.parts)
 
     def _was_written(self, path: Path) -> bool:
+        """Whether the job itself has made this file, or a folder that it is in."""
         return not self._written.isdisjoint([path, *path.parents])
 
-    @contextlib.contextmanager
-    def _unwatched(self) -> Iterator[None]:
-        self._busy.now = True
-        try:
-            yield
-        finally:
-            self._busy.now = False
+    def _place(self, path: Path) -> str:
+        return unlisted.portable_path(path, self._working_folder)
 
-    def _noting(self, usual: Callable[..., Any], opens: bool = True) -> Callable[..., Any]:
-        @functools.wraps(usual, updated=())
-        def call(*arguments: Any, **named: Any) -> Any:
-            paths = (value for value in (*arguments, *named.values()) if isinstance(value, str | os.PathLike))
-            self._note(self._opened if opens else self._looked_at, next(paths, None))
-            return usual(*arguments, **named)
+    # Environment variables
 
-        return call
-
-    def _wrap_reader(self, library: str, name: str) -> None:
-        usual = getattr(importlib.import_module(library), name)
-        if inspect.isfunction(usual.__init__):  # A class that is written in Python keeps its identity.
-            usual.__init__ = self._noting(usual.__init__)
+    def _on_variable(self, name: str, asking_file: str) -> None:
+        """Only what the user's own lines ask for counts: libraries read many that change nothing."""
+        if self._is_paused:
             return
-        watched = self._noting(usual)
-        for module_name, module in list(sys.modules.items()):
-            if module_name.partition(".")[0] == library and vars(module).get(name) is usual:
-                setattr(module, name, watched)
+        with self._paused():
+            is_of_this_job = name.startswith(_VARIABLES_OF_ONE_JOB) or name.endswith("_THREADS")
+            is_secret = any(word in name.upper() for word in _WORDS_OF_SECRETS)
+            if self._is_users_file(asking_file) and not is_of_this_job and not is_secret:
+                self._add("variable", name, unlisted.fingerprint_of_variable(name, self._environment))
 
-    def _wrap_environment(self) -> None:
-        """Only what the user's own lines ask for: libraries read many variables that change no result."""
-        usual = type(os.environ).__getitem__
+    def _is_users_file(self, file: str) -> bool:
+        return _resolved(file) in self._users_files
 
-        def read(environment: Any, name: Any) -> Any:
-            frame: Any = sys._getframe(1)
-            while frame.f_globals.get("__name__") in ("os", "collections.abc") and frame.f_back:
-                if frame.f_code.co_name not in ("get", "getenv", "__contains__"):
-                    break
-                frame = frame.f_back
-            if isinstance(name, str) and not getattr(self._busy, "now", False):
-                with self._unwatched():
-                    if self._resolved(frame.f_code.co_filename) in self._users_files:
-                        self._read_variable(name)
-            return usual(environment, name)
+    def _add(self, kind: unlisted.Kind, place: str, fingerprint: str | None) -> None:
+        self._loaded[f"{kind} {place}"] = {"kind": kind, "file": place, "fingerprint": fingerprint}
 
-        type(os.environ).__getitem__ = read  # type: ignore[method-assign]
 
-    def _read_variable(self, name: str) -> None:
-        is_the_jobs = name.startswith(_DIFFER_IN_EACH_JOB) or name.endswith("_THREADS")
-        if not is_the_jobs and not any(word in name.upper() for word in _SECRET):
-            fingerprint = unlisted.fingerprint_of_variable(name, self._environment)
-            self._loaded[f"variable {name}"] = {"kind": "variable", "file": name, "fingerprint": fingerprint}
+@functools.cache
+def _resolved(file: str) -> Path:
+    return Path(file).resolve()

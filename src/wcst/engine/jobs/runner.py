@@ -10,84 +10,94 @@ import runpy
 import sys
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from wcst.engine.jobs.reading import Reading
 from wcst.engine.jobs.task import Task
-from wcst.engine.staleness import params  # noqa: F401  # Snakemake's preamble loads it, not the job.
-from wcst.engine.staleness.fingerprint import SCRIPT, Fingerprints, is_installed
+from wcst.engine.staleness import params  # noqa: F401  # Snakemake's preamble loads it, and not the job.
+from wcst.engine.staleness.fingerprint import SCRIPT, UNCOUNTED_MODULES, Fingerprints, is_installed
 from wcst.engine.staleness.syntax import parse
 from wcst.errors import GPU_IS_FULL, DivergedError, InputError
 from wcst.home import Home
 
-_PACKAGES = (
+OnImport = Callable[[str, Path, bytes], None]
+"""Is told the name, file and text of a module that is about to run."""
+
+_RECORDED_PACKAGES = (
     *("torch", "torchvision", "timm", "transformers"),
     *("numpy", "pandas", "scipy", "sklearn", "h5py", "PIL", "matplotlib", "jinja2"),
 )
-_GENERATED = ("torchinductor_", "/.triton/", "_remote_module_non_scriptable")
-Watcher = Callable[[str, Path, bytes], None]
+# torch writes modules of its own as it runs, at paths with these in them.
+_GENERATED_MODULES = ("torchinductor_", "/.triton/", "_remote_module_non_scriptable")
 
 
-@dataclass
-class Ticket:
-    """What the process that starts a script hands to it."""
-
-    task: Task
-    planned: dict[Path, tuple[str, bytes]]
-    """The name and text of each module that counts in the job's key."""
-    idle: set[Path]
-    """The files of wcst that it may load, and that have no say in its result."""
-    imports_from_here: bool
-    """The settings name code of the user's, which may be in the working folder."""
-    imports: set[str]
-    """Every module that the job's code names."""
-
-
-def main(ticket_file: str, script: str, watch: Callable[[Watcher], None]) -> int:
-    """Run a script, and leave a report beside the ticket. `watch` tells of each file that is imported."""
-    ticket: Ticket = pickle.loads(Path(ticket_file).read_bytes())
-    task = Task.current = ticket.task
+def main(task_file: Path, script: str, watch_imports: Callable[[OnImport], None]) -> int:
+    """Run a script on the pickled task, leave a report beside that, and return the exit status."""
+    task: Task = pickle.loads(task_file.read_bytes())
+    Task.current = task
     sys.argv = [script]
-    sys.path[:1] = [str(Path.cwd())] * ticket.imports_from_here
-    loaded = task.used["loaded"] = {}
-    fingerprints = Fingerprints(Home.installed())
-    own = (module.__file__ for name, module in sys.modules.items() if name.partition(".")[0] == "wcst")
-    idle = ticket.idle | {Path(file).resolve() for file in own if file}
+    # The script's own folder is off the path, and the working folder is on it only for the user's code.
+    sys.path[:1] = [str(Path.cwd())] if task.runs_users_code else []
 
-    users_files = {
-        path for path, (name, _) in ticket.planned.items() if not name.startswith(("wcst.", SCRIPT))
-    }
-    inputs = [path for paths in task.inputs.values() for path in paths]
-    reading = Reading(loaded, users_files, [*inputs, *task.sources.values(), *task.outputs.values()])
-
-    def on_load(name: str, path: Path, source: bytes) -> None:
-        counts = name.startswith("wcst.") or not is_installed(path)
-        if expected := ticket.planned.get(path):
-            if source != expected[1] and parse(source).fingerprint != parse(expected[1]).fingerprint:
-                raise edited_meanwhile([expected[0]])
-        elif counts and path not in idle and not any(part in str(path) for part in _GENERATED):
-            loaded[name] = fingerprints.note(name, path, source)
-            if not name.startswith("wcst."):
-                users_files.add(path)
-
+    code = _CodeWatch(task)
+    own_files = [*task.sources.values(), *task.outputs.values()]
+    own_files += [path for paths in task.inputs.values() for path in paths]
+    reading = Reading(task.used["loaded"], code.users_files, own_files)
     report: dict[str, Any] = task.used
     try:
-        watch(on_load)
-        if ticket.imports_from_here:
-            reading.start(ticket.imports)
+        watch_imports(code.on_import)
+        if task.runs_users_code:
+            reading.start(task.imports)
         runpy.run_path(script, run_name="__main__")
         reading.finish()
     except Exception as error:
         if not task.started and not isinstance(error, InputError):
-            traceback.print_exc()  # A user's own script, which fails as Python would have it.
+            traceback.print_exc()  # A user's own script fails as it would without wcst.
         report = {"error": explain(error, task.log)}
     finally:
-        versions = {name: str(sys.modules[name].__version__) for name in _PACKAGES if name in sys.modules}
-        report["packages"] = {"python": platform.python_version(), **versions}
-        Path(ticket_file).with_suffix(".json").write_text(json.dumps(report))
-    return int("error" in report)
+        report["packages"] = _versions()
+        report_file(task_file).write_text(json.dumps(report))
+    return 1 if "error" in report else 0
+
+
+def report_file(task_file: Path) -> Path:
+    return task_file.with_suffix(".json")
+
+
+class _CodeWatch:
+    """Refuses a module that was edited since the job was planned, and notes one that was not foreseen."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._fingerprints = Fingerprints(Home.installed())
+        # What is loaded by now serves the runner, and not the script.
+        self._uncounted = {name for name in sys.modules if name.startswith("wcst.")} | set(UNCOUNTED_MODULES)
+        self.users_files = {
+            path for path, (name, _) in task.planned_code.items() if not name.startswith(("wcst.", SCRIPT))
+        }
+
+    def on_import(self, name: str, path: Path, source: bytes) -> None:
+        if path in self._task.planned_code:
+            planned_name, planned = self._task.planned_code[path]
+            if source != planned and parse(source).fingerprint != parse(planned).fingerprint:
+                raise edited_meanwhile([planned_name])
+        elif self._counts(name, path):
+            self._task.used["loaded"][name] = self._fingerprints.entry_of_module(name, path, source)
+            if not name.startswith("wcst."):
+                self.users_files.add(path)
+
+    def _counts(self, name: str, path: Path) -> bool:
+        if name in self._uncounted or any(part in str(path) for part in _GENERATED_MODULES):
+            return False
+        return name.startswith("wcst.") or not is_installed(path)
+
+
+def _versions() -> dict[str, str]:
+    loaded = (name for name in _RECORDED_PACKAGES if name in sys.modules)
+    return {"python": platform.python_version()} | {
+        name: str(sys.modules[name].__version__) for name in loaded
+    }
 
 
 def edited_meanwhile(modules: list[str]) -> InputError:
@@ -95,6 +105,7 @@ def edited_meanwhile(modules: list[str]) -> InputError:
 
 
 def explain(error: BaseException, log: Path | None = None) -> str:
+    """An error in one line, with the way out if there is a known one. Else its traceback goes to the log."""
     if isinstance(error, InputError | DivergedError):
         return str(error)
     if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
@@ -106,11 +117,12 @@ def explain(error: BaseException, log: Path | None = None) -> str:
         return f"{os.strerror(code)}. Make room, as with `wcst clean`, then run the same command again."
     if isinstance(error, OSError) and code in (errno.EROFS, errno.EACCES, errno.EPERM) and error.filename:
         path = Path(error.filename)
-        place = path.parent if path.name.startswith(".") and not path.exists() else path
+        is_temporary = path.name.startswith(".") and not path.exists()
+        place = path.parent if is_temporary else path
         return f"{place}: {error.strerror}. Allow that, or work in a folder that you can write to."
     message = f"{type(error).__name__}: {error}"
-    with contextlib.suppress(OSError):
-        if log:
+    if log:
+        with contextlib.suppress(OSError):
             with log.open("a", encoding="utf-8") as file:
                 traceback.print_exception(error, file=file)
             message += " (the traceback is in the log)"

@@ -1,1 +1,1 @@
-"""Records of where results came from, and the tools that audit them."""
+"""Records of where results came from, the store, and the commands that trace and verify results."""

@@ -1,31 +1,31 @@
-"""Freeing the space that no study in a folder uses."""
+"""`wcst clean`: freeing the space that no study in a folder uses."""
 
 import contextlib
-from collections import Counter
+import os
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from wcst.data.folders import files_under
 from wcst.engine.provenance.records import (
-    PLACES,
+    OUTDATED,
     SUFFIX,
     WORK,
-    file_problem,
+    is_as_recorded,
+    last_places,
     read_record,
     record_path,
     result_path,
 )
 from wcst.engine.provenance.store import Store
-from wcst.files import read_json
-
-OUTDATED = ".outdated"
 
 
 @dataclass(frozen=True)
 class Unused:
     files: list[Path]
     bytes: int
-    """What deleting them frees. A file that is also linked elsewhere frees nothing."""
+    """What deleting them frees."""
 
 
 def unused(results: Path, store: Path | None = None) -> Unused:
@@ -33,41 +33,49 @@ def unused(results: Path, store: Path | None = None) -> Unused:
 
     The stores are those that the studies here last ran with, and `store`.
     """
-    hashes, stores = set(), {store or results / "_store"}
-    for study in (folder for folder in results.glob("[!._]*") if folder.is_dir()):
-        with contextlib.suppress(OSError, ValueError, KeyError):
-            stores.add(Path(read_json(study / WORK / PLACES)["compute.store"]))
-        # The results that an unfinished run has deleted are still wanted.
-        running = any((study / WORK / "unfinished").glob("*"))
-        for result in map(result_path, study.rglob(f"*{SUFFIX}")):
-            if (
-                OUTDATED not in result.parts
-                and (running or result.exists())
-                and (record := read_record(result))
-            ):
-                hashes.add(record["sha256"])
-    files = [
-        path for folder in {folder.resolve() for folder in stores} for path in Store(folder).unused(hashes)
-    ]
-    for result in map(result_path, results.glob(f"*/{OUTDATED}/**/*{SUFFIX}")):
-        if is_as_recorded(result):
-            files += files_under(result) if result.is_dir() else [result]
-            files.append(record_path(result))
-        elif not result.exists():
-            files.append(record_path(result))
-    stats = [path.stat() for path in files]
-    links = Counter((stat.st_dev, stat.st_ino) for stat in stats)
-    sizes = {(s.st_dev, s.st_ino): s.st_size for s in stats if links[s.st_dev, s.st_ino] == s.st_nlink}
-    return Unused(files, sum(sizes.values()))
+    studies = [folder for folder in results.glob("[!._]*") if folder.is_dir()]
+    stores = {store or results / "_store"}
+    stores |= {
+        Path(places["compute.store"]) for places in map(last_places, studies) if "compute.store" in places
+    }
+    wanted = {sha256 for study in studies for sha256 in _hashes_in_use(study)}
 
-
-def is_as_recorded(result: Path) -> bool:
-    record = read_record(result)
-    return record is not None and not file_problem(result, record)
+    files = []
+    for folder in {folder.resolve() for folder in stores}:
+        files += Store(folder).unused(wanted)
+    files += _outdated_files(results)
+    return Unused(files, _bytes_freed(files))
 
 
 def free(found: Unused) -> None:
     for path in found.files:
         path.unlink(missing_ok=True)
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError):  # The folder is not empty yet.
             path.parent.rmdir()
+
+
+def _hashes_in_use(study: Path) -> Iterator[str]:
+    # The results that an unfinished run has deleted are still wanted.
+    is_unfinished = any((study / WORK / "unfinished").glob("*"))
+    for result in map(result_path, study.rglob(f"*{SUFFIX}")):
+        is_in_use = OUTDATED not in result.parts and (is_unfinished or result.exists())
+        if is_in_use and (record := read_record(result)):
+            yield record["sha256"]
+
+
+def _outdated_files(results: Path) -> Iterator[Path]:
+    """The results that were set aside, with their records. One that was edited since is the user's."""
+    for result in map(result_path, results.glob(f"*/{OUTDATED}/**/*{SUFFIX}")):
+        if is_as_recorded(result):
+            yield from files_under(result) if result.is_dir() else [result]
+            yield record_path(result)
+        elif not result.exists():
+            yield record_path(result)
+
+
+def _bytes_freed(files: list[Path]) -> int:
+    """Deleting a file frees nothing while another hard link to it stays."""
+    links: dict[tuple[int, int], list[os.stat_result]] = defaultdict(list)
+    for stat in map(Path.stat, files):
+        links[stat.st_dev, stat.st_ino].append(stat)
+    return sum(stats[0].st_size for stats in links.values() if len(stats) == stats[0].st_nlink)

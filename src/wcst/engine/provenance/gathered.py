@@ -23,19 +23,23 @@ def gathered(root: Path) -> dict[str, bytes]:
         stat = (root / GATHERED).stat()
     except OSError:
         return {}
-    return _lines((root / GATHERED).absolute(), stat.st_size, stat.st_ctime_ns)
+    return _lines_by_path((root / GATHERED).absolute(), version=(stat.st_size, stat.st_ctime_ns))
 
 
 def gathered_record(result: Path) -> Any:
+    """The record of a result in a compact export, or None if it lies in no such export."""
     result = result.absolute()
     for folder in result.parents:
-        if (lines := gathered(folder)) and (line := lines.get(result.relative_to(folder).as_posix())):
+        lines = gathered(folder)
+        line = lines.get(result.relative_to(folder).as_posix()) if lines else None
+        if line:
             return json.loads(line)
     return None
 
 
 @lru_cache(8)
-def _lines(file: Path, *version: int) -> dict[str, bytes]:
+def _lines_by_path(file: Path, version: tuple[int, int]) -> dict[str, bytes]:
+    """`version` is there for the cache, so that a file which has changed is read again."""
     found = {}
     for line in file.read_bytes().splitlines():
         try:

@@ -7,7 +7,8 @@ from wcst.errors import InputError
 from wcst.files import check_format, read_json, write_json
 
 FORMAT = 2
-MANIFEST, CRATE = "wcst-export.json", "ro-crate-metadata.json"
+MANIFEST = "wcst-export.json"
+CRATE = "ro-crate-metadata.json"
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Manifest:
     included: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     commits: list[str] = field(default_factory=list)
-    """Those that its results were computed at. Format 1 has neither this nor `to_rerun`."""
+    """The commits at which its results were computed. Format 1 has neither this nor `to_rerun`."""
     to_rerun: dict[str, str] = field(default_factory=dict)
     """The sha256 of the study's file, and of each file that pins its environment."""
 
@@ -25,7 +26,7 @@ def write_manifest(root: Path, manifest: Manifest) -> None:
 
 
 def read_manifest(root: Path) -> Manifest:
-    """It is empty for a folder that is no export."""
+    """The manifest of an export, or an empty one for any other folder."""
     path = root / MANIFEST
     if not path.is_file():
         return Manifest()

@@ -15,7 +15,8 @@ def keep_code(root: Path, files: Mapping[str, bytes]) -> dict[str, str]:
     """Save each file under its sha256, and return those hashes by the files' names."""
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     for name, content in files.items():
-        if not (kept := root / WORK / CODE / hashes[name]).exists():
+        kept = root / WORK / CODE / hashes[name]
+        if not kept.exists():
             with atomic(kept) as temporary:
                 temporary.write_bytes(content)
     return hashes
@@ -26,15 +27,16 @@ def code_for_export(root: Path, records: Iterable[Record]) -> Iterator[tuple[str
 
     Jobs may have run other versions of one file. The latest gets its name, and each other a folder.
     """
-    placed: dict[tuple[str, str], str] = {}
+    paths: dict[tuple[str, str], str] = {}
     for record in sorted(records, key=lambda record: record["started"], reverse=True):
-        for name, hashed in record["own_code"].items():
-            if (name, hashed) not in placed:
-                is_latest = f"{CODE}/{name}" not in placed.values()
-                placed[name, hashed] = (
-                    f"{CODE}/{name}" if is_latest else f"{CODE}/earlier/{hashed[:8]}/{name}"
-                )
-    for (_, hashed), path in placed.items():
-        # The study may itself be a copy of an export.
-        if found := next(filter(Path.is_file, [root / WORK / CODE / hashed, root / path]), None):
-            yield path, found
+        for name, sha256 in record["own_code"].items():
+            path = f"{CODE}/{name}"
+            if path in paths.values():
+                path = f"{CODE}/earlier/{sha256[:8]}/{name}"
+            paths.setdefault((name, sha256), path)
+    for (_, sha256), path in paths.items():
+        kept = root / WORK / CODE / sha256
+        if kept.is_file():
+            yield path, kept
+        elif (root / path).is_file():  # The study is itself a copy of an export.
+            yield path, root / path

@@ -1,45 +1,65 @@
 """Keeping this machine's paths out of what travels."""
 
-import contextlib
 import copy
 import json
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from wcst.engine.provenance.records import PLACES, WORK
-from wcst.files import read_json
+from wcst.engine.provenance.records import last_places
 
-_FILES = ("source", "table", "images", "weights", "files")
-_ABSOLUTE = re.compile(r'"((?:/[^/"]+/|~/|[A-Za-z]:\\\\)[^"]*)"')
+if TYPE_CHECKING:
+    from wcst.config.schema import Config
+
+_KEYS_OF_FILES = ("source", "table", "images", "weights", "files")
+_ABSOLUTE_PATH_IN_JSON = re.compile(r'"((?:/[^/"]+/|~/|[A-Za-z]:\\\\)[^"]*)"')
+
+
+def portable(study: "Config") -> dict[str, Any]:
+    """Every key of a study that a result depends on, with nothing of this machine."""
+    return without_paths(study.model_dump(mode="json", exclude={"compute", "cluster"}))
 
 
 def without_paths(study: dict[str, Any]) -> dict[str, Any]:
-    """A study's keys, in which each source has just its name, by which records stand in for it."""
+    """A study's keys with each path cut to its last part, which is how records name a source."""
     study = copy.deepcopy(study)
     audit = study.get("audit") or {}
-    models = [audit[key] for key in ("model", "embedding") if audit.get(key)]
-    for section in (*study["datasets"].values(), *study["architectures"].values(), audit, *models):
-        for key in _FILES:
-            if isinstance(value := section.get(key), str):
+    audited_models = [audit[key] for key in ("model", "embedding") if audit.get(key)]
+    for section in (*study["datasets"].values(), *study["architectures"].values(), audit, *audited_models):
+        for key in _KEYS_OF_FILES:
+            value = section.get(key)
+            if isinstance(value, str):
                 section[key] = Path(value).name
             elif isinstance(value, list):
-                section[key] = [Path(each).name for each in value]
-    for model in models:
+                section[key] = [Path(path).name for path in value]
+    for model in audited_models:
         if model["name"].startswith(("/", "~")):
             model["name"] = Path(model["name"]).name
     return study
 
 
+def with_paths(study: dict[str, Any], places: dict[str, str]) -> dict[str, Any]:
+    """Undo `without_paths`, for the sources whose `places` are known by their config keys."""
+
+    def restored(value: Any, key: str) -> Any:
+        if isinstance(value, dict):
+            return {name: restored(item, f"{key}.{name}") for name, item in value.items()}
+        if isinstance(value, list):
+            return [restored(item, f"{key}.{index}") for index, item in enumerate(value)]
+        if key in places and Path(places[key]).name == value:
+            return places[key]
+        return value
+
+    return {name: restored(section, name) for name, section in study.items()}
+
+
 def absolute_path_in(settings: Any) -> str | None:
-    found = _ABSOLUTE.search(json.dumps(settings))
+    found = _ABSOLUTE_PATH_IN_JSON.search(json.dumps(settings))
     return found[1] if found else None
 
 
 def local_folders(root: Path) -> set[bytes]:
     """How a path of this machine would begin: the home folder, the study's, and those of its sources."""
     folders = {Path.home(), Path.cwd(), root.absolute().parent.parent}
-    with contextlib.suppress(OSError, ValueError):
-        sources = (Path(place).expanduser() for place in read_json(root / WORK / PLACES).values())
-        folders |= {source.absolute().parent for source in sources}
+    folders |= {Path(place).expanduser().absolute().parent for place in last_places(root).values()}
     return {f"{folder}/".encode() for folder in folders if folder.name}

@@ -1,14 +1,12 @@
-"""Where a result came from, as a short tree: all the jobs of one rule fold into one entry."""
+"""`wcst why`: where a result came from, as a short tree in which all the jobs of one rule are one entry."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from wcst.engine.provenance.chain import Chain
 from wcst.engine.provenance.records import Record, changed_inputs
-
-_MOST_NAMED = 5
-Chain = dict[str, Record | None]
 
 
 def as_json(record: Record, behind: Chain) -> dict[str, Any]:
@@ -20,37 +18,48 @@ def as_json(record: Record, behind: Chain) -> dict[str, Any]:
 
 
 def as_text(record: Record, behind: Chain) -> str:
-    by_rule: dict[str, list[Record]] = defaultdict(list)
-    for found in behind.values():
-        if found:
-            by_rule[found["rule"]].append(found)
-    shown = {record["rule"]}
+    lines = [f"{record['rule']}: {record['path']}"]
+    lines += _Tree(behind, top_rule=record["rule"]).lines_below([record], indent="")
+    lines += [f"sha256 {record['sha256']}", f"key {record['key']}, started {record['started']}"]
+    for source in record["behind"]["sources"]:
+        lines += [f"source {source['key']}: {source['name']}", f"  sha256 {source['sha256']}"]
+    if not record["behind"]["sources"]:
+        lines.append("no source: it comes from code and settings alone")
+    return "\n".join(lines)
 
-    def entry(records: list[Record], indent: str) -> Iterator[str]:
-        inputs = [used for each in records for used in each["inputs"]]
-        rules = dict.fromkeys(found["rule"] for used in inputs if (found := behind[used["path"]]))
-        fresh = [rule for rule in rules if rule not in shown]
-        shown.update(fresh)
-        yield from (f"{indent}{'│' if fresh else ' '} {line}" for line in _details(records, inputs, behind))
-        for rule in fresh:
-            last = rule == fresh[-1]
-            yield f"{indent}{'└' if last else '├'}─ {_title(by_rule[rule])}"
-            yield from entry(by_rule[rule], indent + ("   " if last else "│  "))
 
-    sources = [f"source {s['key']}: {s['name']}\n  sha256 {s['sha256']}" for s in record["behind"]["sources"]]
-    own = f"sha256 {record['sha256']}\nkey {record['key']}, started {record['started']}"
-    ending = sources or ["no source: it comes from code and settings alone"]
-    return "\n".join([f"{record['rule']}: {record['path']}", *entry([record], ""), own, *ending])
+class _Tree:
+    """Shows each rule once, under the first rule that reads its results."""
+
+    def __init__(self, behind: Chain, top_rule: str) -> None:
+        self._behind = behind
+        self._shown = {top_rule}
+        self._records_by_rule: dict[str, list[Record]] = defaultdict(list)
+        for record in filter(None, behind.values()):
+            self._records_by_rule[record["rule"]].append(record)
+
+    def lines_below(self, records: list[Record], indent: str) -> Iterator[str]:
+        """The details of one rule's records, then a branch for each rule that made their inputs."""
+        inputs = filter(None, (self._behind[path] for path in _input_paths(records)))
+        branches = [rule for rule in _distinct(used["rule"] for used in inputs) if rule not in self._shown]
+        self._shown.update(branches)
+        trunk = "│" if branches else " "
+        for line in (*_how_they_ran(records), *_input_problems(records, self._behind)):
+            yield f"{indent}{trunk} {line}"
+        for rule in branches:
+            fork, deeper = ("└─ ", "   ") if rule == branches[-1] else ("├─ ", "│  ")
+            yield indent + fork + _title(self._records_by_rule[rule])
+            yield from self.lines_below(self._records_by_rule[rule], indent + deeper)
 
 
 def _title(records: list[Record]) -> str:
-    jobs = list(dict.fromkeys(record["job"] for record in records))
+    jobs = _distinct(record["job"] for record in records)
     name = records[0]["path"] if len(records) == 1 else folded(jobs)
-    return f"{records[0]['rule']}{f' ×{len(jobs)}' * (len(jobs) > 1)}: {name}"
+    return f"{counted(records[0]['rule'], len(jobs))}: {name}"
 
 
-def _details(records: list[Record], inputs: list[dict[str, str]], behind: Chain) -> Iterator[str]:
-    jobs = list({record["job"]: record for record in records}.values())
+def _how_they_ran(records: list[Record]) -> Iterator[str]:
+    jobs = list({record["job"]: record for record in records}.values())  # One record of each job.
     facts = [
         _either(_commit(job["git"]) for job in jobs),
         _either(f"{job['device']} {job['precision'] or ''}".strip() for job in jobs),
@@ -58,58 +67,86 @@ def _details(records: list[Record], inputs: list[dict[str, str]], behind: Chain)
         _either(f"SLURM job {job['slurm_job_id']}" for job in jobs if job["slurm_job_id"]),
         f"{sum(job['seconds'] for job in jobs):,.0f} s",
     ]
-    yield ", ".join(fact for fact in facts if fact)
-    if reused := sum(bool(job["reused"]) for job in jobs):
-        yield f"{f'{reused} of them ' * (len(jobs) > 1)}reused from the store, not computed again"
-    for used in (used for record in records for used in record["outside"]):
-        yield f"also from {used['path']}, outside this folder"
-    if own := list(dict.fromkeys(name for job in jobs for name in job["own_code"])):
-        yield f"with your own code: {_listed(own)}"
-    read = (name for job in jobs for name, entry in job["loaded"].items() if _was_found(entry))
-    if names := list(dict.fromkeys(read)):
-        yield f"which read: {_listed(names)}"
-    for hub in {str(job["hub"]): job["hub"] for job in jobs if job.get("hub")}.values():
-        yield f"from the hub: {hub['name']}@{hub['commit']}"
-    for reason in dict.fromkeys(kept["reason"] for job in jobs for kept in job["kept"]):
-        yield f"kept after a change: {reason}"
-    absent = list(dict.fromkeys(used["path"] for used in inputs if not behind[used["path"]]))
-    changed = [path for record in records for path in changed_inputs(record, behind.get)]
-    for paths, problem in ((absent, "no record here of"), (changed, "changed since:")):
-        if paths:
-            yield f"{problem} {folded(paths)}"
+    yield ", ".join(filter(None, facts))
+
+    if reused := [job for job in jobs if job["reused"]]:
+        how_many = f"{len(reused)} of them " if len(jobs) > 1 else ""
+        yield f"{how_many}reused from the store, not computed again"
+    for record in records:
+        for used in record["outside"]:
+            yield f"also from {used['path']}, outside this folder"
+    if own_code := _distinct(name for job in jobs for name in job["own_code"]):
+        yield f"with your own code: {first_few(own_code)}"
+    if read := _distinct(name for job in jobs for name in _what_it_read(job)):
+        yield f"which read: {first_few(read)}"
+    yield from _distinct(
+        f"from the hub: {job['hub']['name']}@{job['hub']['commit']}" for job in jobs if job.get("hub")
+    )
+    yield from _distinct(f"kept after a change: {kept['reason']}" for job in jobs for kept in job["kept"])
 
 
-def _was_found(entry: dict[str, Any]) -> bool:
-    return "kind" in entry and entry["fingerprint"] != "gone"
+def _input_problems(records: list[Record], behind: Chain) -> Iterator[str]:
+    if absent := [path for path in _input_paths(records) if not behind[path]]:
+        yield f"no record here of {folded(absent)}"
+    if changed := [path for record in records for path in changed_inputs(record, behind.get)]:
+        yield f"changed since: {folded(changed)}"
 
 
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+def _input_paths(records: list[Record]) -> list[str]:
+    return _distinct(used["path"] for record in records for used in record["inputs"])
+
+
+def _what_it_read(record: Record) -> list[str]:
+    """The files, folders and variables that the user's code read, but not those that it found missing."""
+    loaded = record["loaded"].items()
+    return [name for name, entry in loaded if "kind" in entry and entry["fingerprint"] != "gone"]
 
 
 def _commit(git: dict[str, Any]) -> str:
-    return f"commit {git['commit'][:9]}{' with edits' * git['dirty']}" if git["commit"] else "no commit"
+    if not git["commit"]:
+        return "no commit"
+    edits = " with edits" if git["dirty"] else ""
+    return f"commit {git['commit'][:9]}{edits}"
 
 
 def _either(values: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(values))
-    return " or ".join(distinct[:2]) + f" or {len(distinct) - 2} more" * (len(distinct) > 2)
+    """`a`, `a or b`, or `a or b or 3 more`."""
+    distinct = _distinct(values)
+    if len(distinct) > 2:
+        distinct[2:] = [f"{len(distinct) - 2} more"]
+    return " or ".join(distinct)
+
+
+def _distinct(values: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(values))
+
+
+def counted(rule: str, jobs: int) -> str:
+    """`train` for one job, and `train ×3` for three."""
+    return f"{rule} ×{jobs}" if jobs > 1 else rule
+
+
+def first_few(names: list[str], most: int = 5) -> str:
+    """`a, b, c`, or `a, b, c, d, e and 4 more`."""
+    shown = ", ".join(names[:most])
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
 
 
 def folded(paths: Iterable[str]) -> str:
     """`a/seed0`, `a/seed1` and `b/seed0` as `{a,b}/seed{0,1}`."""
-    columns: dict[int, dict[str, None]] = defaultdict(dict)
+    names_by_depth: dict[int, list[str]] = defaultdict(list)
     for path in paths:
         for depth, name in enumerate(path.split("/")):
-            columns[depth][name] = None
-    return "/".join(_braces(list(names)) for names in columns.values())
+            names_by_depth[depth].append(name)
+    return "/".join(_in_braces(_distinct(names)) for names in names_by_depth.values())
 
 
-def _braces(names: list[str]) -> str:
+def _in_braces(names: list[str]) -> str:
     if len(names) == 1:
         return names[0]
     stems = {re.sub(r"[\d-]+$", "", name) for name in names}
     stem = stems.pop() if len(stems) == 1 else ""
-    ends = [name.removeprefix(stem) for name in names]
-    return f"{stem}{{{','.join(ends if len(ends) <= 4 else [*ends[:2], '…', ends[-1]])}}}"
+    endings = [name.removeprefix(stem) for name in names]
+    if len(endings) > 4:
+        endings[2:-1] = ["…"]
+    return stem + "{" + ",".join(endings) + "}"

@@ -1,1 +1,1 @@
-"""Which results are out of date, and why. It knows jobs, and no Snakemake."""
+"""Which results are out of date, and why. Nothing here knows Snakemake."""

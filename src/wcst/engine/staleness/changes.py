@@ -1,56 +1,78 @@
-"""How a job differs from a record, in the words of the config."""
+"""How a job differs from a recorded recipe, in the words of the config."""
 
 import json
 from collections.abc import Iterator
 from typing import Any
 
 from wcst.engine.provenance.records import Record
+from wcst.engine.provenance.why import first_few
 from wcst.engine.staleness.job import Job
 
-_MOST_NAMED = 6
+_LONGEST_VALUE = 80
 
 
-def changes(record: Record, job: Job) -> list[str]:
-    """Changed settings, sources and modules. Changed inputs are not listed."""
-    found: list[str] = []
-    for key, old, new in _differences("", record["settings"], job.settings):
+def changes(recipe: Record, job: Job) -> list[str]:
+    """A line for each changed setting and source, and one for the code. Changed inputs are not listed."""
+    return [*changed_settings(recipe, job), *changed_sources(recipe, job), *changed_code(recipe, job)]
+
+
+def changed_settings(recipe: Record, job: Job) -> list[str]:
+    lines: list[str] = []
+    for key, old, new in differences(recipe["settings"], job.settings):
         if key == "labels" and job.built_in:
-            found += _rows(old or [], new or [])
+            lines += _changed_rows(old or [], new or [])
         elif key in ("context.note", "differences") or key.startswith("scale."):
-            found.append("the stated differences from the paper changed")
+            lines.append("the stated differences from the paper changed")
         else:
-            found.append(f"{_config_key(key, job.origins)}: {_shown(old)} → {_shown(new)}")
-    for role in sorted({*record["sources"], *job.sources}):
-        old, new = record["sources"].get(role, {}), job.sources.get(role, {})
+            lines.append(f"{_config_key(key, job)}: {_shown(old)} → {_shown(new)}")
+    return list(dict.fromkeys(lines))
+
+
+def changed_sources(recipe: Record, job: Job) -> list[str]:
+    lines = []
+    for role in sorted({*recipe["sources"], *job.sources}):
+        old = recipe["sources"].get(role, {})
+        new = job.sources.get(role, {})
         if old.get("sha256") != new.get("sha256"):
-            found.append(f"{(new or old)['key']}: the contents of {(new or old)['name']} changed")
-    if modules := [key for key, _, _ in _differences("", record["code"], job.code)]:
-        more = f" and {len(modules) - _MOST_NAMED} more" * (len(modules) > _MOST_NAMED)
-        found.append(f"code changed: {', '.join(modules[:_MOST_NAMED])}{more}")
-    return list(dict.fromkeys(found))
+            lines.append(source_changed(new or old))
+    return list(dict.fromkeys(lines))
 
 
-def _differences(key: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
+def source_changed(source: dict[str, str]) -> str:
+    return f"{source['key']}: the contents of {source['name']} changed"
+
+
+def changed_code(recipe: Record, job: Job) -> list[str]:
+    modules = [name for name, _, _ in differences(recipe["code"], job.code)]
+    return [f"code changed: {first_few(modules, most=6)}"] if modules else []
+
+
+def differences(old: Any, new: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """The dotted key, the old value and the new one, wherever two nested mappings differ."""
     if isinstance(old, dict) and isinstance(new, dict):
         for name in sorted({*old, *new}):
-            yield from _differences(f"{key}.{name}" if key else name, old.get(name), new.get(name))
+            yield from differences(old.get(name), new.get(name), f"{key}.{name}" if key else name)
     elif old != new:
         yield key, old, new
 
 
-def _rows(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[str]:
-    """Which seeds, architectures and so on a table gains or loses."""
-    for column in dict.fromkeys(column for labels in (*old, *new) for column in labels):
-        was, now = (list(dict.fromkeys(labels.get(column) for labels in side)) for side in (old, new))
-        if was != now:
-            yield f"its {column}s: {_shown(was)} → {_shown(now)}"
+def _changed_rows(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[str]:
+    """Which seeds, architectures and so on a table gains or loses, from the labels of its rows."""
+    for column in dict.fromkeys(column for row in (*old, *new) for column in row):
+        before = list(dict.fromkeys(row.get(column) for row in old))
+        after = list(dict.fromkeys(row.get(column) for row in new))
+        if before != after:
+            yield f"its {column}s: {_shown(before)} → {_shown(after)}"
 
 
-def _config_key(key: str, origins: dict[str, str]) -> str:
-    section, dot, rest = key.partition(".")
-    return origins.get(key) or origins.get(section, section) + dot + rest
+def _config_key(setting: str, job: Job) -> str:
+    """Such as `architectures.vit.learning_rate` for the setting `optimizer.learning_rate`."""
+    if setting in job.config_keys:
+        return job.config_keys[setting]
+    section, dot, rest = setting.partition(".")
+    return job.config_keys.get(section, section) + dot + rest
 
 
 def _shown(value: Any) -> str:
     text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= 80 else f"{text[:79]}…"
+    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"

@@ -1,4 +1,12 @@
-"""The code behind a job: which files, and a fingerprint of each."""
+"""The code behind a job: which files it is in, and a fingerprint of each.
+
+A piece of code has one of four kinds of name:
+
+    wcst.figures.style, nets     a module, of wcst's or of the user's
+    scripts.train                one of wcst's scripts
+    results/report/page.html     another file in the package
+    ./tools/count.py             a user's program, by its path
+"""
 
 import sys
 import sysconfig
@@ -6,153 +14,72 @@ from collections.abc import Iterable
 from importlib.machinery import PathFinder
 from pathlib import Path
 
+from wcst.engine.staleness import unlisted
 from wcst.engine.staleness.syntax import Parsed, parse
-from wcst.engine.staleness.unlisted import GONE, is_in_a_cache, portable_path, present_fingerprint
 from wcst.errors import InputError
 from wcst.files import sha256
 from wcst.home import Home
 
 SCRIPT = "scripts."
-# The index of public names, and progress lines. No result can depend on either.
-_PLUMBING = ("wcst", "wcst.progress")
-_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
-Loaded = dict[str, dict[str, str | None]]
-"""Each module that a job loaded unforeseen: its `fingerprint`, and its `file` unless its name finds it.
+UNCOUNTED_MODULES = ("wcst", "wcst.progress", "wcst.engine.jobs.alone")
+"""No result can depend on these: the index of public names, progress lines, and running for a debugger."""
 
-Also each file, folder and variable that the user's code read. Those have a `kind`.
+Entry = dict[str, str | None]
+Loaded = dict[str, Entry]
+"""What a job loaded that its key did not foresee, as its record has it.
+
+The entry of a module has its `fingerprint`, and its `file` unless its name finds it. The entry of a file,
+folder or variable that the user's code read also has a `kind`.
 """
+
+_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
 class Fingerprints:
-    """A name is a module, `scripts.<name>`, a file of the package (`report/page.html`) or `./<path>`."""
+    """Reads each file once, so one instance sees one state of the code. Make a new one to look again."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._folders = [Path(folder) for folder in dict.fromkeys(["", *sys.path])]
+        self._search_path = [Path(folder) for folder in dict.fromkeys(["", *sys.path])]
         self._parsed: dict[Path, Parsed] = {}
-        self._places: dict[tuple[str, Path | None], Path | None] = {}
-        self._unlisted: dict[str, str | None] = {}
-        self._closures: dict[tuple[str, ...], dict[str, str]] = {}
+        self._located: dict[tuple[str, Path | None], Path | None] = {}
+        self._of_names: dict[tuple[str, ...], dict[str, str]] = {}
+        self._of_unlisted: dict[str, str | None] = {}
+
+    # The code that a job is known to run, from its imports
 
     def of(self, names: Iterable[str]) -> dict[str, str]:
-        """The fingerprints of these, and of all that they use of wcst and of the user's code."""
-        roots = tuple(names)
-        if roots not in self._closures:
-            found = {name: self._fingerprint(name, path) for name, path in sorted(self.files(roots).items())}
-            self._closures[roots] = {name: value for name, value in found.items() if value}
-        return self._closures[roots]
+        """The fingerprints of the named code, and of all that it imports of wcst's and of the user's."""
+        names = tuple(names)
+        if names not in self._of_names:
+            found = {name: self._fingerprint(name, path) for name, path in sorted(self.files(names).items())}
+            self._of_names[names] = {name: fingerprint for name, fingerprint in found.items() if fingerprint}
+        return self._of_names[names]
 
-    def files(self, names: Iterable[str], idle: bool = False) -> dict[str, Path]:
-        """With `idle`, also what is imported and has no say in the result."""
+    def files(self, names: Iterable[str]) -> dict[str, Path]:
+        """The files of the named code, and of all that it imports of wcst's and of the user's."""
         found: dict[str, Path] = {}
-
-        def add(name: str, beside: Path | None, root: str) -> None:
-            path = self._locate(name, beside)
-            # Other installed packages count by their versions, which play no part.
-            if not path or name in found or (is_installed(path) and _top(name) not in ("wcst", _top(root))):
-                return
-            if name in _PLUMBING and not idle:
-                return
-            found[name] = path
-            if path.suffix == ".py":
-                parsed = self.parsed(name, path)
-                # wcst imports none of the user's code, whatever their files are called.
-                ours = _top(name) == "wcst" or self._script(name)
-                for other in (*_parents(name), *parsed.imports):
-                    if _top(other) == "wcst" or not ours:
-                        add(other, beside, root)
-
         for name in names:
-            if not self._locate(name, None) and not PathFinder.find_spec(_top(name), [".", *sys.path]):
+            if not self._locate(name) and not PathFinder.find_spec(_top(name), [".", *sys.path]):
                 raise InputError(
                     f"There is no module {name!r}. Put {_top(name)}.py in this folder, or on PYTHONPATH."
                 )
-            add(name, Path(name).parent if name.startswith("./") else None, name)
+            self._follow_imports(name, name, found)
         return found
 
     def imports(self, names: Iterable[str]) -> set[str]:
-        """Every module and package that their code names, installed ones too."""
-        code = (self.parsed(name, path) for name, path in self.files(names).items() if path.suffix == ".py")
-        return {part for parsed in code for name in parsed.imports for part in (*_parents(name), name)}
+        """Every module and package that the named code imports, directly or not, installed ones too."""
+        found = set()
+        for name, path in self.files(names).items():
+            if path.suffix == ".py":
+                for imported in self.parsed(name, path).imports:
+                    found |= {imported, *_parent_packages(imported)}
+        return found
 
     def is_users(self, name: str) -> bool:
-        path = self._locate(name, None)
+        """Whether a module is the user's own, and neither wcst's nor installed."""
+        path = self._locate(name)
         return path is not None and not is_installed(path) and _top(name) != "wcst"
-
-    def note(self, name: str, path: Path, source: bytes) -> dict[str, str | None]:
-        """A module's entry of `Loaded`."""
-        by_name = self._locate(name, None)
-        file = None if by_name and by_name.resolve() == path.resolve() else portable_path(path, Path.cwd())
-        return {"file": file, "fingerprint": parse(source).fingerprint}
-
-    def refreshed(self, loaded: Loaded) -> Loaded:
-        """The same entries as they are now."""
-        return {name: then | {"fingerprint": self._present(name, then)} for name, then in loaded.items()}
-
-    def changed(self, loaded: Loaded) -> list[str]:
-        return [name for name, now in self.refreshed(loaded).items() if now != loaded[name]]
-
-    def causes(self, loaded: Loaded) -> list[str]:
-        """The changes, in words."""
-        changed = self.changed(loaded)
-        modules = [name for name in changed if "kind" not in loaded[name]]
-        found = [f"the {name}, which its code reads, has changed" for name in changed if name not in modules]
-        return [f"code changed: {', '.join(modules)}", *found] if modules else found
-
-    def own_files(self, names: Iterable[str], loaded: Loaded) -> dict[str, Path]:
-        """The user's files of code, each by the path at which a folder on `sys.path` would have it."""
-        found = self.files(names)
-        found |= {name: path for name, entry in loaded.items() if (path := self._loaded_module(name, entry))}
-        own = {}
-        for name, path in found.items():
-            is_ours = self._script(name) or path.resolve().is_relative_to(self._home.package)
-            if is_ours or is_installed(path.resolve()) or not path.is_file():
-                continue
-            if name.startswith("./") or loaded.get(name, {}).get("file"):
-                is_inside = path.resolve().is_relative_to(Path.cwd())
-                own[path.resolve().relative_to(Path.cwd()).as_posix() if is_inside else path.name] = path
-            else:
-                ending = "/__init__.py" if path.name == "__init__.py" else ".py"
-                own[name.replace(".", "/") + ending] = path
-        return own
-
-    def source(self, path: Path) -> bytes:
-        """As it was when it was fingerprinted, if it has been."""
-        return self._parsed[path].source if path in self._parsed else path.read_bytes()
-
-    def _present(self, name: str, entry: dict[str, str | None]) -> str | None:
-        if kind := entry.get("kind"):
-            if name not in self._unlisted:
-                self._unlisted[name] = present_fingerprint(kind, str(entry["file"]))
-            was_evicted = self._unlisted[name] == GONE and is_in_a_cache(str(entry["file"]))
-            return entry["fingerprint"] if was_evicted else self._unlisted[name]
-        path = self._loaded_module(name, entry)
-        return self.parsed(name, path).fingerprint if path and path.is_file() else GONE
-
-    def _loaded_module(self, name: str, entry: dict[str, str | None]) -> Path | None:
-        if "kind" in entry:
-            return None
-        return Path(file).expanduser() if (file := entry["file"]) else self._locate(name, None)
-
-    def _script(self, name: str) -> Path | None:
-        """None for a module in a user's own folder `scripts`."""
-        path = self._home.script(name.removeprefix(SCRIPT))
-        return path if name.startswith(SCRIPT) and path.is_file() else None
-
-    def _locate(self, name: str, beside: Path | None) -> Path | None:
-        if "/" in name:
-            return Path(name) if name.startswith("./") else self._home.package / name
-        if (name, beside) not in self._places:
-            folders = [*filter(None, [beside]), *self._folders]
-            if _top(name) == "wcst":
-                folders = [self._home.package.parent]
-            stems = (folder.joinpath(*name.split(".")) for folder in folders)
-            files = (file for stem in stems for file in (stem / "__init__.py", stem.with_suffix(".py")))
-            self._places[name, beside] = self._script(name) or next(filter(Path.is_file, files), None)
-        return self._places[name, beside]
-
-    def _fingerprint(self, name: str, path: Path) -> str | None:
-        return self.parsed(name, path).fingerprint if path.suffix == ".py" else sha256(path)
 
     def parsed(self, name: str, path: Path) -> Parsed:
         if path not in self._parsed:
@@ -163,6 +90,127 @@ class Fingerprints:
                 raise InputError(f"{path}, line {error.lineno}: {error.msg}. Mend it.") from None
         return self._parsed[path]
 
+    def _follow_imports(self, name: str, start: str, found: dict[str, Path]) -> None:
+        """Add `name` to `found`, and all that it imports. `start` is the name that led here."""
+        if name in found or name in UNCOUNTED_MODULES:
+            return
+        program_folder = Path(start).parent if start.startswith("./") else None
+        path = self._locate(name, program_folder)
+        # An installed package counts only if the job names it, as it does the package of a user's model.
+        if not path or (is_installed(path) and _top(name) not in ("wcst", _top(start))):
+            return
+        found[name] = path
+        if path.suffix != ".py":
+            return
+        is_wcsts = _top(name) == "wcst" or self._script(name)
+        for imported in (*_parent_packages(name), *self.parsed(name, path).imports):
+            # wcst imports none of the user's code, even if a file of theirs is called `random.py`.
+            if _top(imported) == "wcst" or not is_wcsts:
+                self._follow_imports(imported, start, found)
+
+    def _fingerprint(self, name: str, path: Path) -> str | None:
+        return self.parsed(name, path).fingerprint if path.suffix == ".py" else sha256(path)
+
+    # What a job turned out to load besides, as its record tells
+
+    def entry_of_module(self, name: str, path: Path, source: bytes) -> Entry:
+        """The entry for a module that a job is loading unforeseen."""
+        by_name = self._locate(name)
+        is_found_by_name = by_name and by_name.resolve() == path.resolve()
+        file = None if is_found_by_name else unlisted.portable_path(path, Path.cwd())
+        return {"file": file, "fingerprint": parse(source).fingerprint}
+
+    def refreshed(self, loaded: Loaded) -> Loaded:
+        """The same entries, with the fingerprints that they have now."""
+        return {name: entry | {"fingerprint": self._present(name, entry)} for name, entry in loaded.items()}
+
+    def changed(self, loaded: Loaded) -> list[str]:
+        """The names of the entries that have changed."""
+        return [name for name, entry in loaded.items() if self._present(name, entry) != entry["fingerprint"]]
+
+    def describe_changes(self, loaded: Loaded) -> list[str]:
+        """A line for the modules that have changed, and one for each such file, folder or variable."""
+        modules = self.changed(modules_in(loaded))
+        lines = [f"code changed: {', '.join(modules)}"] if modules else []
+        return lines + [
+            f"the {name}, which its code reads, has changed" for name in self.changed(read_in(loaded))
+        ]
+
+    def _present(self, name: str, entry: Entry) -> str | None:
+        kind = entry.get("kind")
+        if not kind:
+            path = self._file_of_module(name, entry)
+            return self.parsed(name, path).fingerprint if path and path.is_file() else unlisted.GONE
+        place = str(entry["file"])
+        if name not in self._of_unlisted:
+            self._of_unlisted[name] = unlisted.present_fingerprint(kind, place)
+        if self._of_unlisted[name] == unlisted.GONE and unlisted.is_in_a_cache(place):
+            return entry["fingerprint"]  # The library will fetch the same file again.
+        return self._of_unlisted[name]
+
+    def _file_of_module(self, name: str, entry: Entry) -> Path | None:
+        return Path(entry["file"]).expanduser() if entry["file"] else self._locate(name)
+
+    # The user's own code, which travels with an export
+
+    def own_files(self, names: Iterable[str], loaded: Loaded) -> dict[str, Path]:
+        """The user's files of code behind a job, each by its path from a folder on `sys.path`."""
+        files: dict[str, Path | None] = dict(self.files(names))
+        files |= {name: self._file_of_module(name, entry) for name, entry in modules_in(loaded).items()}
+        own = {}
+        for name, path in files.items():
+            if not path or not path.is_file() or not self._is_users_file(name, path.resolve()):
+                continue
+            is_known_by_path = name.startswith("./") or loaded.get(name, {}).get("file")
+            own[_from_working_folder(path) if is_known_by_path else _module_path(name, path)] = path
+        return own
+
+    def source(self, path: Path) -> bytes:
+        """A file's text as it was when it was fingerprinted, or else as it is now."""
+        return self._parsed[path].source if path in self._parsed else path.read_bytes()
+
+    def _is_users_file(self, name: str, path: Path) -> bool:
+        return not (self._script(name) or path.is_relative_to(self._home.package) or is_installed(path))
+
+    # From a name to its file
+
+    def _locate(self, name: str, program_folder: Path | None = None) -> Path | None:
+        """A user's program also imports from its own folder."""
+        if name.startswith("./"):
+            return Path(name)
+        if "/" in name:
+            return self._home.package / name
+        if (name, program_folder) not in self._located:
+            self._located[name, program_folder] = self._script(name) or self._search(name, program_folder)
+        return self._located[name, program_folder]
+
+    def _search(self, module: str, program_folder: Path | None) -> Path | None:
+        folders = [program_folder, *self._search_path] if program_folder else self._search_path
+        if _top(module) == "wcst":
+            folders = [self._home.package.parent]
+        for folder in folders:
+            stem = folder.joinpath(*module.split("."))
+            for file in (stem / "__init__.py", stem.with_suffix(".py")):
+                if file.is_file():
+                    return file
+        return None
+
+    def _script(self, name: str) -> Path | None:
+        """The file of one of wcst's scripts. A user may have a package called `scripts` too."""
+        if not name.startswith(SCRIPT):
+            return None
+        path = self._home.script(name.removeprefix(SCRIPT))
+        return path if path.is_file() else None
+
+
+def modules_in(loaded: Loaded) -> Loaded:
+    return {name: entry for name, entry in loaded.items() if "kind" not in entry}
+
+
+def read_in(loaded: Loaded) -> Loaded:
+    """The entries of the files, folders and variables that the user's code read."""
+    return {name: entry for name, entry in loaded.items() if "kind" in entry}
+
 
 def is_installed(path: Path) -> bool:
     return "-packages/" in str(path) or str(path).startswith(_STANDARD_LIBRARY)
@@ -172,5 +220,19 @@ def _top(name: str) -> str:
     return name.partition(".")[0]
 
 
-def _parents(name: str) -> list[str]:
-    return [] if "/" in name else [name.rsplit(".", depth)[0] for depth in range(1, name.count(".") + 1)]
+def _parent_packages(name: str) -> list[str]:
+    """`a.b` and `a`, for `a.b.c`."""
+    if "/" in name:
+        return []
+    return [name.rsplit(".", depth)[0] for depth in range(1, name.count(".") + 1)]
+
+
+def _module_path(name: str, file: Path) -> str:
+    ending = "/__init__.py" if file.name == "__init__.py" else ".py"
+    return name.replace(".", "/") + ending
+
+
+def _from_working_folder(file: Path) -> str:
+    """A file's path from the working folder, or just its name if it lies elsewhere."""
+    resolved = file.resolve()
+    return resolved.relative_to(Path.cwd()).as_posix() if resolved.is_relative_to(Path.cwd()) else file.name

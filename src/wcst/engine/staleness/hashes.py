@@ -1,4 +1,4 @@
-"""Hashes of large files and folders, which are computed again only once a file has been touched."""
+"""Hashes of large files and folders, which are computed again only once a file has been written to."""
 
 import contextlib
 import time
@@ -10,18 +10,21 @@ from wcst.engine.provenance.records import Record, contents
 from wcst.files import digest, read_json, sha256, write_json
 
 _CACHE = Path(".snakemake/wcst")
-_SETTLED_SECONDS = 2  # A file changed this recently could change again within one tick of its clock.
-_HASHED_EVERY_TIME = 4 << 20
+_SETTLED_SECONDS = 2  # A file that changed this recently could change again within one tick of its clock.
+_HASHED_EVERY_TIME_UP_TO = 4 << 20
 
 
 def remembered(subject: object, files: Mapping[str, Path], compute: Callable[[], str]) -> str:
-    """`compute()`, or what it gave last time if none of the files has been written to since.
+    """`compute()`, or what it gave for this subject last time if none of the files was written to since.
 
     Every write moves a file's change time, which unlike its modification time no program can set back.
     """
     stats = {name: file.stat() for name, file in files.items()}
     signature = digest(
-        {name: (s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()}
+        {
+            name: (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+            for name, stat in stats.items()
+        }
     )
     cache = _CACHE / f"{digest(subject)[:16]}.json"
     with contextlib.suppress(OSError, ValueError, KeyError):
@@ -35,7 +38,7 @@ def remembered(subject: object, files: Mapping[str, Path], compute: Callable[[],
 
 
 def hash_file(path: Path) -> str:
-    if path.stat().st_size <= _HASHED_EVERY_TIME:
+    if path.stat().st_size <= _HASHED_EVERY_TIME_UP_TO:
         return sha256(path)
     return remembered(str(path.absolute()), {"": path}, lambda: sha256(path))
 

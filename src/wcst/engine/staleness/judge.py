@@ -1,92 +1,134 @@
 """Which jobs must run, and why. Snakemake and `wcst status` both take their answer from here."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Collection, Container, Sequence
 from functools import cache
 from pathlib import Path
 
 from wcst.engine.provenance.records import (
-    WORK,
     Record,
+    effective_recipe,
     file_problem,
     is_final,
-    keys_of,
     read_record,
-    standing,
+    recipes,
+    valid_keys,
 )
 from wcst.engine.staleness.changes import changes
 from wcst.engine.staleness.fingerprint import Fingerprints
 from wcst.engine.staleness.job import Job
 from wcst.engine.staleness.unlisted import GONE
-from wcst.files import digest
 
 Causes = dict[Job, list[str]]
-_UPSTREAM = ["an input has changed"]
-
-
-def unfinished_mark(job: Job) -> Path:
-    """A file that is there while a run may have deleted the job's results, or half written them."""
-    folder = job.root / WORK if job.is_in_a_study else Path(".snakemake/wcst")
-    return folder / "unfinished" / digest([job.within(path) for path in job.outputs.values()])[:16]
-
-
-def _edits_behind(record: Record, fingerprints: Fingerprints) -> list[str]:
-    """For a result whose inputs' records are gone. A file that is not on this machine counts as unchanged."""
-    behind = standing(record)["behind"].get("loaded", {})
-    now = fingerprints.refreshed(behind)
-    return fingerprints.causes({name: behind[name] for name in behind if now[name]["fingerprint"] != GONE})
+"""For each job that must run, why."""
+FORCED = "forced"
+_AN_INPUT_CHANGED = "an input has changed"
+_NOT_MADE_YET = "not made yet"
 
 
 def stale_jobs(
-    jobs: Sequence[Job], wanted: Container[Path], forced: Mapping[Job, list[str]], fingerprints: Fingerprints
+    jobs: Sequence[Job], wanted: Container[Path], forced: Collection[Job], fingerprints: Fingerprints
 ) -> Causes:
-    """The causes for each stale job. `jobs` come each after its inputs, and `wanted` are the targets."""
-    maker = {path: job for job in jobs for path in job.outputs.values()}
-    record, exists = cache(read_record), cache(Path.exists)
+    """`jobs` come each after the makers of its inputs. `wanted` are the files that the user asked for."""
+    return _Judge(jobs, wanted, fingerprints).stale_jobs(forced)
 
-    def absent(job: Job, path: Path) -> list[str]:
-        return [f"{job.within(path)} is missing" if record(path) else "not made yet"]
 
-    def own_causes(job: Job) -> list[str]:
-        for path in job.outputs.values() if job.handling.recorded else ():
-            if not (found := record(path)):
-                if exists(path):
-                    return [f"{job.within(path)} has no record"]
-                continue
-            if job.key not in keys_of(found):
-                return changes(standing(found), job) or _UPSTREAM
-            edits = [fingerprints.causes(recipe["loaded"]) for recipe in (found, *found["kept"])]
-            if all(edits):
-                return edits[-1]
-            if not all(map(record, job.input_paths)) and (edits_behind := _edits_behind(found, fingerprints)):
-                return edits_behind
-            for folder, inputs in ((job.root, found["inputs"]), (Path(), found["outside"])):
-                for used in inputs:
-                    if (record(folder / used["path"]) or used)["sha256"] != used["sha256"]:
-                        return [f"{used['path']} has been made again since"]
-            if exists(unfinished_mark(job)) and file_problem(path, found):
-                return ["its last try did not finish"]
-        # A run that is gone is not missed until something needs it: its consumers' keys vouch for it.
+class _Judge:
+    def __init__(self, jobs: Sequence[Job], wanted: Container[Path], fingerprints: Fingerprints) -> None:
+        self._jobs = jobs
+        self._wanted = wanted
+        self._fingerprints = fingerprints
+        self._maker = {path: job for job in jobs for path in job.outputs.values()}
+        self._record = cache(read_record)
+        self._exists = cache(Path.exists)
+        self._causes: Causes = {}
+        self._may_change: set[Job] = set()
+        """The jobs that will run and may give other results, so that all after them must run too."""
+
+    def stale_jobs(self, forced: Collection[Job]) -> Causes:
+        for job in self._jobs:
+            if causes := [FORCED] if job in forced else self._own_causes(job):
+                self._causes[job] = causes
+                if job.handling.recorded:
+                    self._may_change.add(job)
+        # A job that must run may miss an input, whose maker must then run, and so must all that follows it.
+        known = None
+        while known != (len(self._causes), len(self._may_change)):
+            known = (len(self._causes), len(self._may_change))
+            self._add_makers_of_missing_inputs()
+            self._add_followers()
+        return {job: self._causes[job] for job in self._jobs if job in self._causes}
+
+    def _own_causes(self, job: Job) -> list[str]:
+        """Why a job must run even if no other does."""
+        if job.handling.recorded:
+            for path in job.outputs.values():
+                if causes := self._why_outdated(job, path):
+                    return causes
+        # Other files, such as weights, are not missed until a job needs them: later records vouch for them.
         for path in job.outputs.values():
-            if (path in wanted or (job.built_in and is_final(str(job.within(path))))) and not exists(path):
-                return absent(job, path)
+            must_exist = path in self._wanted or (job.built_in and is_final(str(job.within(path))))
+            if must_exist and not self._exists(path):
+                return [self._why_absent(job, path)]
         return []
 
-    causes = {job: found for job in jobs if (found := forced.get(job) or own_causes(job))}
-    outdating = {job for job in causes if job.handling.recorded}
-    while True:
-        before = len(causes), len(outdating)
-        for job in reversed(jobs):
-            for path in (*job.input_paths, *job.needs) if job in causes else ():
-                if path in maker and maker[path] not in causes and not exists(path):
-                    causes[maker[path]] = absent(maker[path], path)
+    def _why_outdated(self, job: Job, output: Path) -> list[str]:
+        record = self._record(output)
+        if not record:
+            return [f"{job.within(output)} has no record"] if self._exists(output) else []
+        if job.key not in valid_keys(record):
+            return changes(effective_recipe(record), job) or [_AN_INPUT_CHANGED]
+        if edits := unforeseen_edits(record, self._fingerprints):
+            return edits
+        if not all(map(self._record, job.input_paths)) and (edits := self._edits_upstream(record)):
+            return edits
+        for folder, inputs in ((job.root, record["inputs"]), (Path(), record["outside"])):
+            for used in inputs:
+                current = self._record(folder / used["path"])
+                if current and current["sha256"] != used["sha256"]:
+                    return [f"{used['path']} has been made again since"]
+        if self._exists(job.unfinished_mark) and file_problem(output, record):
+            return ["its last try did not finish"]
+        return []
+
+    def _edits_upstream(self, record: Record) -> list[str]:
+        """Changes to what the jobs before a result loaded, for when their own records are gone.
+
+        A file that is not on this machine counts as unchanged.
+        """
+        loaded = effective_recipe(record)["behind"].get("loaded", {})
+        now = self._fingerprints.refreshed(loaded)
+        present = {name: entry for name, entry in loaded.items() if now[name]["fingerprint"] != GONE}
+        return self._fingerprints.describe_changes(present)
+
+    def _why_absent(self, job: Job, output: Path) -> str:
+        return f"{job.within(output)} is missing" if self._record(output) else _NOT_MADE_YET
+
+    def _add_makers_of_missing_inputs(self) -> None:
+        for job in reversed(self._jobs):
+            if job not in self._causes:
+                continue
+            for path in (*job.input_paths, *job.prerequisites):
+                maker = self._maker.get(path)
+                if maker and maker not in self._causes and not self._exists(path):
+                    self._causes[maker] = [self._why_absent(maker, path)]
                     # Data sets and splits come out the same again, so making a deleted one outdates nothing.
-                    if maker[path].runs_model or not maker[path].built_in:
-                        outdating.add(maker[path])
-        for job in jobs:
-            if follows := next((maker[path] for path in job.input_paths if maker[path] in outdating), None):
-                outdating.add(job)
-                if causes.get(job, _UPSTREAM) == _UPSTREAM:
-                    made = any(map(record, job.outputs.values()))
-                    causes[job] = [f"follows {follows.rule}" if made else "not made yet"]
-        if before == (len(causes), len(outdating)):
-            return {job: causes[job] for job in jobs if job in causes}
+                    if maker.runs_model or not maker.built_in:
+                        self._may_change.add(maker)
+
+    def _add_followers(self) -> None:
+        for job in self._jobs:
+            makers = (self._maker[path] for path in job.input_paths)
+            leader = next((maker for maker in makers if maker in self._may_change), None)
+            if not leader:
+                continue
+            self._may_change.add(job)
+            has_cause_of_its_own = job in self._causes and self._causes[job] != [_AN_INPUT_CHANGED]
+            if not has_cause_of_its_own:
+                was_made = any(map(self._record, job.outputs.values()))
+                self._causes[job] = [f"follows {leader.rule}" if was_made else _NOT_MADE_YET]
+
+
+def unforeseen_edits(record: Record, fingerprints: Fingerprints) -> list[str]:
+    """Changes to what a job loaded beyond its key. There are none if any recipe of its record still fits."""
+    edits_by_recipe = [fingerprints.describe_changes(recipe["loaded"]) for recipe in recipes(record)]
+    return edits_by_recipe[-1] if all(edits_by_recipe) else []

@@ -21,15 +21,17 @@ class Source:
 
 @dataclass(frozen=True, repr=False)
 class Setting:
+    """A param that says more about its value: where in the config it is from, and what code it names."""
+
     value: Any
     key: str = ""
-    """The config key behind it, in whose words a change is told."""
+    """The config key behind it, by which a change is told to the user."""
     inner_keys: dict[str, str] = field(default_factory=dict)
-    """The same for those of its entries that come from elsewhere."""
+    """The config keys of those of its entries that come from elsewhere in the config."""
     code: tuple[str, ...] = ()
     """The modules that the script loads by name for it."""
     files: tuple[Source, ...] = ()
-    """What that code reads."""
+    """The files that those modules read."""
     counts: bool = True
     """False if it can refuse a job or describe it, but never changes its result."""
 
@@ -39,9 +41,11 @@ class Setting:
 
 @dataclass(frozen=True)
 class Handling:
+    """A param that tells the engine to treat a rule's jobs specially. Scripts never see it."""
+
     before_models: bool = False
     """No job runs a model until this one has passed, so that bad data costs no training."""
     reusable: bool = True
     """False if its key does not settle its result, so that the store must not stand in for it."""
     recorded: bool = True
-    """False for a file that is its own record, by the checksum in its name."""
+    """False for a file that needs no record, such as a download that has its checksum in its name."""

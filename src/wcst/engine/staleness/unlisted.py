@@ -1,6 +1,6 @@
 """What a user's model reads without any config saying so: files, folders and environment variables.
 
-A job notes each in its record as it reads it, and is stale once one of them is otherwise.
+A job notes each in its record as it reads it, and is stale once one of them changes.
 """
 
 import os
@@ -13,8 +13,10 @@ from wcst.engine.staleness.syntax import parse
 from wcst.files import digest
 
 GONE = "gone"
+"""The fingerprint of what is not there."""
 Kind = Literal["file", "folder", "variable"]
-_COME_AND_GO = ("__pycache__", "results")
+# Running a study makes these, so a folder has not changed when one appears in it.
+_MADE_BY_RUNNING = ("__pycache__", "results")
 
 
 def fingerprint_of_file(path: Path) -> str | None:
@@ -31,12 +33,12 @@ def fingerprint_of_file(path: Path) -> str | None:
 
 
 def fingerprint_of_folder(path: Path) -> str:
-    """Of the names in it. The files that were then opened count each by itself."""
+    """A hash of the names in a folder. A file that is then opened counts by itself."""
     try:
         names = [entry.name for entry in path.iterdir()]
     except OSError:
         return GONE
-    return digest(sorted(name for name in names if not name.startswith(".") and name not in _COME_AND_GO))
+    return digest(sorted(name for name in names if not name.startswith(".") and name not in _MADE_BY_RUNNING))
 
 
 def fingerprint_of_variable(name: str, environment: Mapping[str, str] = os.environ) -> str:
@@ -44,6 +46,7 @@ def fingerprint_of_variable(name: str, environment: Mapping[str, str] = os.envir
 
 
 def present_fingerprint(kind: str, place: str) -> str | None:
+    """`place` is the path of a file or folder, or the name of a variable."""
     if kind == "variable":
         return fingerprint_of_variable(place)
     path = Path(place).expanduser()
@@ -51,7 +54,7 @@ def present_fingerprint(kind: str, place: str) -> str | None:
 
 
 def is_in_a_cache(place: str) -> bool:
-    """Such as Hugging Face's or torch's, which a library fills again by itself."""
+    """Whether a path is in a cache that a library fills again by itself, such as Hugging Face's."""
     return ".cache" in Path(place).parts
 
 

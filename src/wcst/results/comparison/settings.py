@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 
 from wcst.config.schema import Config
-from wcst.engine.pipeline.study import portable
 from wcst.engine.provenance.chain import chain
-from wcst.engine.provenance.records import Record, read_record, recorded, standing
+from wcst.engine.provenance.paths import portable
+from wcst.engine.provenance.records import Record, effective_recipe, read_record, recorded
 from wcst.experiments.points import swept_keys
 from wcst.experiments.registry import EXPERIMENTS, sections_read_by
 
@@ -71,7 +71,7 @@ def of_records(folder: Path) -> Settings:
 
 def _as_config(parts: list[str], record: Record) -> dict[str, Any]:
     """A record's settings, under the config's keys."""
-    settings = standing(record)["settings"]
+    settings = effective_recipe(record)["settings"]
     if record["rule"].endswith("_at_point"):
         return {}
     found = {name: settings[name] for name in ("image_size", "precision") if name in settings}
@@ -102,7 +102,7 @@ def _checksums(folder: Path) -> dict[str, str]:
     records = filter(
         None, (read_record(folder / f"tables/{name}.csv") for name in ("datasets", "preference"))
     )
-    sources = (source for record in records for source in standing(record)["behind"]["sources"])
+    sources = (source for record in records for source in effective_recipe(record)["behind"]["sources"])
     return {f"{source['key']} (checksum)": source["sha256"][:12] for source in sources}
 
 

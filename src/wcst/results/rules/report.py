@@ -5,7 +5,7 @@ from typing import Any
 
 from wcst.config.schema import Config
 from wcst.config.sweep import sweep_of
-from wcst.engine.pipeline.internals import fixed_outputs
+from wcst.engine.hooks.study import fixed_outputs
 from wcst.engine.rules.job_lists import each_run
 from wcst.engine.staleness.params import Setting
 from wcst.errors import suggestion

@@ -1,0 +1,1 @@
+"""Submitting jobs to SLURM and following them. Nothing here knows Snakemake."""
