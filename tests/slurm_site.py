@@ -58,7 +58,7 @@ NodeName=one NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[1]} {node}
 NodeName=two NodeHostname={host} NodeAddr=127.0.0.1 Port={ports[2]} {node}
 PartitionName=cpu Nodes=one,two MaxTime=30 Default=YES PriorityTier=1
 PartitionName=gpu Nodes=one,two MaxTime=30 PriorityTier=1
-PartitionName=hidden Nodes=one,two Hidden=YES PriorityTier=1
+PartitionName=hidden Nodes=one,two Hidden=YES MaxTime=45 PriorityTier=1
 PartitionName=urgent Nodes=one,two PriorityTier=2 PreemptMode=OFF
 """
 NODE = "CPUs=4 RealMemory=64000 Gres=gpu:a100-80gb:1 Features=fast"

@@ -146,6 +146,7 @@ def test_a_user_sees_their_job_in_a_hidden_partition_and_is_sent_nobody_elses(si
         calls = site.calls_for_all_jobs()
         assert Queue("mine").states([job])[job].name == "PENDING"
         assert site.calls_for_all_jobs() == calls > 0
+        assert time_limit("hidden") == 45
     finally:
         Queue("mine").cancel_all()
     assert Queue("mine").states([job])[job].name == "CANCELLED"

@@ -88,9 +88,7 @@ def user_has_jobs() -> bool:
 def time_limit(partitions: str) -> int | None:
     """The minutes that each of these comma-separated partitions allows. None if there is no limit."""
     limits = []
-    for text in (
-        ask("sinfo", "--all", "--noheader", f"--partition={partitions}", "--format=%l") or ""
-    ).split():
+    for text in (ask("sinfo", "--noheader", f"--partition={partitions}", "--format=%l") or "").split():
         if found := re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):\d+", text):
             days, hours, minutes = (int(part or 0) for part in found.groups())
             limits.append((days * 24 + hours) * 60 + minutes)
