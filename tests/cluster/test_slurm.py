@@ -112,7 +112,7 @@ def log(project, seed=0):
     return (project.results / f"logs/train/dots/all/net/seed{seed}.log").read_text()
 
 
-def held_job(*options):
+def plain_job(*options):
     """The id of a job named `mine`, whose script never matters."""
     command = ["sbatch", "--parsable", "--job-name=mine", "--output=/dev/null", "--chdir=/", "--wrap=true"]
     return subprocess.run([*command, *options], capture_output=True, text=True, check=True).stdout.strip()
@@ -140,7 +140,7 @@ def test_a_new_study_runs_to_its_report_and_a_job_whose_sbatch_timed_out_runs_on
 def test_a_user_sees_their_job_in_a_hidden_partition_and_is_sent_nobody_elses(site, monkeypatch):
     """For root, whose id is 0, squeue asks for every job whatever it is told."""
     monkeypatch.setattr(subprocess, "run", functools.partial(subprocess.run, user="nobody", cwd="/"))
-    job = held_job("--partition=hidden", "--hold")
+    job = plain_job("--partition=hidden", "--hold")
     try:
         assert job not in ask("squeue", "--noheader", "--name=mine", "--format=%i").split()
         calls = site.calls_for_all_jobs()
@@ -152,21 +152,23 @@ def test_a_user_sees_their_job_in_a_hidden_partition_and_is_sent_nobody_elses(si
     assert Queue("mine").states([job])[job].name == "CANCELLED"
 
 
-def test_a_job_waits_for_drained_nodes_but_not_for_more_time_than_its_partition_gives(site, monkeypatch):
+def test_a_job_waits_for_drained_nodes_but_not_for_what_its_partition_never_gives(site, monkeypatch):
     monkeypatch.setattr(watch, "HOPELESS_AFTER_SECONDS", 0)
     monkeypatch.setattr(watch, "LONG_WAIT_SECONDS", 0)
 
-    def judgement(job):
-        wait_for(lambda: Queue("mine").states([job])[job].reason != "None", 30)
-        return watch.Watch(watch.Traces, latency=0).look(job, Queue("mine").states([job]))
+    def verdict(job, reason):
+        """Once SLURM gives that reason. At first it may give another."""
+        wait_for(lambda: re.search(reason, Queue("mine").states([job])[job].reason), 30)
+        return watch.Watch(watch.Traces, latency=0).look(job, Queue("mine").states([job])).verdict.name
 
     with site.changed("NodeName=one,two", "State=DRAIN Reason=test", "State=RESUME"):
-        waiting = held_job("--time=5")
-        too_long = held_job(f"--time={time_limit('cpu') + 1}")
-        assert judgement(waiting).verdict is watch.Verdict.WAIT and "pending" in judgement(waiting).why
-        assert "can never start (PartitionTimeLimit)" in judgement(too_long).why
-    ask("scancel", too_long)
-    wait_for(lambda: site.ended().get(waiting, {}).get("JobState") == "COMPLETED", 60)
+        healthy = plain_job("--time=5")
+        too_long = plain_job(f"--time={time_limit('cpu') + 1}")
+        too_wide = plain_job("--cpus-per-task=9")
+        assert verdict(healthy, "ReqNodeNotAvail|DRAINED") == "WAIT"
+        assert verdict(too_long, "PartitionTimeLimit") == verdict(too_wide, "PartitionConfig") == "FAILED"
+    ask("scancel", too_long, too_wide)
+    wait_for(lambda: site.ended().get(healthy, {}).get("JobState") == "COMPLETED", 60)
 
 
 def test_a_preemption_with_a_grace_time_saves_the_state_and_uses_no_retry(project, site):

@@ -90,7 +90,6 @@ def test_a_preemption_that_accounting_calls_failed_is_told_by_the_jobs_own_word(
     [
         "InvalidAccount",
         "PartitionNodeLimit",
-        "PartitionConfig",
         "ReqNodeNotAvail, UnavailableNodes:gpu[1-4]",
         "QOSMaxJobsPerUserLimit",
         "AssocGrpBillingMinutes",
@@ -110,6 +109,7 @@ def test_a_job_whose_wait_may_end_is_never_cancelled_and_its_reason_is_told_afte
         ("QOSMaxMemoryPerNode", Verdict.FAILED),
         ("QOSMaxCpuPerNode", Verdict.FAILED),
         ("QOSMaxGRESPerNode", Verdict.FAILED),
+        ("PartitionConfig", Verdict.FAILED),
         ("MaxMemPerLimit", Verdict.FAILED),
         ("ReservationDeleted", Verdict.FAILED),
         ("JobHoldMaxRequeue", Verdict.AGAIN),

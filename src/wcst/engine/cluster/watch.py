@@ -26,10 +26,11 @@ _GONE = "GONE"
 
 _ASKS_TOO_LONG = re.compile(r"PartitionTimeLimit|MaxWallDuration|time limit is invalid")
 # These say that the job itself breaks a rule, which no waiting mends. Some that sound alike are not here:
-# PartitionNodeLimit and PartitionConfig also show while nodes are drained, SLURM 23.11 without accounting
-# shows InvalidAccount for healthy jobs, and a group's budget (AssocGrp…Minutes) may be renewed.
+# PartitionNodeLimit also shows while nodes are drained, SLURM 23.11 without accounting shows InvalidAccount
+# for healthy jobs, and a group's budget (AssocGrp…Minutes) may be renewed.
 _BREAKS_A_RULE = re.compile(
-    r"Max\w+Per(Job|Node)|MaxMemPerLimit|QOSMin|NotAllowed|InvalidQOS|BadConstraints|ReservationDeleted"
+    r"Max\w+Per(Job|Node)|MaxMemPerLimit|QOSMin|PartitionConfig"
+    r"|NotAllowed|InvalidQOS|BadConstraints|ReservationDeleted"
 )
 # After a launch that failed, SLURM holds a job until someone releases it.
 _HELD_AFTER_REQUEUE = re.compile(r"requeued|JobHoldMaxRequeue")
@@ -123,8 +124,8 @@ class Watch:
         if persists and _HELD_AFTER_REQUEUE.search(reason):
             return self._again_if_it_helps(f"is held ({reason}).", _FREE_TRIES_WITHOUT_PROGRESS)
         if seconds_pending >= LONG_WAIT_SECONDS:
-            # A reason may go on to list nodes, which would make it news each time.
-            return Judgement(Verdict.WAIT, f"has been pending for a long time ({reason.partition(',')[0]}).")
+            without_nodes = reason.partition(", UnavailableNodes")[0]  # Each new list would make it news.
+            return Judgement(Verdict.WAIT, f"has been pending for a long time ({without_nodes}).")
         return Judgement(Verdict.WAIT)
 
     def _judge_ended(self, state: State) -> Judgement:
