@@ -1,7 +1,8 @@
 # The audit of a trained model. A study that has `audit.model` runs these rules in place of the experiments.
 from pathlib import Path
 
-from wcst.engine.rules.audit import audit_key, audited_pictures, fetching_params, network, streaming
+from wcst.auditing.settings import MOST_PASSES
+from wcst.engine.rules.audit import audit_key, audited_pictures, edits_to_try, fetching_params, network, streaming
 from wcst.engine.rules.files import ENVIRONMENT
 from wcst.engine.rules.resources import without_model
 from wcst.engine.rules.wildcards import one_of
@@ -129,10 +130,45 @@ if AUDIT.embedding:
             "../workflow/scripts/embed.py"
 
 
+rule try_edits:
+    """Which parts of a picture the model's answer follows. It reads no cue, so no edit to one runs it again."""
+    input:
+        pictures=rules.list_pictures.output.pictures,
+        model=rules.fetch_model.output.model,
+        outputs=rules.predict.output.outputs,
+        looks=rules.measure_looks.output.looks,
+        embedding=rules.embed.output.embedding if AUDIT.embedding else [],
+    output:
+        edits=study.folder / "tables/edits.csv",
+        edit_map=study.folder / "tables/edit_map.csv",
+        untried=study.folder / "audit/untried.csv",
+        slice_causes=study.folder / "audit/slice_causes.csv",
+        edit_thumbnails=study.folder / "audit/edit_thumbnails.csv",
+    log:
+        study.folder / "logs/audit/try_edits.log",
+    conda:
+        ENVIRONMENT
+    threads: study.compute.threads
+    resources:
+        **streaming(study, scored=MOST_PASSES),
+    params:
+        seed=0,
+        edits=edits_to_try(study),
+        slices=audit_key(study, "slices"),
+        threshold=audit_key(study, "threshold"),
+        model=network(study, "model"),
+        images=audited_pictures(study),
+    script:
+        "../workflow/scripts/try_edits.py"
+
+
 rule examine_model:
     """The cues' verdicts, the groups and the slices, and the rows that the remedies get."""
     input:
         **rules.list_pictures.output,
+        edits=rules.try_edits.output.edits,
+        untried=rules.try_edits.output.untried,
+        slice_causes=rules.try_edits.output.slice_causes,
         outputs=rules.predict.output.outputs,
         looks=rules.measure_looks.output.looks,
         embedding=rules.embed.output.embedding if AUDIT.embedding else [],
@@ -144,6 +180,7 @@ rule examine_model:
         groups=study.folder / "tables/groups.csv",
         slices=study.folder / "tables/slices.csv",
         slices_summary=study.folder / "tables/slices_summary.csv",
+        factors=study.folder / "tables/factors.csv",
         skipped=study.folder / "tables/skipped.csv",
         thumbnails=study.folder / "audit/thumbnails.csv",
         roles=study.folder / "audit/roles.csv",
@@ -164,6 +201,8 @@ rule examine_model:
 
 rule try_remedy:
     input:
+        pictures=rules.list_pictures.output.pictures,
+        edits=rules.try_edits.output.edits,
         model=rules.fetch_model.output.model,
         outputs=rules.predict.output.outputs,
         roles=rules.examine_model.output.roles,
@@ -178,11 +217,12 @@ rule try_remedy:
         ENVIRONMENT
     threads: study.compute.threads
     resources:
-        **streaming(study, trained=AUDIT.remedies.pictures),
+        **streaming(study, trained=max(AUDIT.remedies.pictures, AUDIT.remedies.edited_pictures)),
     params:
         remedy=lambda wildcards: wildcards.remedy,
         seed=AUDIT.remedies.seed,
         remedies=audit_key(study, "remedies"),
+        edits=edits_to_try(study),
         threshold=audit_key(study, "threshold"),
         precision=study.precision,
         model=network(study, "model"),
@@ -192,20 +232,56 @@ rule try_remedy:
 
 
 rule compare_remedies:
+    """Chooses a remedy, and tries the edits again on the model that it made."""
     input:
+        pictures=rules.list_pictures.output.pictures,
+        model=rules.fetch_model.output.model,
+        edits=rules.try_edits.output.edits,
         roles=rules.examine_model.output.roles,
         answers=expand(rules.try_remedy.output.answers, remedy=AUDIT.tried),
-        weights=[rules.fetch_model.output.model, *expand(rules.try_remedy.output.weights, remedy=AUDIT.tried)],
+        weights=expand(rules.try_remedy.output.weights, remedy=AUDIT.tried),
     output:
         table=study.folder / "tables/remedies.csv",
-        weights=study.folder / "mended.safetensors",
+        edits_after=study.folder / "tables/edits_after.csv",
     log:
         study.folder / "logs/audit/compare_remedies.log",
-    localrule: True
     conda:
         ENVIRONMENT
+    threads: study.compute.threads
+    resources:
+        **streaming(study, scored=MOST_PASSES),
+    params:
+        seed=0,
+        edits=edits_to_try(study),
+        threshold=audit_key(study, "threshold"),
+        model=network(study, "model"),
+        images=audited_pictures(study),
     script:
         "../workflow/scripts/compare_remedies.py"
+
+
+use rule draw as draw_edits with:
+    input:
+        edits=rules.try_edits.output.edits,
+        edit_map=rules.try_edits.output.edit_map,
+    output:
+        **figure_files(study, "edits"),
+    log:
+        study.folder / "logs/draw/edits.log",
+    params:
+        **figure_params(study, "edits", "wcst.auditing.figures.edits", datasets=[]),
+
+
+use rule draw as draw_edit_pairs with:
+    input:
+        edit_thumbnails=rules.try_edits.output.edit_thumbnails,
+    output:
+        **figure_files(study, "edit_pairs", shown=study.report.faces),
+    log:
+        study.folder / "logs/draw/edit_pairs.log",
+    params:
+        **figure_params(study, "edit_pairs", "wcst.auditing.figures.edit_pairs", datasets=[]),
+        faces=True,
 
 
 use rule draw as draw_pulls with:
@@ -249,8 +325,10 @@ use rule draw as draw_remedies with:
 
 
 rule write_audit:
+    """If a remedy helped, it also copies its weights to mended.safetensors, which no rule could promise."""
     input:
-        results=[*tables_and_figures(study, rules), rules.compare_remedies.output.weights],
+        results=tables_and_figures(study, rules),
+        weights=rules.compare_remedies.input.weights,
     output:
         page=study.folder / "report.html",
     log:

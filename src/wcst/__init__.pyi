@@ -1,3 +1,4 @@
+from .auditing.pictures.notebook import audit_model as audit_model
 from .auditing.predictions.audit import audit as audit
 from .auditing.predictions.result import Audit as Audit
 from .auditing.predictions.result import Findings as Findings

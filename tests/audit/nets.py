@@ -80,6 +80,10 @@ def colour_chances():
     return colours(torch.sigmoid)
 
 
+def mirrored(picture):
+    return transforms.functional.hflip(picture)
+
+
 def from_12_bits(picture, white=4095):
     return torch.tensor(np.asarray(picture, np.float32) * 2 / white - 1).expand(3, -1, -1)
 

@@ -20,11 +20,15 @@ pytest.importorskip("snakemake")
 
 from wcst import InputError
 from wcst.auditing.settings import STATUSES, Layout
+from wcst.cli.audit_output import model_text
 from wcst.cli.audit_run import taking_turns, worth_showing
 from wcst.cli.main import app
 from wcst.config.audit_study import write_audit_study
+from wcst.engine.provenance.export import export
+from wcst.engine.provenance.verify import verify
 from wcst.home import Home
 from wcst.networks.loading.spec import ModelSpec
+from wcst.results.mended import deliver
 
 
 def test_one_command_finds_the_shortcut_and_mends_the_users_own_model(farm, tmp_path):
@@ -37,6 +41,7 @@ def test_one_command_finds_the_shortcut_and_mends_the_users_own_model(farm, tmp_
         *("audit", farm / "table.csv", "--label", "species", "--images", farm / "photos", "--split", "part"),
         *("--model", "farm_nets:linear", "--weights", farm / "weights.safetensors", "--name", "pets"),
         *("--profile", "quick", "--json", "--fail-on", "suspect", "--cores", "1", "--report", "copy.html"),
+        *("--edit", "farm_nets:mirrored"),
     ]
     done = subprocess.run(
         [sys.executable, "-m", "wcst", *words], cwd=tmp_path, capture_output=True, text=True
@@ -67,8 +72,32 @@ def test_one_command_finds_the_shortcut_and_mends_the_users_own_model(farm, tmp_
     assert (tmp_path / "copy.html").read_bytes() == (results / "report.html").read_bytes()
     page = look_at(results / "report.html")
     assert page.text.split("\n\n")[1] == printed["headline"] and "<b>$yes$" in page.text
-    assert page.figures == 2 and "there may be faces" in page.text
+    assert page.figures == 3 and "there may be faces" in page.text
     assert page.downloads["predictions.csv"] == (results / "tables/predictions.csv").read_bytes()
+
+    edits = pd.read_csv(results / "tables/edits.csv")
+    assert edits["edit"].tolist() == [each["edit"] for each in printed["edits"]] and len(edits) == 7
+    assert printed["edits"][0]["box"][:2] == [0, 0] and "farm_nets:mirrored" in edits["edit"].tolist()
+    assert verify(results).problems == []
+    included, _ = export(results, tmp_path / "exported")
+    assert {"report.html", "tables/edits.csv", "figures/edits.png"} <= {*included}
+    assert not [path for path in included if "thumbnails" in path or "edit_pairs" in path]
+    assert verify(tmp_path / "exported").problems == []
+
+    # Where no remedy helps any longer, the earlier weights must not stay behind.
+    (tmp_path / "quick/one.yaml").write_text("audit: {tried: []}")
+    again = [sys.executable, "-m", "wcst", "run", "pets.yaml", "--profile", "quick"]
+    subprocess.run(again, cwd=tmp_path, capture_output=True, check=True)
+    assert not list(results.glob("mended*")) and verify(results).problems == []
+    assert "no mended weights" in model_text(results) and "collect pictures of class" in model_text(results)
+
+
+def test_weights_that_the_user_put_in_the_mended_ones_place_are_set_aside(tmp_path):
+    (tmp_path / "tables").mkdir()
+    (tmp_path / "tables/remedies.csv").write_text("remedy,helped\nnone,False\n")
+    (tmp_path / "mended.safetensors").write_bytes(b"mine")
+    assert deliver(tmp_path) is None and not (tmp_path / "mended.safetensors").exists()
+    assert [path.read_bytes() for path in tmp_path.glob("displaced/*")] == [b"mine"]
 
 
 def test_a_study_file_is_replaced_only_if_nobody_edited_it(farm, tmp_path):

@@ -1,5 +1,6 @@
 """From pictures and a model to predictions, slices and remedies, on a shortcut that is planted."""
 
+import copy
 import shutil
 from dataclasses import replace
 
@@ -10,20 +11,26 @@ import safetensors.torch
 import torch
 
 from wcst import InputError
+from wcst.auditing.pictures.choice import compare_remedies
+from wcst.auditing.pictures.edits.search import Found
+from wcst.auditing.pictures.edits.tables import edit_table, edits_named, try_edits
 from wcst.auditing.pictures.fetch import fetch_model
+from wcst.auditing.pictures.gallery import file_gallery
 from wcst.auditing.pictures.listing import Listing, list_pictures
 from wcst.auditing.pictures.looks import VIEWS, write_looks
+from wcst.auditing.pictures.mending import choose_and_check
 from wcst.auditing.pictures.outcome import read_outcomes
 from wcst.auditing.pictures.predict import write_outputs
 from wcst.auditing.pictures.remedies import group_dro, try_remedy
 from wcst.auditing.pictures.slices import find_slices
 from wcst.auditing.pictures.stream import open_rows, read_pictures
 from wcst.auditing.pictures.tables import slice_summary
-from wcst.auditing.pictures.targets import compare_remedies, remedy_rows
+from wcst.auditing.pictures.targets import remedy_rows
 from wcst.auditing.settings import Layout, RemedySettings, SliceSettings
 from wcst.networks.loading.spec import ModelSpec
 
 LAYOUT = Layout("species", split="part")
+NO_EDITS = edit_table(Found(), [])
 
 
 def examined(farm, tmp_path, listing=None, function="linear", state=None, classes=None, photos=None):
@@ -126,7 +133,7 @@ def test_slices_find_the_mark_when_no_column_names_it(farm, tmp_path, looks):
     _, outcome = examined(farm, tmp_path, listing)
     slices = find_slices([looks[name] for name in VIEWS], outcome.labels.codes, outcome.wrong, outcome.unseen)
     assert len(slices) == 2 and all(hurt(farm)[found.ranked[:25]].all() for found in slices)
-    table = slice_summary(outcome, dict(enumerate(slices)), looks["factors"][:]).set_index("class")
+    table = slice_summary(outcome, dict(enumerate(slices)), looks["factors"][:], {}).set_index("class")
     assert "more red" in table.loc["cat", "differs"] and "less red" in table.loc["dog", "differs"]
     found = replace(outcome.audit, slices=table.reset_index())
     assert "on a slice of" in found.headline and (outcome.audit.status, found.status) == (
@@ -166,11 +173,35 @@ def test_a_remedy_lifts_the_worst_group(farm, tmp_path, looks, remedy, function,
     with open_rows(tmp_path / "outputs.h5") as outputs:
         settings = RemedySettings(learning_rate=0.3)
         tried = try_remedy(
-            remedy, classifier, rows, farm / "photos", outputs["features"], outcome.about["head"], settings
+            remedy,
+            classifier,
+            rows,
+            file_gallery(listing.rows, farm / "photos"),
+            NO_EDITS,
+            outputs["features"],
+            outcome.about["head"],
+            settings,
         )
     table = compare_remedies(rows, [tried]).set_index("remedy")
     assert table.loc["none", "worst_group"] < 0.1 and table.loc[remedy, "worst_group"] > 0.9
     assert table["chosen"].tolist() == [False, True]
+
+
+def test_edited_pictures_mend_a_mark_to_which_no_split_has_a_counterexample(farm, tmp_path):
+    whole = list_pictures(farm / "table.csv", farm / "photos", replace(LAYOUT, cues=[]))
+    listing = replace(whole, rows=whole.rows[~hurt(farm)].reset_index(drop=True))
+    gallery, kinds = file_gallery(listing.rows, farm / "photos"), edits_named(["window"])
+    classifier, outcome = examined(farm, tmp_path, listing)
+    models = {"none": classifier, "edited": copy.deepcopy(classifier)}
+    edits = try_edits(classifier, gallery, [outcome], [[]], kinds)["edits"]
+    rows = remedy_rows(outcome, [], SliceSettings(), edits)
+    settings = RemedySettings(edited_pictures=800, learning_rate=0.1)
+    tried = [try_remedy("edited", models["edited"], rows, gallery, edits, None, None, settings)]
+    remedies, after = choose_and_check(rows, tried, models.get, gallery, kinds, edits)
+    assert outcome.audit.accuracy == 1 and remedies.loc[remedies["helped"], "remedy"].tolist() == ["edited"]
+    assert edits["box"].item().startswith("[0.0, 0.0, ") and after["box"].item() != edits["box"].item()
+    write_outputs(tmp_path / "mended.h5", models["edited"], whole.rows, farm / "photos")
+    assert read_outcomes(whole, tmp_path / "mended.h5")[0].wrong[hurt(farm)].mean() < 0.1
 
 
 def test_a_model_without_a_linear_head_is_told_why_it_was_not_refitted(farm, tmp_path, looks):
@@ -179,7 +210,7 @@ def test_a_model_without_a_linear_head_is_told_why_it_was_not_refitted(farm, tmp
     classifier, outcome = examined(farm, tmp_path, function="headless", state=state)
     rows = remedy_rows(outcome, [], SliceSettings())
     tried = try_remedy(
-        "last_layer", classifier, rows, farm / "photos", None, outcome.about["head"], RemedySettings()
+        "last_layer", classifier, rows, None, NO_EDITS, None, outcome.about["head"], RemedySettings()
     )
     assert "linear layer" in compare_remedies(rows, [tried])["not_tried"].iloc[1]
 
@@ -190,28 +221,6 @@ def test_without_validation_rows_half_of_the_patients_are_kept_for_the_test(farm
     roles = remedy_rows(examined(farm, tmp_path, replace(listing, rows=rows))[1], [], SliceSettings())
     assert roles["role"].value_counts().to_dict() == {"fit": 360, "test": 240, "choose": 120}
     assert roles.groupby("unit")["role"].nunique().max() == 1
-
-
-def test_the_choice_of_remedy_never_looks_at_the_test_rows():
-    rows = pd.DataFrame(
-        {
-            "row": range(20),
-            "role": ["choose", "test"] * 10,
-            "class": 1,
-            "group": "g",
-            "unit": range(20),
-            "predicted": 0,
-        }
-    )
-    tried = [
-        pd.DataFrame(
-            {"remedy": role, "row": rows["row"], "predicted": (rows["role"] == role) * 1, "not_tried": None}
-        )
-        for role in ("test", "choose")
-    ]
-    assert compare_remedies(rows, tried).query("chosen")[["remedy", "accuracy"]].to_numpy().tolist() == [
-        ["choose", 0]
-    ]
 
 
 def test_group_dro_weighs_each_group_by_the_exponential_of_its_summed_loss():

@@ -7,13 +7,16 @@ import torch
 from PIL import Image
 
 from wcst import InputError
+from wcst.auditing.pictures.edits.tables import try_edits
 from wcst.auditing.pictures.fetch import fetch_model
+from wcst.auditing.pictures.gallery import file_gallery
 from wcst.auditing.pictures.listing import Listing, list_pictures
 from wcst.auditing.pictures.looks import VIEWS, write_looks
 from wcst.auditing.pictures.outcome import read_outcomes
 from wcst.auditing.pictures.predict import write_outputs
 from wcst.auditing.pictures.stream import open_rows
-from wcst.auditing.pictures.tables import examine_model
+from wcst.auditing.pictures.tables import examine_model, slices_of
+from wcst.auditing.predictions.sections import stored
 from wcst.auditing.settings import Layout, SliceSettings
 from wcst.networks.loading.spec import ModelSpec
 
@@ -239,7 +242,10 @@ def test_each_finding_of_a_multi_label_head_is_audited(scans, tmp_path, function
     write_looks(tmp_path / "looks.h5", outcomes[0].rows["file"].tolist(), root)
     with open_rows(tmp_path / "looks.h5") as looks:
         views = [looks[name] for name in VIEWS]
-        tables, summary = examine_model(outcomes, views, looks["factors"][:], SliceSettings(), root)
+        slices, gallery = slices_of(outcomes, views, SliceSettings()), file_gallery(outcomes[0].rows, root)
+        model = fetch_model(ModelSpec(f"farm_nets:{function}"), outcomes[0].listing.rows, root, classes)
+        edited = try_edits(model, gallery, outcomes, slices, kinds=[])
+        summary, tables = stored(examine_model(outcomes, slices, looks["factors"][:], gallery, edited))
     assert {name: (each["rows"], each["status"]) for name, each in summary["labels"].items()} == {
         "fluid": (390, "clear"),
         "air": (400, "shortcut"),

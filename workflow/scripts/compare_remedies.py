@@ -1,18 +1,32 @@
-"""The remedies side by side, and the chosen one's weights."""
+"""The remedies side by side, and the edits again on the model that the chosen one made."""
 
-import shutil
-
-from wcst.auditing.pictures.targets import compare_remedies
-from wcst.csvfile import read_csv, write_csv
+from wcst.auditing.pictures.classifier import Classifier, load
+from wcst.auditing.pictures.edits.tables import edits_named
+from wcst.auditing.pictures.gallery import file_gallery
+from wcst.auditing.pictures.mending import choose_and_check
+from wcst.csvfile import read_csv
 from wcst.engine.jobs.task import Task, start
-from wcst.files import atomic
+from wcst.engine.jobs.workbench import Workbench
+from wcst.networks.loading.spec import ModelSpec
 
 
-def run(task: Task) -> None:
-    table = compare_remedies(read_csv(task.input("roles")), map(read_csv, task.inputs.get("answers", [])))
-    write_csv(task.outputs["table"], table)
-    with atomic(task.outputs["weights"]) as temporary:
-        shutil.copyfile(task.inputs["weights"][table["chosen"].argmax()], temporary)
+def run(task: Task, model: ModelSpec, edits: list[str], threshold: float | None = None) -> None:
+    bench = Workbench(task)
+    tried = [read_csv(path) for path in task.inputs.get("answers", [])]
+    weights = {"none": task.input("model")}
+    for answers, path in zip(tried, task.inputs.get("weights", []), strict=True):
+        weights[answers["remedy"].iloc[0]] = path
+
+    def model_of(remedy: str) -> Classifier:
+        return load(model, weights[remedy], bench.device)
+
+    rows, found = read_csv(task.input("roles")), read_csv(task.input("edits"))
+    gallery = file_gallery(read_csv(task.input("pictures")), task.sources["images"])
+    remedies, edits_after = choose_and_check(
+        rows, tried, model_of, gallery, edits_named(edits), found, threshold
+    )
+    bench.write(remedies)
+    bench.write(edits_after, "edits_after")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from wcst.auditing.pictures.classifier import load
+from wcst.auditing.pictures.gallery import file_gallery
 from wcst.auditing.pictures.remedies import try_remedy
 from wcst.auditing.pictures.stream import open_rows
 from wcst.auditing.settings import RemedySettings
@@ -23,18 +24,19 @@ def run(
     precision: Any,
     threshold: float | None = None,
 ) -> None:
-    bench, rows = Workbench(task), read_csv(task.input("roles"))
-    classifier, settings = (
-        load(model, task.input("model"), bench.device),
-        replace(remedies, precision=precision, threshold=threshold),
-    )
+    bench = Workbench(task)
+    classifier = load(model, task.input("model"), bench.device)
+    settings = replace(remedies, precision=precision, threshold=threshold)
+    rows, edits = read_csv(task.input("roles")), read_csv(task.input("edits"))
+    gallery = file_gallery(read_csv(task.input("pictures")), task.sources["images"])
     if remedy != "last_layer":
         task.used.update(precision=resolve_precision(precision, bench.device), trains=True)
     with open_rows(task.input("outputs")) as outputs:
-        features, head = outputs.get("features"), json.loads(outputs["about"][()])["head"]
-        bench.write(
-            try_remedy(remedy, classifier, rows, task.sources["images"], features, head, settings), "answers"
+        head = json.loads(outputs["about"][()])["head"]
+        answers = try_remedy(
+            remedy, classifier, rows, gallery, edits, outputs.get("features"), head, settings
         )
+    bench.write(answers, "answers")
     classifier.write(task.outputs["weights"])
 
 

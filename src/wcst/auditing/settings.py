@@ -7,12 +7,22 @@ STATUSES = ("shortcut", "suspect", "undecided", "clear")
 """What sums an audit up, the worst first."""
 MOST_CLASSES_SCORED = 200
 """A model's scores are kept for up to so many classes, since they take pictures × classes numbers."""
-REMEDIES = ("last_layer", "balanced", "group_dro")
+DONOR_EDITS = ("window", "frame", "colour")
+"""These take a part from another picture, the donor."""
+DEGRADATIONS = ("blur", "compression", "noise")
+EDITS = (*DONOR_EDITS, *DEGRADATIONS)
+FLIPS_THAT_COUNT = 0.3
+"""An edit counts if it surely flips more than this share of the answers."""
+PASSES_FOR_TWO_CLASSES, MOST_PASSES = 5_000, 20_000
+"""How many edited pictures a model is run on, at most."""
+REMEDIES = ("last_layer", "balanced", "group_dro", "edited")
+MENDED = "mended.safetensors"
 REMEDY_TITLES = {
     "none": "none",
     "last_layer": "refitting the last layer",
     "balanced": "balanced fine-tuning",
     "group_dro": "group DRO",
+    "edited": "fine-tuning on edited pictures",
 }
 
 
@@ -58,6 +68,8 @@ class SliceSettings:
 class RemedySettings:
     pictures: int = 4000
     """The most that each fine-tuning is shown, repeats included."""
+    edited_pictures: int = 12_000
+    """The same for the remedy `edited`, whose model may first have to learn the real task."""
     batch_size: int = 32
     learning_rate: float = 3e-4
     dro_step: float = 0.05

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from wcst.auditing.settings import STATUSES, Layout
+from wcst.auditing.settings import EDITS, STATUSES, Layout
 from wcst.cli.options import Encoding, ImageColumn, Sheet, Split
 from wcst.errors import InputError
 from wcst.files import atomic
@@ -64,8 +64,12 @@ def audit(
     embedding: Annotated[
         str | None, _text("SPEC", "Another network, in whose features slices are sought.")
     ] = None,
+    edit: Annotated[
+        Names, _text("MODULE:FUNCTION", "Also count the answers that your own edit of a PIL image flips.")
+    ] = None,
     show_pictures: Annotated[
-        bool, typer.Option("--show-pictures", help="Put the slices' pictures in the report, faces or not.")
+        bool,
+        typer.Option("--show-pictures", help="Put slices and edited pictures in the report, faces or not."),
     ] = False,
     name: Annotated[
         str, typer.Option("--name", metavar="NAME", help="The study goes to NAME.yaml.")
@@ -104,13 +108,16 @@ def audit(
             raise InputError("--model needs --images, the folder that holds the pictures.")
         if threshold is not None and not 0 < threshold < 1:
             raise InputError(f"--threshold {threshold:g}: for a --model, give a probability between 0 and 1.")
+        _check_edits(names(edit))
         # The study file names the commit, so that the same command next month audits next month's model.
-        model, embedding = pinned(model, bool(weights)), embedding and pinned(embedding, has_weights=False)
+        model = pinned(model, bool(weights))
+        embedding = embedding and pinned(embedding, has_weights=False)
         spec = ModelSpec(model, str(weights) if weights else None, transform=transform, size=_size(size))
         chosen = {
             "classes": names(classes),
             "threshold": threshold,
             "embedding": embedding and {"name": embedding},
+            "edits": [*EDITS, *names(edit)] if names(edit) else None,
         }
         more = {
             "audit": {key: value for key, value in chosen.items() if value},
@@ -118,7 +125,7 @@ def audit(
         }
         running = _Running(name.removesuffix(".yaml"), force, profile, cores, verbose)
         status = _audit_model(table, images, layout, spec, more, running, report, as_json)
-    elif images or weights or size or transform or embedding or show_pictures:
+    elif images or weights or size or transform or embedding or edit or show_pictures:
         raise InputError("Only a --model is run on pictures. With --predictions, leave out its options.")
     else:
         status = _audit_table(
@@ -153,6 +160,7 @@ def _audit_model(
     from wcst.cli.intake.starter import check_name
     from wcst.config.audit_study import write_audit_study
     from wcst.engine.command import snakemake_command
+    from wcst.results.mended import deliver
 
     home, path, results = Home.here(), Path(f"{running.name}.yaml"), Path("results", running.name)
     check_name(running.name, home)
@@ -163,6 +171,7 @@ def _audit_model(
         write_audit_study(path, table, images, layout, spec, more, home, running.force)
         if failure := run_snakemake(*snakemake_command(arguments, home), f"Running {path}", running.verbose):
             raise typer.Exit(failure)
+        deliver(results)  # No rule would notice that the mended weights have been deleted.
         summary = (results / "tables/audit.json").read_text("utf-8").strip()
         if report:
             with atomic(report) as temporary:
@@ -198,6 +207,15 @@ def _audit_table(
     if report:
         typer.echo(f"The report is {report}.", err=as_json)
     return found.status
+
+
+def _check_edits(references: list[str]) -> None:
+    for reference in references:
+        if ":" not in reference:
+            raise InputError(
+                f"--edit {reference}: write module:function. The built-in edits ({', '.join(EDITS)}) are "
+                "tried anyway."
+            )
 
 
 def _size(given: str | None) -> list[int] | None:

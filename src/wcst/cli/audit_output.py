@@ -7,10 +7,19 @@ import pandas as pd
 from rich.cells import cell_len
 
 from wcst.auditing.predictions.coding import few
-from wcst.auditing.predictions.display import cue_lines, rate_lines, remedy_lines, scope, worst_groups
+from wcst.auditing.predictions.display import (
+    cue_lines,
+    edit_lines,
+    rate_lines,
+    remedy_lines,
+    scope,
+    worst_groups,
+)
+from wcst.auditing.predictions.edit_wording import what_to_collect
 from wcst.auditing.predictions.result import Audit, Findings
 from wcst.auditing.predictions.sections import Section, read_sections, sections_of
-from wcst.auditing.predictions.wording import remedy_sentence
+from wcst.auditing.predictions.wording import remedy_sentences
+from wcst.auditing.settings import MENDED
 from wcst.csvfile import read_csv
 
 _MOST_GROUPS = 6
@@ -26,11 +35,16 @@ def as_text(found: Audit | Findings) -> str:
 
 
 def model_text(results: Path) -> str:
-    (summary, sections), remedies = (
-        read_sections(results / "tables"),
-        read_csv(results / "tables/remedies.csv"),
+    summary, sections = read_sections(results / "tables")
+    remedies, edits, edits_after = (
+        read_csv(results / f"tables/{name}.csv") for name in ("remedies", "edits", "edits_after")
     )
-    lines, model = [summary["headline"], *filter(None, [remedy_sentence(remedies)])], summary["model"]
+    model = summary["model"]
+    lines = [summary["headline"], " ".join(remedy_sentences(remedies, edits, edits_after))]
+    if remedies["helped"].any():
+        lines.append(f"The mended weights are {results / MENDED}.")
+    else:
+        lines += [sentence for section in sections for sentence in what_to_collect(section.edits)]
     for section in sections:
         lines += _section(section)
     if remedies["accuracy"].count() > 1:
@@ -48,6 +62,8 @@ def _section(section: Section) -> list[str]:
     blocks = [[f"Status: {summary['status']}. {scope(summary)}."]]
     if section.finding is not None:
         blocks[0].insert(0, f"== {section.finding}: {summary['headline']}")
+    if len(section.edits):
+        blocks += [aligned(edit_lines(section.edits)), summary["edit_findings"]]
     if len(section.cues):
         blocks.append(aligned(cue_lines(section.cues)))
     blocks.append(["The worst groups", *aligned(worst_groups(section.groups, section.pairs, _MOST_GROUPS))])

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from wcst.auditing.settings import EDITS, RemedySettings
 from wcst.config.base import Section
-from wcst.errors import KeyProblem
+from wcst.errors import KeyProblem, suggestion
 from wcst.experiments.keys import Count, Positive, Seed, Several, Share
 
 Three = Field(min_length=3, max_length=3)
@@ -60,10 +61,18 @@ class Slices(Section):
 
 class Remedies(Section):
     pictures: Count
+    edited_pictures: Count = RemedySettings.edited_pictures
     batch_size: Count
     learning_rate: Positive
     dro_step: Positive
     seed: Seed
+
+
+def _known_edits(names: list[str]) -> list[str]:
+    for name in names:
+        if name not in EDITS and ":" not in name:
+            raise ValueError(f"{name!r} is no built-in edit, nor module:function. {suggestion(name, EDITS)}")
+    return list(dict.fromkeys(names))
 
 
 class AuditSection(Section):
@@ -76,8 +85,9 @@ class AuditSection(Section):
     thresholds: Thresholds
     embedding: Model | None
     slices: Slices
+    edits: Annotated[list[str], AfterValidator(_known_edits)] = Field(default=list(EDITS))
     tried: Annotated[
-        list[Literal["last_layer", "balanced", "group_dro"]],
+        list[Literal["last_layer", "balanced", "group_dro", "edited"]],
         AfterValidator(lambda names: list(dict.fromkeys(names))),
     ]
     remedies: Remedies

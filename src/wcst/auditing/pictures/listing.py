@@ -66,6 +66,11 @@ class Listing:
         skipped = pd.DataFrame(about["skipped"], columns=["source", "reason"])
         return cls(rows, about["cues"], about["kinds"], skipped, about["notes"], about.get("named", True))
 
+    @classmethod
+    def without_cues(cls, pictures: Path) -> "Listing":
+        """For a job that runs the model, and is not to run again when a cue is edited."""
+        return cls(read_csv(pictures), [], {}, pd.DataFrame(columns=["source", "reason"]), [])
+
 
 def findings_of(rows: pd.DataFrame) -> list[str]:
     return [name.removeprefix(FINDING) for name in rows if name.startswith(FINDING)]
@@ -191,17 +196,17 @@ def _from_table(path: Path, images: Path, layout: Layout, classes: Sequence[str]
         reasons = {name: why_no_cue(free[name], labels) for name in free if name not in (split, group)}
         names = [name for name, reason in reasons.items() if not reason]
         notes += passed_over(reasons)
-    cues = {name: f"{name} (column)" if _is_reserved(name) else name for name in names}
+    cues = {name: cue_name(name) for name in names}
     kinds = {cues[name]: kind for name, kind in layout.kinds.items() if name in cues}
-    rows, skipped = (
-        rows.join(table[list(cues)].rename(columns=cues)),
-        pd.DataFrame(columns=["source", "reason"]),
-    )
+    rows = rows.join(table[list(cues)].rename(columns=cues))
+    skipped = pd.DataFrame(columns=["source", "reason"])
     return Listing(rows, list(cues.values()), kinds, skipped, notes, layout.cues is not None)
 
 
-def _is_reserved(name: str) -> bool:
-    return name in (*_OWN_COLUMNS, *_OWN_COLUMNS_OF_ANSWERS, BY_VALUE, depth.BLACK, depth.WHITE)
+def cue_name(column: str) -> str:
+    """A user's column keeps its name, unless a listing has one of its own that is called so."""
+    reserved = (*_OWN_COLUMNS, *_OWN_COLUMNS_OF_ANSWERS, BY_VALUE, depth.BLACK, depth.WHITE)
+    return f"{column} (column)" if column in reserved else column
 
 
 def _files(names: pd.Series, images: Path) -> pd.DataFrame:

@@ -1,14 +1,15 @@
 """An embedding that needs no network and no download: how a picture looks, whatever it shows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
 from scipy import fft, ndimage
 
-from wcst.auditing.pictures.stream import Decode, read_pictures, write_rows
+from wcst.auditing.pictures.stream import Decode, Read, open_rows, read_pictures, write_rows
 from wcst.balance import image_factors
 from wcst.data.decode import open_picture
 
@@ -25,10 +26,24 @@ def write_looks(
     """Each picture's views, and its measured `factors`."""
     pictures = read_pictures(files, folder, looks, threads, decode)
     with write_rows(path, len(files), folder) as stored:
-        while chunk := list(islice(pictures, 256)):
-            arrays = {name: np.stack([read.value[name] for read in chunk]) for name in chunk[0].value}
-            factors = image_factors(arrays.pop("thumbnail"))[FACTORS].to_numpy(np.float32)
-            stored.put([read.row for read in chunk], factors=factors, **arrays)
+        for rows, arrays in in_chunks(pictures):
+            stored.put(rows, **arrays)
+
+
+def in_chunks(pictures: Iterator[Read]) -> Iterator[tuple[list[int], dict[str, np.ndarray]]]:
+    """Of pictures whose value is their `looks`: some rows at a time, with their views and `factors`."""
+    while chunk := list(islice(pictures, 256)):
+        arrays = {name: np.stack([read.value[name] for read in chunk]) for name in chunk[0].value}
+        factors = image_factors(arrays.pop("thumbnail"))[FACTORS].to_numpy(np.float32)
+        yield [read.row for read in chunk], {"factors": factors, **arrays}
+
+
+def open_views(looks: Path, embedding: Path | None = None) -> list[Any]:
+    """What slices are sought in: another network's features if there are any, or else the built-in views."""
+    if embedding:
+        return [open_rows(embedding)["features"]]
+    file = open_rows(looks)
+    return [file[name] for name in VIEWS]
 
 
 def looks(image: Image.Image) -> dict[str, np.ndarray]:

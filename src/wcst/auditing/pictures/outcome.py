@@ -80,6 +80,15 @@ class Outcome:
         """The validation and test rows."""
         return (self.rows["split"].notna() & (self.rows["split"] != TRAIN)).to_numpy()
 
+    @property
+    def trained(self) -> np.ndarray:
+        return (self.rows["split"] == TRAIN).to_numpy()
+
+    @property
+    def row_units(self) -> np.ndarray:
+        """The `units` or, without any, a number of its own for each row."""
+        return np.arange(len(self.rows)) if self.units is None else self.units
+
     def predictions(self) -> pd.DataFrame:
         group = ["group"] if "group" in self.rows else []
         answered = (self.predicted.codes >= 0) & (self.labels.codes >= 0)

@@ -1,6 +1,7 @@
 """Running the model over any number of pictures in a fixed amount of memory."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -23,6 +24,7 @@ from wcst.networks.training.inference import evaluating
 from wcst.networks.training.memory import in_batches
 
 _MOST_IN_A_BATCH = 256
+_MOST_DECODING_THREADS = 8
 
 
 class Batch(NamedTuple):
@@ -34,9 +36,25 @@ class Batch(NamedTuple):
     """What goes into that layer, or else the output."""
 
 
+def decoding_threads(classifier: Classifier) -> int:
+    """On a CPU they share the model's own cores. A GPU would wait for one, so it gets several."""
+    if device_of(classifier.module).type == "cpu":
+        return torch.get_num_threads()
+    # Two at least, so that the next pictures are decoded while the card works.
+    return max(min(os.cpu_count() or 1, _MOST_DECODING_THREADS), torch.get_num_threads(), 2)
+
+
 def run(
     classifier: Classifier, files: Sequence[str], folder: Path, decode: Decode | None = None
 ) -> Iterator[Batch]:
+    """The model's outputs for each file that can be read."""
+    threads = decoding_threads(classifier)
+    pictures = read_pictures(files, folder, classifier.prepare, threads, decode or classifier.decode)
+    return run_prepared(classifier, pictures)
+
+
+def run_prepared(classifier: Classifier, pictures: Iterator[Read]) -> Iterator[Batch]:
+    """The model's outputs for pictures whose `value` is the tensor that it takes."""
     module, device = classifier.module, device_of(classifier.module)
     last: dict[str, tuple[str, Tensor, Tensor]] = {}
 
@@ -56,8 +74,6 @@ def run(
                     lambda _, x, y, name=name: last.update(call=(name, x[0], y))
                 )
                 stack.callback(hook.remove)
-        threads, decode = torch.get_num_threads(), decode or classifier.decode
-        pictures = read_pictures(files, folder, classifier.prepare, threads, decode)
         for read in _batches(pictures, 1 << (19 if device.type == "cpu" else 24)):
             yield from in_batches(len(read), len(read), partial(answer, read))
 
@@ -85,7 +101,8 @@ def _decides(last: Tensor, output: Tensor) -> bool:
 
 def write_outputs(path: Path, classifier: Classifier, listed: pd.DataFrame, folder: Path) -> None:
     """The model's answer to each `file` listed, its `scores`, and the `features` that it rests on."""
-    files, heads = listed["file"].tolist(), set()
+    files = listed["file"].tolist()
+    heads = set()
     labels = None if classifier.findings else among(categories(listed["label"]), classifier.classes).codes
     with write_rows(path, len(files), folder) as stored:
         for batch in run(classifier, files, folder):
@@ -95,10 +112,7 @@ def write_outputs(path: Path, classifier: Classifier, listed: pd.DataFrame, fold
                     f"The model gives NaN on {files[rows[0]]} or one soon after. Check its weights."
                 )
             arrays = {"picture": np.array([read.picture for read in batch.read])}
-            if labels is None:
-                arrays["scores"] = _without_noise(logits[:, list(classifier.findings.values())]).numpy()
-            else:
-                arrays |= _answers(logits, labels[rows])
+            arrays |= kept_of(classifier, logits, None if labels is None else labels[rows])
             heads.add((batch.head, batch.features.shape[1]))
             if batch.head and len(heads) == 1:
                 arrays["features"] = batch.features.cpu().numpy()
@@ -109,7 +123,10 @@ def write_outputs(path: Path, classifier: Classifier, listed: pd.DataFrame, fold
         stored.file["about"] = json.dumps(about)
 
 
-def _answers(logits: Tensor, labels: np.ndarray) -> dict[str, np.ndarray]:
+def kept_of(classifier: Classifier, logits: Tensor, labels: np.ndarray | None) -> dict[str, np.ndarray]:
+    """What an audit keeps of some pictures' logits. A model with findings has no `labels`."""
+    if labels is None:
+        return {"scores": _without_noise(logits[:, list(classifier.findings.values())]).numpy()}
     chances = logits.softmax(1).numpy()
     found = {
         "predicted": chances.argmax(1),
@@ -130,15 +147,3 @@ def write_embedding(path: Path, classifier: Classifier, listed: pd.DataFrame, fo
     with write_rows(path, len(listed), folder) as stored:
         for batch in run(classifier, listed["file"].tolist(), folder, for_viewing(listed)):
             stored.put([read.row for read in batch.read], features=batch.features.cpu().numpy())
-
-
-def predicted(
-    classifier: Classifier, files: Sequence[str], folder: Path, threshold: float | None = None
-) -> np.ndarray:
-    """Each picture's class, or −1 where it cannot be read. `threshold` is on the second's probability."""
-    classes = np.full(len(files), -1)
-    for batch in run(classifier, files, folder):
-        logits = classifier.logits(batch.output)
-        said = logits.argmax(1) if threshold is None else logits.softmax(1)[:, 1] >= threshold
-        classes[[read.row for read in batch.read]] = said.cpu().numpy()
-    return classes

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import h5py
 import numpy as np
@@ -19,6 +19,9 @@ from wcst.progress import Progress
 
 FORMAT = 1
 Decode = Callable[[bytes], Image.Image]
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+_AHEAD_FOR_A_THREAD = 8
 
 
 class Read(NamedTuple):
@@ -37,23 +40,30 @@ def read_pictures(
 ) -> Iterator[Read]:
     """`use` of each picture that can be read, in order. Only a few are in memory at once."""
 
-    def read(row: int, file: str) -> Read | None:
+    def read(numbered: tuple[int, str]) -> Read | None:
+        row, file = numbered
         try:
-            image = decode(content := (folder / file).read_bytes())
+            content = (folder / file).read_bytes()
+            image = decode(content)
         except (UnreadableImage, OSError):
             return None
         return Read(row, picture_id(content), use(image))
 
-    def in_order() -> Iterator[Read | None]:
-        ahead: deque[Future[Read | None]] = deque()
-        with ThreadPoolExecutor(threads) as pool:
-            for row, file in enumerate(files):
-                ahead.append(pool.submit(read, row, file))
-                if len(ahead) > 4 * threads:
-                    yield ahead.popleft().result()
-            yield from (future.result() for future in ahead)
+    return filter(None, mapped_ahead(read, enumerate(files), threads))
 
-    return filter(None, in_order() if threads > 1 else (read(*pair) for pair in enumerate(files)))
+
+def mapped_ahead(work: Callable[[Item], Done], items: Iterable[Item], threads: int) -> Iterator[Done]:
+    """`work` on each item, in order. Several threads stay a few items ahead of whoever takes the results."""
+    if threads == 1:
+        yield from map(work, items)
+        return
+    ahead: deque[Future[Done]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            ahead.append(pool.submit(work, item))
+            if len(ahead) > _AHEAD_FOR_A_THREAD * threads:
+                yield ahead.popleft().result()
+        yield from (future.result() for future in ahead)
 
 
 class Rows:

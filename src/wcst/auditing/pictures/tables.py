@@ -1,66 +1,114 @@
 """The tables of a model's audit: those of its predictions, and what marks each slice."""
 
-import base64
-import io
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from PIL import Image, ImageOps
 
-from wcst.auditing.pictures.depth import for_viewing
+from wcst.auditing.pictures.gallery import Gallery
 from wcst.auditing.pictures.looks import FACTORS
 from wcst.auditing.pictures.outcome import Outcome
 from wcst.auditing.pictures.slices import Slice, Views, find_slices
-from wcst.auditing.pictures.stream import read_pictures
-from wcst.auditing.pictures.targets import remedy_rows
-from wcst.auditing.predictions.result import Findings
-from wcst.auditing.predictions.sections import FORMAT, summary_of, with_opportunity
+from wcst.auditing.predictions.edit_wording import box_of
+from wcst.auditing.predictions.result import Audit, Examined, Findings
+from wcst.auditing.predictions.sections import of_finding, with_opportunity
+from wcst.auditing.predictions.wording import listed
 from wcst.auditing.settings import SliceSettings
+from wcst.balance import balance
 
 SHOWN_SLICES, SHOWN_PICTURES = 4, 16
 _SUMMARY = ["slice", "class", "rows", "accuracy", "low", "high", "rest_accuracy", "fails", "differs"]
 _DIFFERENT = 0.3  # Standard deviations.
-_SIDE = 128
+_MOST_BALANCED = 5000
+
+
+def slices_of(outcomes: Sequence[Outcome], views: Views, settings: SliceSettings) -> list[list[Slice]]:
+    """Each outcome's slices, among its validation and test rows."""
+    return [
+        find_slices(views, each.labels.codes, each.wrong, each.unseen, each.units, settings)
+        for each in outcomes
+    ]
 
 
 def examine_model(
-    outcomes: Sequence[Outcome], views: Views, factors: np.ndarray, settings: SliceSettings, folder: Path
-) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
-    """The tables, and what `wcst audit --json` prints. With several findings, each row names its own."""
-    made: dict[str, list[pd.DataFrame]] = defaultdict(list)
-    audits, first_slice = {}, 1
-    for outcome in outcomes:
-        found = find_slices(
-            views, outcome.labels.codes, outcome.wrong, outcome.unseen, outcome.units, settings
-        )
-        slices = dict(enumerate(found, start=first_slice))
-        first_slice += len(slices)
-        tables = {
-            "predictions": outcome.predictions(),
-            "suspect_labels": outcome.suspect_labels(),
-            "cues": with_opportunity(outcome.audit).reset_index(),
-            "groups": outcome.audit.groups,
-            "slices": slice_members(outcome, slices),
-            "slices_summary": slice_summary(outcome, slices, factors),
-            "thumbnails": slice_pictures(outcome, slices, folder),
+    outcomes: Sequence[Outcome],
+    slices: Sequence[list[Slice]],
+    factors: np.ndarray,
+    gallery: Gallery,
+    edited: Mapping[str, pd.DataFrame],
+) -> Audit | Findings:
+    """The audit with all that the pictures add to it.
+
+    `factors` are those measured from each picture, and `edited` are the tables of `try_edits`.
+    """
+    audits = {}
+    first_slice = 1
+    for outcome, own_slices in zip(outcomes, slices, strict=True):
+        finding = outcome.finding if len(outcomes) > 1 else None
+        own_edits = {
+            name: of_finding(table, finding).drop(columns="finding", errors="ignore").reset_index(drop=True)
+            for name, table in edited.items()
         }
-        audits[outcome.finding] = replace(outcome.audit, slices=tables["slices_summary"])
-        for role, table in tables.items():
-            made[role].append(table if len(outcomes) == 1 else table.assign(finding=outcome.finding))
-    whole = audits[outcomes[0].finding] if len(outcomes) == 1 else Findings(audits)
-    worst = next(each for each in outcomes if audits[each.finding].status == whole.status)
-    joined = {role: pd.concat(parts, ignore_index=True) for role, parts in made.items()}
-    joined |= {"skipped": worst.skipped(), "roles": remedy_rows(worst, views, settings)}
-    about = {
-        "model": {key: value for key, value in worst.about.items() if key != "head"},
-        "pictures": len(worst.rows) + len(worst.listing.skipped),
+        numbered = dict(enumerate(own_slices, start=first_slice))
+        audits[outcome.finding] = _examined(outcome, numbered, factors, gallery, own_edits)
+        first_slice += len(numbered)
+    return audits[outcomes[0].finding] if len(outcomes) == 1 else Findings(audits)
+
+
+def _examined(
+    outcome: Outcome,
+    slices: Mapping[int, Slice],
+    factors: np.ndarray,
+    gallery: Gallery,
+    edited: Mapping[str, pd.DataFrame],
+) -> Audit:
+    causes = dict(edited["slice_causes"].dropna().itertuples(index=False))
+    tables = {
+        "predictions": outcome.predictions(),
+        "suspect_labels": outcome.suspect_labels(),
+        "cues": with_opportunity(outcome.audit).reset_index(),
+        "groups": outcome.audit.groups,
+        "slices": slice_members(outcome, slices),
+        "slices_summary": slice_summary(outcome, slices, factors, causes),
+        "thumbnails": slice_pictures(outcome, slices, gallery),
+        "factors": factor_table(outcome, factors),
+        **edited,
     }
-    return joined, {"format": FORMAT} | summary_of(whole) | about
+    untried = [
+        f"Classes left untried by the edits ({reason}): {listed(rows['class'].tolist(), most=8)}."
+        for reason, rows in edited["untried"].groupby("reason")
+    ]
+    edits = edited["edits"]
+    examined = Examined(
+        model={key: value for key, value in outcome.about.items() if key != "head"},
+        pictures=len(outcome.rows) + len(outcome.listing.skipped),
+        skipped=outcome.skipped(),
+        untried=edited["untried"]["class"].tolist(),
+        tables=tables,
+    )
+    return replace(
+        outcome.audit,
+        slices=tables["slices_summary"],
+        edits=edits.assign(box=pd.Series([box_of(row) for row in edits.to_dict("records")], dtype=object)),
+        notes=[*outcome.audit.notes, *untried],
+        examined=examined,
+    )
+
+
+def factor_table(outcome: Outcome, factors: np.ndarray) -> pd.DataFrame:
+    """Balance's scores of the measured factors, on the training rows if there are any."""
+    usable = outcome.trained if outcome.trained.any() else outcome.unseen
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(usable))[:_MOST_BALANCED]
+    measured = pd.DataFrame(factors[rows], columns=FACTORS)
+    labels = outcome.labels[rows].spelled()
+    if len(set(labels)) < 2:
+        return pd.DataFrame(columns=["factor", "adjusted", "stands_out", "highest_in", "lowest_in"])
+    scores = balance(measured, labels)[["factor", "adjusted", "stands_out"]]
+    means = measured.groupby(labels).mean()
+    return scores.assign(
+        highest_in=scores["factor"].map(means.idxmax()), lowest_in=scores["factor"].map(means.idxmin())
+    )
 
 
 def slice_members(outcome: Outcome, slices: Mapping[int, Slice]) -> pd.DataFrame:
@@ -74,15 +122,16 @@ def slice_members(outcome: Outcome, slices: Mapping[int, Slice]) -> pd.DataFrame
     return (pd.concat(parts) if parts else pd.DataFrame()).reindex(columns=["slice", "rank", *columns])
 
 
-def slice_summary(outcome: Outcome, slices: Mapping[int, Slice], factors: np.ndarray) -> pd.DataFrame:
-    """`factors` are those measured from each picture."""
-    rows = [
-        (
-            *(number, outcome.labels.names[found.label], found.rows, found.accuracy, found.low, found.high),
-            *(found.rest_accuracy, fails(outcome, found), _differences(outcome, found, factors)),
-        )
-        for number, found in slices.items()
-    ]
+def slice_summary(
+    outcome: Outcome, slices: Mapping[int, Slice], factors: np.ndarray, causes: Mapping[str, str]
+) -> pd.DataFrame:
+    """`factors` are those measured from each picture. `causes` explain the slices, by class."""
+    rows = []
+    for number, found in slices.items():
+        name = outcome.labels.names[found.label]
+        scores = found.rows, found.accuracy, found.low, found.high, found.rest_accuracy
+        differs = _differences(outcome, found, factors, causes.get(name, ""))
+        rows.append((number, name, *scores, fails(outcome, found), differs))
     return pd.DataFrame(rows, columns=_SUMMARY)
 
 
@@ -92,14 +141,20 @@ def fails(outcome: Outcome, found: Slice) -> bool:
     return bool(found.high < min(outcome.audit.accuracy, of_class) - outcome.thresholds.gap)
 
 
-def _differences(outcome: Outcome, found: Slice, factors: np.ndarray) -> str:
-    """What most tells the slice from the rest of its class, among the cues and the measured factors."""
+def _differences(outcome: Outcome, found: Slice, factors: np.ndarray, cause: str) -> str:
+    """What most tells the slice from the rest of its class, among the cues and the measured factors.
+
+    A `cause` takes the place of the factors, which would only be its traces.
+    """
     inside, outside = found.ranked[: found.rows], found.ranked[found.rows :]
     least = max(_DIFFERENT, 3.5 * np.sqrt(1 / len(inside) + 1 / len(outside)))
     told = []
-    for name, values in zip(FACTORS, factors.T, strict=True):
-        gap = (values[inside].mean() - values[outside].mean()) / max(values[found.ranked].std(), 1e-6)
-        told.append((abs(gap), f"{'more' if gap > 0 else 'less'} {name} ({gap:+.1f} σ)"))
+    if cause:
+        told.append((np.inf, cause))
+    else:
+        for name, values in zip(FACTORS, factors.T, strict=True):
+            gap = (values[inside].mean() - values[outside].mean()) / max(values[found.ranked].std(), 1e-6)
+            told.append((abs(gap), f"{'more' if gap > 0 else 'less'} {name} ({gap:+.1f} σ)"))
     for name, cue in outcome.audit.levels.items():
         here, there, both = (
             np.bincount(cue.codes[rows], minlength=len(cue.names)) / len(rows)
@@ -113,28 +168,17 @@ def _differences(outcome: Outcome, found: Slice, factors: np.ndarray) -> str:
     return "; ".join(words for size, words in sorted(told, reverse=True)[:4] if size > least)
 
 
-def slice_pictures(outcome: Outcome, slices: Mapping[int, Slice], folder: Path) -> pd.DataFrame:
+def slice_pictures(outcome: Outcome, slices: Mapping[int, Slice], gallery: Gallery) -> pd.DataFrame:
     """Small copies of the pictures at each `end` of the first slices, as base64 JPEG."""
-    rows, decode = [], for_viewing(outcome.rows)
+    rows = []
+    wrong = outcome.wrong
     for number, found in slices.items():
         if number > SHOWN_SLICES:
             break
+        name = outcome.labels.names[found.label]
         ends = {"slice": found.ranked[: found.rows], "opposite": found.ranked[found.rows :][::-1]}
         for end, ranked in ends.items():
-            shown = ranked[:SHOWN_PICTURES]
-            for read in read_pictures(outcome.rows["file"].iloc[shown], folder, _thumbnail, decode=decode):
-                rows.append(
-                    (
-                        number,
-                        outcome.labels.names[found.label],
-                        end,
-                        outcome.wrong[shown[read.row]],
-                        read.value,
-                    )
-                )
+            rows += [
+                (number, name, end, wrong[row], gallery(row).thumbnail()) for row in ranked[:SHOWN_PICTURES]
+            ]
     return pd.DataFrame(rows, columns=["slice", "class", "end", "wrong", "jpeg"])
-
-
-def _thumbnail(image: Image.Image) -> str:
-    ImageOps.pad(image, (_SIDE, _SIDE), color="white").save(content := io.BytesIO(), "JPEG", quality=95)
-    return base64.b64encode(content.getvalue()).decode()

@@ -1,58 +1,112 @@
-"""What the remedies aim at and on which rows, and their scores side by side."""
+"""What the remedies aim at, and on which rows they are fitted, chosen and tested."""
 
-from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from wcst.auditing.pictures.outcome import Outcome
 from wcst.auditing.pictures.slices import Views, find_slices
-from wcst.auditing.predictions.groups import worst
-from wcst.auditing.predictions.intervals import shares
+from wcst.auditing.predictions.edit_wording import counting
 from wcst.auditing.predictions.pull import WEAKNESS
 from wcst.auditing.predictions.result import Audit
-from wcst.auditing.settings import SliceSettings
+from wcst.auditing.settings import DEGRADATIONS, DONOR_EDITS, SliceSettings
 from wcst.data import split_column
 
 FIT, CHOOSE, TEST = "fit", "choose", "test"
-_FEWEST_TO_CHOOSE_BY = 5
 _MOST_CHOOSING = 4000
+_MOST_IN_AN_EDITED_GROUP = 200
 
 
-def remedy_rows(outcome: Outcome, views: Views, settings: SliceSettings) -> pd.DataFrame:
+def remedy_rows(
+    outcome: Outcome, views: Views, settings: SliceSettings, edits: pd.DataFrame | None = None
+) -> pd.DataFrame:
     """Each usable `row` with its `role`, `class` and `group`, and whether the model has `seen` it.
 
-    Groups are the classes crossed with the shortcuts or, where no cue fails, with the slices.
+    Groups are the classes crossed with the shortcuts or, where no cue fails, with the slices. Where `edits`
+    count, some rows that choose and test come again with an `edit` and a `donor`, in groups of their own.
+    So it is the `case` that is unique.
     """
-    units = np.arange(len(outcome.rows)) if outcome.units is None else outcome.units
-    role = _roles(outcome.rows["split"], outcome.labels.codes, units, settings.seed)
-    audit, group = outcome.audit, outcome.rows["label"].astype(object)
+    role = _roles(outcome.rows["split"], outcome.labels.codes, outcome.row_units, settings.seed)
+    aims = [] if edits is None or outcome.about["findings"] else aimed_at(edits).to_dict("records")
+    # Edited pictures are a purer test than a slice, which also holds pictures that are merely hard.
+    by_slices = not any(aim["edit"] in DONOR_EDITS for aim in aims)
+    table = pd.DataFrame(
+        {
+            "row": np.arange(len(role)),
+            "role": role,
+            "class": outcome.labels.codes,
+            "group": _groups(outcome, role, views, settings, by_slices),
+            "unit": outcome.row_units,
+            "seen": ~outcome.unseen,
+            "predicted": outcome.predicted.codes,
+            "edit": None,
+            "donor": -1,
+        }
+    )
+    parts = [table[role != ""]]
+    for aim in aims:
+        parts += _edited_groups(parts[0], aim, outcome.labels.names, settings.seed)
+    return pd.concat(parts, ignore_index=True).reset_index(names="case")
+
+
+def aimed_at(edits: pd.DataFrame) -> pd.DataFrame:
+    """The edits that count, but for degradations where another counts: those may only erase its mark."""
+    counted = counting(edits)
+    others = counted[~counted["edit"].isin(DEGRADATIONS)]
+    return others if len(others) else counted
+
+
+def _groups(
+    outcome: Outcome, role: np.ndarray, views: Views, settings: SliceSettings, by_slices: bool
+) -> pd.Series:
+    audit = outcome.audit
+    group = outcome.rows["label"].astype(object)
     shortcuts = [name for name in audit.shortcuts if not audit.cues.loc[name, "gives_label"]]
     cues = shortcuts[:2] or _failing_cues(audit)
     for cue in cues:
         group = group + f", {cue} = " + audit.levels[cue].spelled()
-    if not cues:
-        # Found anew, since the report's slices have seen the test rows.
-        searched = outcome.unseen & (role != TEST) & (role != "")
-        for found in find_slices(views, outcome.labels.codes, outcome.wrong, searched, units, settings):
-            rows = np.flatnonzero(outcome.labels.codes == found.label)
-            inside = found.holds(views, rows)
-            # A row that helped to define the slice keeps the place that it got when it was held out.
-            inside = np.where(searched[rows], np.isin(rows, found.ranked[: found.rows]), inside)
-            group.iloc[rows] += np.where(inside, ", in its slice", ", outside its slice")
-    table = pd.DataFrame(
-        {
-            "row": np.arange(len(role)),
-            "file": outcome.rows["file"],
-            "role": role,
-            "class": outcome.labels.codes,
-            "group": group,
-            "unit": units,
-            "seen": ~outcome.unseen,
-            "predicted": outcome.predicted.codes,
+    if cues or not by_slices:
+        return group
+    # Found anew, since the report's slices have seen the test rows.
+    searched = outcome.unseen & (role != TEST) & (role != "")
+    for found in find_slices(
+        views, outcome.labels.codes, outcome.wrong, searched, outcome.row_units, settings
+    ):
+        rows = np.flatnonzero(outcome.labels.codes == found.label)
+        inside = found.holds(views, rows)
+        # A row that helped to define the slice keeps the place that it got when it was held out.
+        inside = np.where(searched[rows], np.isin(rows, found.ranked[: found.rows]), inside)
+        group.iloc[rows] += np.where(inside, ", in its slice", ", outside its slice")
+    return group
+
+
+def _edited_groups(
+    rows: pd.DataFrame, edit: dict[str, Any], names: list[str], seed: int
+) -> list[pd.DataFrame]:
+    """Rows that keep their class, while the edit makes them look like another."""
+    name, toward = edit["edit"], edit["toward"]
+    is_toward = rows["class"] == names.index(toward)
+    if name in DONOR_EDITS:
+        others = next(each for each in names if each != toward) if len(names) == 2 else f"not {toward}"
+        groups = {
+            f"{others}, with the {name} from {toward}": ~is_toward,
+            f"{toward}, with the {name} from {others}": is_toward,
         }
-    )
-    return table[role != ""].reset_index(drop=True)
+    else:
+        groups = {f"{edit['source']}, with {name}": rows["class"] == names.index(edit["source"])}
+    random = np.random.default_rng(seed)
+    parts = []
+    for group, belongs in groups.items():
+        # Whatever the model learned is surest to be on its training pictures.
+        donors = rows[~belongs & rows["seen"]] if (~belongs & rows["seen"]).any() else rows[~belongs]
+        for role in (CHOOSE, TEST):
+            part = rows[belongs & (rows["role"] == role)].sample(frac=1, random_state=random)
+            part = part.head(_MOST_IN_AN_EDITED_GROUP).assign(group=group, edit=name, predicted=-1)
+            if name in DONOR_EDITS:
+                part["donor"] = random.choice(donors["row"], len(part))
+            parts.append(part)
+    return parts
 
 
 def _failing_cues(audit: Audit) -> list[str]:
@@ -80,50 +134,11 @@ def _roles(parts: pd.Series, labels: np.ndarray, units: np.ndarray, seed: int) -
     test = split_column.held_out(parts).to_numpy()
     validation = (parts == split_column.VALIDATION).to_numpy() & ~test
     if not validation.any():
-        test, validation = (halved := half(test)), test & ~halved
+        held_out = test
+        test = half(held_out)
+        validation = held_out & ~test
     choose = half(validation)
     choose[random.permutation(np.flatnonzero(choose))[_MOST_CHOOSING:]] = False
     return np.select(
         [test, choose, validation | (parts == split_column.TRAIN).to_numpy()], [TEST, CHOOSE, FIT], ""
     )
-
-
-def merit(rows: pd.DataFrame, predicted: np.ndarray) -> tuple[float, float]:
-    """What is chosen by: the worst group's accuracy, then the groups' mean.
-
-    A handful of rows decides nothing.
-    """
-    groups = (rows["class"] == predicted).groupby(rows["group"]).agg(["mean", "size"])
-    enough = groups[groups["size"] >= min(_FEWEST_TO_CHOOSE_BY, groups["size"].max())]
-    return float(enough["mean"].min()), float(groups["mean"].mean())
-
-
-def compare_remedies(rows: pd.DataFrame, tried: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """A row for each remedy, and for `none`.
-
-    One is `chosen`, on validation rows; the rest is of test rows.
-    """
-    choose, test = rows[rows["role"] == CHOOSE], rows[rows["role"] == TEST]
-    group, names = pd.factorize(test["group"], sort=True)
-    table, merits = [], {}
-    for each in (rows.assign(remedy="none", not_tried=None), *tried):
-        name, reason = each.iloc[0][["remedy", "not_tried"]]
-        if pd.notna(reason):
-            table.append({"remedy": name, "not_tried": reason})
-            continue
-        answers = each.set_index("row")["predicted"]
-        merits[name] = merit(choose, answers[choose["row"]].to_numpy()) if len(choose) else (np.nan, np.nan)
-        right = answers[test["row"]].to_numpy() == test["class"].to_numpy()
-        lowest = worst(shares(group, len(names), right, test["unit"].to_numpy()).assign(**{"class": names}))
-        table.append(
-            {"remedy": name, "accuracy": right.mean(), "worst_group": lowest["accuracy"]}
-            | {
-                "low": lowest["low"],
-                "high": lowest["high"],
-                "group": lowest["class"],
-                "group_rows": lowest["rows"],
-            }
-            | {"test_rows": len(test), "validation_worst_group": merits[name][0], "not_tried": None}
-        )
-    found = pd.DataFrame(table).astype({"group_rows": "Int64", "test_rows": "Int64"})
-    return found.assign(chosen=found["remedy"] == max(merits, key=merits.__getitem__))

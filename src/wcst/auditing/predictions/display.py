@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from wcst.auditing.predictions.edit_wording import box_of, brittle, region
 from wcst.auditing.predictions.pull import CLEAR
 from wcst.auditing.predictions.wording import group_levels, percent, rows_of
 from wcst.auditing.settings import REMEDY_TITLES
@@ -73,6 +74,25 @@ def rate_lines(rates: pd.DataFrame, cues: pd.DataFrame) -> pd.DataFrame:
     for name in ("sensitivity", "specificity", "precision"):
         lines[name] = ["" if pd.isna(share) else percent(share) for share in shown[name]]
     return lines
+
+
+def edit_lines(edits: pd.DataFrame) -> pd.DataFrame:
+    brittle_rows = brittle(edits).index
+    rows = []
+    for place, edit in edits.iterrows():
+        verdict = "no, only brittle" if place in brittle_rows else "no"
+        source = "other" if pd.isna(edit["source"]) else edit["source"]
+        rows.append(
+            {
+                "edit": edit["edit"],
+                "counts": "yes" if edit["counts"] else verdict,
+                "flips": f"{edit['flips']:.2f}",
+                "95% interval": span(edit["low"], edit["high"], ".2f"),
+                "class → class": f"{source} → {edit['toward']}",
+                "region": region(box_of(edit), edit["border"]),
+            }
+        )
+    return pd.DataFrame(rows)
 
 
 def remedy_lines(remedies: pd.DataFrame) -> pd.DataFrame:

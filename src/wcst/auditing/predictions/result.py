@@ -1,12 +1,13 @@
-"""What an audit of predictions found."""
+"""What an audit found."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wcst.auditing.predictions import wording
+from wcst.auditing.predictions import edit_wording, wording
 from wcst.auditing.predictions.coding import Coded
 from wcst.auditing.predictions.groups import rate_table, worst
 from wcst.auditing.predictions.pull import CLEAR, SHORTCUT, UNDECIDED, WEAKNESS
@@ -17,6 +18,19 @@ _SHOWN = ["verdict", "pull", "low", "high", "level", "toward", "rows_wanted", "b
 _CLASS_PULL = {"class_pull": "pull", "class_low": "low", "class_level": "level", "class_true": "class"}
 _CLASS_PULL |= {f"class_{key}": key for key in ("toward", "here", "elsewhere")}
 _SHIFT = {"shift": "shift"} | {f"shift_{key}": key for key in ("low", "high", "level", "toward")}
+
+
+@dataclass(frozen=True)
+class Examined:
+    """What a report tells of a model that was run on pictures."""
+
+    model: dict[str, Any]
+    """Its `classes`, their `order`, its `findings` and `input`, and what was `fetched`."""
+    pictures: int
+    skipped: pd.DataFrame
+    untried: list[str]
+    """The classes that the edits left out."""
+    tables: dict[str, pd.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -45,15 +59,34 @@ class Audit:
     """In words, an order of the classes that fits the predictions far better."""
     slices: pd.DataFrame | None = field(default=None, repr=False)
     """Where the pictures were searched, a row for each slice, with whether it `fails`."""
+    edits: pd.DataFrame | None = field(default=None, repr=False)
+    """Where the model was run, a row for each kind of edit, the strongest first, with whether it `counts`."""
+    examined: Examined | None = field(default=None, repr=False)
 
     @property
     def status(self) -> str:
         verdicts = set(self.cues["verdict"])
         if SHORTCUT in verdicts:
             return SHORTCUT
-        if WEAKNESS in verdicts or len(self.failing) or len(self.pairs) or len(self.failing_slices):
+        something_fails = len(self.failing) or len(self.pairs) or len(self.failing_slices)
+        if WEAKNESS in verdicts or something_fails or len(self.counting_edits):
             return SUSPECT
-        return CLEAR if verdicts == {CLEAR} and not self.at_chance and not self.other_order else UNDECIDED
+        if self.at_chance or self.other_order:
+            return UNDECIDED
+        is_clear = verdicts == {CLEAR} if verdicts else self.edits_are_clear
+        return CLEAR if is_clear else UNDECIDED
+
+    @property
+    def counting_edits(self) -> pd.DataFrame:
+        """The one that best names the cause comes first."""
+        return pd.DataFrame() if self.edits is None else edit_wording.counting(self.edits)
+
+    @property
+    def edits_are_clear(self) -> bool:
+        """Whether edits were tried on every class, and all are decided not to count."""
+        if self.edits is None or self.edits.empty or (self.examined and self.examined.untried):
+            return False
+        return self.counting_edits.empty and edit_wording.undecided(self.edits).empty
 
     @property
     def headline(self) -> str:
@@ -90,6 +123,8 @@ class Audit:
             found["auc"] = self.auc
         if len(self.labels.names) == 2:
             found["positive"] = self.labels.names[1]
+        if self.edits is not None:
+            found["edits"] = edit_wording.edit_records(self.edits)
         return found | {
             "headline": self.headline,
             "worst_group": self.worst_group,
@@ -99,6 +134,12 @@ class Audit:
             "rates": _records(self.rates),
             "notes": self.notes,
         }
+
+    def report(self, path: str | Path, show_pictures: bool = False) -> Path:
+        """Write the HTML report. It holds none of the pictures, unless it is to `show_pictures`."""
+        from wcst.auditing.report import write_report  # It imports matplotlib, and this module.
+
+        return write_report(self, Path(path), show_pictures)
 
 
 @dataclass(frozen=True)
@@ -128,14 +169,32 @@ class Findings:
         own = ((name, note) for name, each in self.labels.items() for note in each.notes)
         return shared + [f"For {name}: {note}" for name, note in own if note not in shared]
 
+    @property
+    def edits(self) -> pd.DataFrame | None:
+        """Where the model was run, every finding's edits, the strongest first."""
+        tables = [
+            each.edits.assign(finding=name) for name, each in self.labels.items() if each.edits is not None
+        ]
+        if not tables:
+            return None
+        return pd.concat(tables).sort_values("flips", ascending=False, kind="stable", ignore_index=True)
+
     def to_dict(self) -> dict[str, Any]:
-        return {
+        found = {
             "status": self.status,
             "rows": max(each.rows for each in self.labels.values()),
             "headline": self.headline,
             "labels": {str(name): each.to_dict() for name, each in self.labels.items()},
             "notes": self.notes,
         }
+        edits = self.edits
+        return found if edits is None else found | {"edits": edit_wording.edit_records(edits)}
+
+    def report(self, path: str | Path, show_pictures: bool = False) -> Path:
+        """Write the HTML report. It holds none of the pictures, unless it is to `show_pictures`."""
+        from wcst.auditing.report import write_report  # It imports matplotlib, and this module.
+
+        return write_report(self, Path(path), show_pictures)
 
 
 def _cue(row: pd.Series) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """An audit as it is stored and shown: a summary, and a section for the classes or for each finding."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from wcst.auditing.predictions import verdict
+from wcst.auditing.predictions.edit_wording import EDIT_COLUMNS, edit_findings
 from wcst.auditing.predictions.groups import PAIR_COLUMNS
 from wcst.auditing.predictions.result import Audit, Findings
 from wcst.auditing.predictions.wording import findings
@@ -30,6 +32,10 @@ class Section:
         return pd.DataFrame(self.summary["pairs"], columns=PAIR_COLUMNS)
 
     @property
+    def edits(self) -> pd.DataFrame:
+        return pd.DataFrame(self.summary.get("edits", []), columns=EDIT_COLUMNS)
+
+    @property
     def rates(self) -> pd.DataFrame:
         return pd.DataFrame(self.summary["rates"])
 
@@ -37,8 +43,20 @@ class Section:
 def summary_of(found: Audit | Findings) -> dict[str, Any]:
     """`to_dict`, with the sentences that follow the headline as `findings`."""
     if isinstance(found, Audit):
-        return found.to_dict() | {"findings": findings(found)}
+        of_edits = [] if found.edits is None else edit_findings(found.edits)
+        return found.to_dict() | {"findings": findings(found), "edit_findings": of_edits}
     return found.to_dict() | {"labels": {str(name): summary_of(each) for name, each in found.labels.items()}}
+
+
+def stored(found: Audit | Findings) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
+    """The summary and the tables of a model that was run, as they are written to a folder of results."""
+    audits = {None: found} if isinstance(found, Audit) else found.labels
+    examined = {name: each.examined for name, each in audits.items() if each.examined}
+    first = next(iter(examined.values()))
+    summary = {"format": FORMAT} | summary_of(found) | {"model": first.model, "pictures": first.pictures}
+    return summary, joined({name: each.tables for name, each in examined.items()}) | {
+        "skipped": first.skipped
+    }
 
 
 def with_opportunity(audit: Audit) -> pd.DataFrame:
@@ -74,6 +92,17 @@ def read_sections(tables: Path) -> tuple[dict[str, Any], list[Section]]:
         for name, own in summary.get("labels", {None: summary}).items()
     ]
     return summary, sections
+
+
+def joined(tables: Mapping[Any, Mapping[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
+    """Each finding's tables, joined by their names. With several findings, each row names its `finding`."""
+    first, *others = tables.values()
+    if not others:
+        return dict(first)
+    return {
+        name: pd.concat([own[name].assign(finding=each) for each, own in tables.items()], ignore_index=True)
+        for name in first
+    }
 
 
 def of_finding(table: pd.DataFrame, finding: str | None) -> pd.DataFrame:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from wcst.auditing.predictions import edit_wording
 from wcst.auditing.predictions.groups import THIN
 from wcst.auditing.predictions.pull import CLEAR, SHORTCUT, UNDECIDED, WEAKNESS
 from wcst.auditing.predictions.verdict import BY_CLASS_SHIFT, BY_PULL, BY_SHIFT
-from wcst.auditing.settings import REMEDY_TITLES, STATUSES
+from wcst.auditing.settings import DONOR_EDITS, REMEDY_TITLES, STATUSES
 
 if TYPE_CHECKING:
     from wcst.auditing.predictions.result import Audit, Findings
@@ -18,6 +19,40 @@ _MOST_PAIRS_TOLD = 3
 
 
 def headline(audit: "Audit", model: str = "The model") -> str:
+    """What the cues, groups and slices show, and what the edits show if the model was run."""
+    said = _headline_of_answers(audit, model)
+    if audit.edits is None or audit.edits.empty:
+        return said
+    if audit.counting_edits.empty:
+        return f"{said} {_no_edit_counts(audit, audit.edits)}"
+    leading = audit.counting_edits.iloc[0]
+    follows = edit_wording.follows(leading)
+    doubt = "Whether it should is yours to say"
+    if leading["edit"] in DONOR_EDITS:
+        doubt += ", since the true evidence may lie there"
+    has_verdict = audit.cues["verdict"].isin([SHORTCUT, WEAKNESS]).any()
+    if has_verdict or audit.other_order or audit.at_chance:
+        return f"{said} Its answer {follows}."
+    failing = _failing(audit)
+    worst = f" It scores only {failing}." if failing else ""
+    return f"{model} scores {percent(audit.accuracy)}, and its answer {follows}. {doubt}.{worst}"
+
+
+def _no_edit_counts(audit: "Audit", edits: pd.DataFrame) -> str:
+    said = f"None of the edits tried ({', '.join(edits['edit'])}) counts"
+    undecided = edit_wording.undecided(edits)
+    if len(undecided):
+        row = undecided.iloc[0]
+        said += (
+            f", though {row['edit']} flips {row['flips']:.0%} of the answers and perhaps {row['high']:.0%}"
+        )
+    untried = len(audit.examined.untried) if audit.examined else 0
+    if untried:
+        said += f"; {'1 class was' if untried == 1 else f'{untried:,} classes were'} left untried"
+    return f"{said}."
+
+
+def _headline_of_answers(audit: "Audit", model: str) -> str:
     names = {verdict: list(rows.index) for verdict, rows in audit.cues.groupby("verdict")}
     overall, failing = percent(audit.accuracy), _failing(audit)
     skill = f"scores {overall}" if audit.auc is None else f"scores {overall} (AUC {audit.auc:.2f})"
@@ -115,6 +150,8 @@ def _all_clear(audit: "Audit") -> str:
         said += f" No row tests it on {group_name(empty.iloc[0])}."
     said += _weak_class(audit)
     unnamed = "predictions alone cannot show a shortcut that no column names"
+    if audit.edits is not None and len(audit.edits):
+        unnamed = "a shortcut that no column names shows only if a slice or an edit catches it"
     if cues["class_high"].isna().all():
         return f"{said} Also, {unnamed}."
     missed, tested = math.ceil(100 * cues["class_high"].max()), " that was tested" if len(empty) else ""
@@ -214,19 +251,36 @@ def _undecided(cues: pd.DataFrame) -> list[str]:
     return said
 
 
-def remedy_sentence(remedies: pd.DataFrame) -> str:
-    """Of the one that the validation rows chose, whether or not the test rows bear it out."""
+def remedy_sentences(remedies: pd.DataFrame, edits: pd.DataFrame, edits_after: pd.DataFrame) -> list[str]:
+    """Of the remedy that the validation rows chose, if any, and of the edits on the model that it made."""
     before, after = remedies.iloc[0], remedies[remedies["chosen"]].iloc[0]
     if after["remedy"] == "none":
-        return ""
-    doubt = "" if after["low"] > before["high"] else " The test rows cannot show that this is a gain."
-    return (
+        if remedies["accuracy"].count() == 1:
+            return ["No remedy was tried, so there are no mended weights."]
+        return [
+            "No remedy surely lifts the worst group of the validation rows, so there are no mended weights."
+        ]
+    counted = edit_wording.counting(edits)
+    among = ", edited pictures included," if len(counted) else ""
+    said = [
         f"The best remedy on the validation rows is {REMEDY_TITLES[after['remedy']]}. On the test rows it "
-        "takes "
-        f"the worst group from {before['worst_group']:.0%} to {after['worst_group']:.0%}, and the "
-        "accuracy from "
-        f"{before['accuracy']:.0%} to {after['accuracy']:.0%}.{doubt}"
-    )
+        f"takes the worst group{among} from {before['worst_group']:.0%} to {after['worst_group']:.0%}, and "
+        f"the accuracy from {before['accuracy']:.0%} to {after['accuracy']:.0%}."
+    ]
+    flips_after = dict(zip(edits_after["edit"], edits_after["flips"], strict=True))
+    for row in counted.head(1).itertuples():
+        if row.edit in flips_after:
+            said.append(
+                f"The strongest {row.edit} edit then flips {max(flips_after[row.edit], 0):.0%} of the "
+                f"answers, where it flipped {row.flips:.0%}."
+            )
+    for row in edit_wording.counting(edits_after).head(1).to_dict("records"):
+        said.append(f"That model's answer {edit_wording.follows(row)}.")
+    if not after["helped"]:
+        said.append("That has not helped enough, so there are no mended weights.")
+    elif after["low"] <= before["high"]:
+        said.append("The test rows cannot show that this is a gain.")
+    return said
 
 
 def skipped_share(reasons: Mapping[str, int], found: int) -> list[str]:

@@ -12,10 +12,10 @@ _ONLY_MEASURE = {
     *("measure_surface", "measure_flatness", "measure_curvature", "measure_hessian", "measure_basin"),
     *("measure_path", "measure_plane", "measure_complexity"),
     *("add_counterexamples", "decode_cues", "vary_pairing", "plant_leak"),
-    *("list_pictures", "examine_model", "try_remedy", "compare_remedies"),
+    *("list_pictures", "try_edits", "examine_model", "try_remedy", "compare_remedies"),
     *("audit_dataset", "audit_split"),  # As records of formats 1 and 2 name them.
 }
-# Of those scripts' files only tables are meant, and not this one.
+# Of those scripts' files only tables are meant, and not those whose names end so.
 _THUMBNAILS = "thumbnails.csv"
 # These read nothing but their inputs, so they are as free of pictures as those are.
 _PASS_ON = {"collect", "collect_counts", "summarize", "judge", "draw"}

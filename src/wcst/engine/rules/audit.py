@@ -50,11 +50,17 @@ def fetching_params(study: Config, key: str) -> dict[str, Any]:
     }
 
 
-def streaming(study: Config, trained: int = 0) -> Resources:
-    """For a job that runs a model on every picture at most, and holds one batch of them."""
+def edits_to_try(study: Config) -> Setting:
+    """The code of the user's own edits counts too."""
+    code = [name.partition(":")[0] for name in study.audit.edits if ":" in name]
+    return Setting(study.audit.edits, "audit.edits", code=tuple(dict.fromkeys(code)))
+
+
+def streaming(study: Config, trained: int = 0, scored: int | None = None) -> Resources:
+    """For a job that holds one batch of pictures. By default it runs a model on each picture once."""
 
     def workload(wildcards: Wildcards) -> Workload:
-        pictures = _picture_count(str(study.audit.images))
+        pictures = scored or _picture_count(str(study.audit.images))
         return Workload(trained=trained, scored=pictures, batch_size=study.audit.remedies.batch_size, held=1)
 
     return for_workload(study, workload)
