@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from wcst.data.splits.pairings import orders_as_text, pairing_of_seed
 from wcst.experiments.balance import summary as balance
 from wcst.experiments.basin import summary as basin
 from wcst.experiments.complexity import summary as complexity
@@ -59,7 +60,7 @@ class Planted:
     seeds: int = 3
     repeats: int = 2
     points: int = 5
-    pairings: int = 12
+    pairings: int = 3
 
     def __post_init__(self):
         self.random = np.random.default_rng(0)
@@ -177,6 +178,7 @@ class Planted:
         needed = np.select([table["cue"] == table[end] for end in ("preferred", "averted")], [1, 32], 4)
         table = table.assign(parameters=1100 * table["width"] ** 2, solved=table["width"] == needed)
         table = table[table["width"] <= needed].assign(epochs=5, training_error=0.0)
+        table["test_accuracy"] += 0.5 * table["solved"] * (1 - table["test_accuracy"]) + 0.1 * table["solved"]
         description = self.rows(
             "cue", value="nats", repeat=repeats, pictures=np.linspace(0, 1e6, self.points)
         )
@@ -189,7 +191,20 @@ class Planted:
         return {"table": table, "summary": decodability.summarize(table)}
 
     def pairing(self):
-        table = self.rows("measure", seed=range(self.seeds), pairing=range(self.pairings))
+        table = self.rows("measure", architecture=self.architectures, seed=range(self.pairings + 2))
+        names = ("square", "ellipse", "heart"), ("under 0.65", "0.65 to under 0.85", "0.85 and over")
+        drawn = {seed: pairing_of_seed(seed % self.pairings, 4, 3, bool) for seed in table["seed"].unique()}
+        words = {
+            seed: "; ".join(
+                " + ".join(names[cue % 2][order[label]] for cue, order in enumerate(orders))
+                for label in range(3)
+            )
+            for seed, orders in drawn.items()
+        }
+        table = table.assign(
+            pairing=table["seed"].map(words), orders=table["seed"].map(drawn).map(orders_as_text)
+        )
+        table = pairing.with_numbered_pairings(table)
         return {"table": table, "summary": pairing.summarize(table)}
 
     def leak(self):

@@ -9,12 +9,11 @@ from torch import nn
 
 import wcst
 from wcst.data.splits.cells import sort_into_cells
-from wcst.data.splits.make import draw_split
+from wcst.data.splits.replicates import draw_replicate
 from wcst.experiments.balance.measure import balance_of_dataset, balance_of_split
 from wcst.experiments.counterexamples.measure import reachable, with_counterexamples
 from wcst.experiments.decodability.measure import decodability
 from wcst.experiments.leak.measure import copied_share, with_crop_part1, with_leak
-from wcst.experiments.pairing.measure import pairings
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +37,7 @@ def test_balance_rates_both_cues_equal_on_the_diagonal_and_the_network_takes_the
     assert wcst.unbiased_accuracy(trained_on(split.diagonal), split.test) == pytest.approx(expected, abs=0.02)
 
 
-def test_the_audit_refuses_a_split_whose_cues_are_not_equal(split):
+def test_balance_refuses_a_split_whose_cues_are_not_equal(split):
     table = split.table.copy()
     table.loc[:5, "hard"] = 1
     with pytest.raises(AssertionError, match="unfair"):
@@ -82,13 +81,6 @@ def test_a_probe_tells_an_unused_cue_from_an_unlearned_one(split, sees_hard, exp
     assert decodability(model, split.full, split.test) == {"easy": 1, "hard": expected}
 
 
-def test_pairings_are_all_there_are_or_a_seeded_sample():
-    assert len(set(pairings(3, 2))) == 4
-    sample = pairings(4, 3, seed=1)
-    assert len(set(sample)) == 12 and sample[0] == ((0, 1, 2),) * 4
-    assert sample == pairings(4, 3, seed=1) != pairings(4, 3, seed=2)
-
-
 def test_two_cues_that_add_up_in_one_pairing_cancel_in_the_other():
     """Both cues brighten the picture, and brightness is all that there is to see."""
     random = np.random.default_rng(0)
@@ -100,7 +92,7 @@ def test_two_cues_that_add_up_in_one_pairing_cancel_in_the_other():
         dict.fromkeys(dataset.cues, wcst.CueRule(values=[0, 1])),
     )
     cells = sort_into_cells(dataset, dataset.cues, rules, None, settings)
-    splits = [draw_split(dataset, cells, settings, order) for order in pairings(2, 2)]
+    splits = [draw_replicate(dataset, cells, settings, seed) for seed in (0, 1)]
     scores = [wcst.unbiased_accuracy(trained_on(split.diagonal), split.test)["diagonal"] for split in splits]
     assert scores == pytest.approx([1, 0.5], abs=0.08)
     assert splits[1].class_names["second"] == ["1", "0"]

@@ -164,18 +164,17 @@ def test_counterexamples_stand_at_their_shares_and_unequal_steps_are_unequally_l
     assert names(ax.xaxis)[-1] == "50%\n1,750" and list(ax.get_xticks()) == list(shares)
 
 
-def test_pairings_are_marks_that_no_line_joins(planted):
+def test_each_pairing_is_a_row_that_names_its_classes(planted):
     figure, table, _ = drawn(planted, "pairing")
-    for measure, rows in table.groupby("measure"):
-        (means, *whiskers), values = (
-            lines(figure, figure.axes[-1], measure),
-            rows.groupby("pairing")["accuracy"],
-        )
+    ax, runs = panel(figure, "FFnet"), where(table, architecture="ffnet")
+    classes = runs.groupby("pairing")["classes"].first()
+    assert names(panel(figure, "ViT").yaxis) == [text.replace("; ", "\n") for text in classes]
+    for whiskers, (measure, rows) in zip(ax.collections, runs.groupby("measure", sort=False), strict=True):
+        (means,), values = lines(figure, ax, measure), rows.groupby("pairing")["accuracy"]
         assert means.get_linestyle() == "None" and means.get_marker() == legend(figure)[measure].get_marker()
-        assert_allclose(means.get_xdata().round(), [0, 1, 2])
-        assert_allclose(means.get_ydata(), values.mean())
-        assert_allclose([whisker.get_ydata() for whisker in whiskers], values.agg(["min", "max"]))
-        assert all(np.ptp(whisker.get_xdata()) == 0 for whisker in whiskers)
+        assert_allclose(np.round(means.get_ydata()), [0, 1, 2])
+        assert_allclose(means.get_xdata(), values.mean())
+        assert_allclose(np.array(whiskers.get_segments())[..., 0], values.agg(["min", "max"]))
 
 
 def test_balance_has_each_cues_opportunity_and_choice_but_not_the_label_against_itself(planted):
@@ -304,6 +303,7 @@ def test_a_path_has_its_accuracies_control_losses_planes_and_shifts(planted):
         assert ax.get_title() == f"{name} loss"
         check_contours(ax, where(planes, repeat=0), f"{role}_loss")
         assert_allclose(marked(figure, ax, "first curve"), curve)
+        assert_allclose(marked(figure, ax, "its control point"), [[15, 20]])
         assert_allclose([marked(figure, ax, cue)[0] for cue in ("gender", "age")], curve[[0, -1]])
         assert marked(figure, ax, "its shift")[0, 0] == pytest.approx(30 * summary["shift_t"].iloc[0])
 
@@ -312,18 +312,22 @@ def test_complexity_has_each_repeats_size_test_accuracies_and_description_length
     figure, table, summary, description = drawn(planted, "complexity")
     size, test, length = figure.axes[-3:]
     points, arrows = size.collections
-    assert_allclose(points.get_offsets(), summary[["parameters", "preference"]])
+    summary = summary.sort_values("cue", ascending=False, kind="stable")
+    assert_allclose(points.get_offsets(), summary[["parameters", "preference"]], rtol=0.1)
+    assert_allclose(points.get_offsets()[:, 1], summary["preference"])
     assert [to_hex(color) for color in points.get_facecolors()] == [
         to_hex(legend(figure)[cue].get_color()) for cue in summary["cue"]
     ]
-    assert_allclose(arrows.get_offsets(), where(summary, cue="age")[["parameters", "preference"]])
+    assert_allclose(arrows.get_offsets(), where(summary, cue="age")[["parameters", "preference"]], rtol=0.1)
     for ax, rows, columns in (
         (test, table, ["parameters", "test_accuracy"]),
         (length, description, ["pictures", "nats"]),
     ):
         for cue in CUES["utkface"]:
             for line, repeat in zip(lines(figure, ax, cue), (0, 1), strict=True):
-                assert_allclose(line.get_xydata(), where(rows, cue=cue, repeat=repeat)[columns])
+                expected = where(rows, cue=cue, repeat=repeat)[columns]
+                assert_allclose(line.get_xdata(), expected[columns[0]], rtol=0.1)
+                assert_allclose(line.get_ydata(), expected[columns[1]])
 
 
 def test_pulls_have_each_cues_opportunity_interval_and_verdict(planted):
@@ -369,33 +373,48 @@ def test_each_slice_is_beside_its_opposite_end_and_just_the_mistakes_are_framed(
         assert_allclose([frame.get_center() for frame in ax.patches], [middle(ax.images[n]) for n in wrong])
 
 
+def titles_and_legends(figure):
+    return " ".join(" ".join([*(ax.get_title() for ax in figure.axes), *legend(figure)]).split())
+
+
 @pytest.mark.parametrize(
-    "name",
-    [
-        "preference",
-        "balance",
-        "counterexamples",
-        "pairing",
-        "surface",
-        "curvature",
-        "basin",
-        "path",
-        "complexity",
-    ],
+    "name", ["preference", "learning_curves", "balance", "counterexamples", "pairing", "leak"]
 )
-def test_a_failed_control_is_told_even_without_the_footnote(planted, name):
-    planted.cues, planted.points = {"utkface": CUES["utkface"]}, 3
+def test_a_run_that_has_not_learned_is_left_out_and_counted_beside_its_panel(planted, name):
+    planted.cues, planted.seeds = {"utkface": CUES["utkface"]}, 5
     arguments = getattr(planted, name)()
-    if name in ("preference", "balance"):
-        runs = planted.runs
-        runs.loc[(runs["architecture"] == "vit") & (runs["seed"] == 1), "accuracy"] = 0.5
-        fault = "a model has not learned its task (ViT)."
-    else:
-        arguments["summary"]["failed_control"] = fault = "the grid is too coarse"
-    told = words(planted.draw(name, arguments, footnote=False))
-    assert f"Control failed, so this decides nothing: {fault}" in told and "Unlike the paper" not in told
+    runs = arguments["preference" if name == "balance" else "table"]
+    runs["learned"] = (runs["seed"] != 1) | (runs["architecture"] == "ffnet")
+    runs.loc[~runs["learned"], "accuracy"] = 7.0
+    figure = planted.draw(name, arguments, footnote=False)
+    assert titles_and_legends(figure).count("1 of 5 left out") == 1
+    assert "decides nothing" not in titles_and_legends(figure) and "has not learned" in words(figure)
+    assert all(
+        ax.dataLim.x1 < 2 if name not in ("learning_curves", "counterexamples") else ax.dataLim.y1 < 2
+        for ax in figure.axes
+    )
+
+
+@pytest.mark.parametrize("name", ["surface", "curvature", "basin", "path", "complexity"])
+@pytest.mark.parametrize(
+    ("failed", "told"),
+    [(1, "1 of 5 left out"), (2, "2 of 5 left out: decides nothing"), (5, "control failed: decides nothing")],
+)
+def test_a_repeat_that_fails_a_control_is_counted_beside_its_panel(planted, name, failed, told):
+    planted.cues, planted.points, planted.repeats = {"utkface": CUES["utkface"]}, 3, 5
+    arguments = getattr(planted, name)()
+    summary = arguments["summary"]
+    fails = (summary["repeat"] >= 5 - failed) & (summary.get("cue", "gender") == "gender")
+    summary["failed_control"] = np.where(fails, "the grid is too coarse", "")
+    figure = planted.draw(name, arguments, footnote=False)
+    assert titles_and_legends(figure).count(told) == 1 and "the grid is too coarse" in words(figure)
+
+
+def test_the_colours_of_losses_span_the_losses_that_there_are(planted):
+    figure, *_ = drawn(planted, "surface")
+    assert names(figure.axes[-1].xaxis) == ["0.1", "1", "10", "100"]
 
 
 def test_controls_that_pass_are_not_mentioned_and_the_footnote_is(planted):
     told = words(planted.draw("preference"))
-    assert "Control failed" not in told and "Unlike the paper" in told
+    assert "Failed control" not in told and "Unlike the paper" in told

@@ -18,6 +18,11 @@ def test_the_report_works_offline_and_on_a_phone(smoke):
         )
         == headings
     )
+    assert (
+        page.text.index("too small to judge")
+        < page.text.index("Which cue is chosen?")
+        < page.text.index("\nThe paper's claims")
+    )
     assert "rendered images" in page.text and "render_dsprites" in page.text
     assert page.downloads["preference.csv"] == (smoke.results / "tables/preference.csv").read_bytes()
 
@@ -40,6 +45,7 @@ def test_snakemakes_own_report_has_the_captions_and_no_faces(mini):
 
 def test_the_fixed_tables_have_their_columns(smoke):
     columns = ["dataset", "cue_set", "architecture", "seed", "measure", "accuracy"]
+    columns += ["pairing", "orders", "training_error", "epochs", "learned"]
     assert list(read_csv(smoke.results / "tables/preference.csv")) == columns
     split = read_csv(smoke.results / "splits/dsprites/all.csv")
     assert list(split)[:6] == ["source", "part", "color", "scale", "shape", "orientation"]
@@ -68,30 +74,35 @@ def farm_answer(diagonal, grass, label=None):
 
 
 @pytest.mark.parametrize(
-    ("grass", "words"),
+    ("grass", "headline", "words"),
     [
-        ([0.9, 0.91, 0.92], "The lead is clear: 38.5 to 43.5 points"),
-        ([0.9, 0.5, 0.6], "not certain"),
-        ([0.9], "One run"),
+        (
+            [0.9, 0.91, 0.92],
+            "ViT chose grass. Your label is animal",
+            "The lead is clear: 38.5 to 43.5 points",
+        ),
+        ([0.9, 0.5, 0.6], "For ViT, no one cue is surely ahead.", "not certain"),
+        ([1.0, 0.2], "For ViT, no one cue is surely ahead.", "not certain: -100.0 to 100.0 points"),
+        ([0.501, 0.502, 0.503], "For ViT, no one cue is surely ahead.", "The two are level"),
+        ([0.9], "ViT chose grass.", "One run"),
     ],
 )
-def test_the_answer_says_which_cue_and_how_surely(grass, words):
+def test_the_answer_says_which_cue_and_how_surely(grass, headline, words):
     found = farm_answer([1] * len(grass), grass, label="animal")
-    assert found.headline.startswith("ViT chose grass. Your label is animal")
+    assert found.headline.startswith(headline)
     assert words in found.choices["When animal and grass both give the label"][0]
 
 
 @pytest.mark.parametrize(
-    ("diagonal", "doubt"),
+    ("failed", "headline", "doubt"),
     [
-        ([1, 1, 0.7], ""),
-        (
-            [1, 1, 0.6],
-            " But a model has not learned its task: the weakest run scores 60% where the cues agree.",
-        ),
-        ([0.6, 0.6, 0.6], " It scores only 60% where the cues agree, so it has learned little."),
+        (0, "ViT chose grass.", "5 seeds)."),
+        (1, "ViT chose grass.", "4 seeds). Left out, for not learning the task: 1 of 5 runs."),
+        (2, "Too many runs of ViT", "2 of 5 runs. That is too many for this to decide anything."),
+        (5, "Too many runs of ViT", "so this decides nothing. Where the cues agree it scores 60%."),
     ],
 )
-def test_the_answer_tells_of_any_run_that_fails_the_control(diagonal, doubt):
-    found = farm_answer(diagonal, [0.6, 0.61, 0.62])
-    assert found.choices["When animal and grass both give the label"][0].endswith(f"3 seeds).{doubt}")
+def test_the_answer_counts_the_runs_that_fail_the_control(failed, headline, doubt):
+    found = farm_answer([0.6] * failed + [1] * (5 - failed), [0.6, 0.61, 0.62, 0.6, 0.61])
+    assert found.headline.startswith(headline)
+    assert found.choices["When animal and grass both give the label"][0].endswith(doubt)

@@ -64,5 +64,5 @@ def test_a_bound_gives_no_interval_and_a_failed_control_is_told(tmp_path):
         )
 
     preference, basin = pair(of("a", False, 1.0), of("b", True, 0.4)).differences.values()
-    assert preference["caveat"].tolist() == ["a model has not learned its task"]
+    assert preference["caveat"].tolist() == ["a model has not learned its task; 1 left out"]
     assert basin[["difference", "low"]].isna().all(axis=None) and "more than" in basin["caveat"][0]

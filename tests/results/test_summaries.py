@@ -13,6 +13,7 @@ from wcst.experiments.decodability import summary as decodability
 from wcst.experiments.leak import summary as leak
 from wcst.experiments.pairing import summary as pairing
 from wcst.experiments.path import summary as path
+from wcst.experiments.preference import summary as preference
 from wcst.experiments.solutions import summary_parameter_space as parameter_space
 from wcst.experiments.statistics import rank_correlation
 from wcst.experiments.surface import summary as surface
@@ -64,8 +65,7 @@ def test_a_basin_is_sized_on_entry_whatever_the_end_reads():
         (entries([0.9, 0.1], entered=False), "a run never solved the diagonal"),
         (entries([0.9, 0.1], converged=False), "a solution has not converged"),
         (entries([0.9, 0.1], own_accuracy=0.59), "a solution does not generalise"),
-        (pd.concat(entries([0.9, 0.9, 0.1], repeat=repeat) for repeat in (0, 1)), "the grid is too coarse"),
-        (pd.concat(entries([0.9, 0.7, 0.3 + repeat / 20], repeat=repeat) for repeat in (0, 1)), ""),
+        (pd.concat(entries([0.9, 0.9, 0.1], repeat=repeat) for repeat in (0, 1)), ""),
     ],
 )
 def test_each_control_of_a_basin_can_fail(table, fault):
@@ -157,6 +157,37 @@ def test_a_cue_that_no_width_memorises_ranks_above_one_that_the_widest_does():
     ]
 
 
+@pytest.mark.parametrize(("test_accuracy", "fault"), [(0.7, ""), (2 / 3, complexity.MEMORISED)])
+def test_a_width_that_fits_and_does_not_generalise_has_memorised(test_accuracy, fault):
+    table = pd.DataFrame({"cue": ["a", "b"], "solved": [True, False], "test_accuracy": [test_accuracy, 0.5]})
+    table = table.assign(**ABOUT, width=1, parameters=10, epochs=5, training_error=0)
+    found = complexity.summarize(table, sweep("x", [0], [0.9]))
+    assert found["failed_control"].tolist() == [fault, ""] and set(found["correlation_failed"]) == {fault}
+
+
+def test_a_curve_that_has_not_settled_fails_its_control():
+    found = path.summarize(walk([1, 1, 0], settled=False), walk([1, 1], averted="a"))
+    assert found["failed_control"].item() == "a curve's loss is still falling"
+
+
+def test_a_mean_leaves_out_the_runs_that_have_not_learned_and_counts_them():
+    runs = sweep("x", range(5), [0.9, 0.8, 0.7, 0.6, 0]).eval("seed = x").eval("learned = x < 4")
+    found = preference.summarize(runs).set_index("measure").loc["a"]
+    assert found[["accuracy", "seeds", "failed", "failed_control"]].tolist() == [
+        pytest.approx(0.75),
+        4,
+        1,
+        "",
+    ]
+
+
+def test_the_range_that_breaks_the_shortcut_holds_that_of_every_seed():
+    seeds = ([0, 0.6, 0.9, 0.9], [0, 0.1, 0.45, 0.9])
+    table = pd.concat(sweep("share", [0, 0.1, 0.2, 0.5], each, seed=seed) for seed, each in enumerate(seeds))
+    table = table.reset_index(drop=True).assign(target="a", total=200).eval("pictures = 200 * share")
+    assert counterexamples.summarize(table).loc[0, ["share_short", "share"]].tolist() == [0, 0.5]
+
+
 @pytest.mark.parametrize(
     ("target", "expected"),
     [
@@ -176,7 +207,7 @@ def test_the_share_that_breaks_the_shortcut_lies_between_two_that_were_tried(tar
 def test_the_further_experiments_summaries():
     probes = sweep("stage", ["before", "after", "used"], [0.3, 0.5, 0.9]).query("measure != 'diagonal'")
     assert decodability.summarize(probes.rename(columns={"measure": "cue"}))["rank_correlation"][0] == -1
-    spread = pairing.summarize(sweep("pairing", [0, 1, 2], [0.9, 0.8, 0.4])).iloc[0]
+    spread = pairing.summarize(sweep("pairing", [0, 1, 2], [0.9, 0.8, 0.4]).eval("seed = pairing")).iloc[0]
     assert spread[["lowest", "highest", "times_top", "orders"]].tolist() == [0.4, 0.9, 2, 2]
     control = pd.DataFrame(
         {"test": ["clean", "leaked (control)"], "share": [0, 0.39], "accuracy": [0.8, 0.85]}

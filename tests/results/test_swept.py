@@ -90,7 +90,8 @@ def test_the_answer_counts_points_and_says_where_a_model_has_not_learned():
     ] = 0.4
     tables = {"preference": table, "predictivity_summary": predictivity.summarize(table, SWEPT)}
     found = answer({"name": "dsprites", "title": None, "label": None}, tables)
-    assert "At 5 of 8 points: ResNet20 chose shape. At 3 of 8 points: ResNet20 chose color." in found.headline
+    assert "At 3 of 8 points: ResNet20 chose color. At 3 of 8 points: ResNet20 chose shape." in found.headline
+    assert "no one cue is surely ahead. At 1 of 8 points: Too many runs" in found.headline
     assert len(found.choices) == 8 and all("3 seeds" in said for (said,) in found.choices.values())
     assert ["decides nothing" in sentence for sentence in found.crossings] == [False, True]
 

@@ -1,4 +1,7 @@
-"""One logarithmic colour scale for losses, with a colour of its own for what is beyond it."""
+"""A logarithmic colour scale for losses, with a colour of its own for what is beyond it."""
+
+import math
+from dataclasses import dataclass
 
 import matplotlib
 import numpy as np
@@ -9,28 +12,54 @@ from matplotlib.colors import Normalize
 
 from wcst.figures.sheet import Sheet
 
-LOWEST, HIGHEST = -3, 3
-"""Powers of ten."""
-OFF_SCALE = HIGHEST + 0.25
 COLORS = matplotlib.colormaps["viridis"].with_extremes(over="#F4C7D9")
-SCALE = Normalize(LOWEST, HIGHEST)
+_LOWEST, _HIGHEST = -3, 3  # Powers of ten.
+_LEVELS = 19
 
 
-def log_grid(rows: pd.DataFrame, column: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """x, y and the logarithm of the loss, which is finite even where the loss overflowed."""
-    grid = rows.pivot(index="y", columns="x", values=column)
-    heights = np.log10(grid.to_numpy().clip(10.0**LOWEST, 10.0**OFF_SCALE))
-    x, y = np.meshgrid(grid.columns, grid.index)
-    return x, y, heights
+@dataclass(frozen=True)
+class LossScale:
+    """From one power of ten to another."""
 
+    lowest: int
+    highest: int
+    overflows: bool = False
 
-def contours(ax: Axes, rows: pd.DataFrame, column: str) -> None:
-    levels = np.linspace(LOWEST, HIGHEST, 19)
-    ax.contourf(*log_grid(rows, column), levels, cmap=COLORS, norm=SCALE, extend="both")
+    @classmethod
+    def of(cls, losses: np.ndarray) -> "LossScale":
+        """The narrowest that holds these losses, so that they use all its colours."""
+        powers = np.log10(np.clip(losses, 10.0**_LOWEST, None))
+        highest = math.ceil(min(max(np.nanmax(powers), _LOWEST + 1), _HIGHEST))
+        lowest = math.floor(min(np.nanmin(powers), highest - 1))
+        return cls(lowest, highest, bool(np.nanmax(powers) > highest))
 
+    @property
+    def norm(self) -> Normalize:
+        """A new one each time, since a colour bar may change it."""
+        return Normalize(self.lowest, self.highest)
 
-def color_bar(sheet: Sheet, label: str) -> None:
-    powers = range(LOWEST, HIGHEST + 1)
-    # A scale of its own, which a colour bar may change.
-    bar = sheet.color_bar(ScalarMappable(Normalize(LOWEST, HIGHEST), COLORS), label, extend="max")
-    bar.set_ticks(list(powers), labels=[f"{'≤' * (power == LOWEST)}{10.0**power:g}" for power in powers])
+    @property
+    def top(self) -> float:
+        """The height at which a loss that is off the scale is drawn."""
+        return self.highest + 0.25
+
+    def log_grid(self, rows: pd.DataFrame, column: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """x, y and the logarithm of the loss, which is finite even where the loss overflowed."""
+        grid = rows.pivot(index="y", columns="x", values=column)
+        heights = np.log10(grid.to_numpy().clip(10.0**self.lowest, 10.0**self.top))
+        x, y = np.meshgrid(grid.columns, grid.index)
+        return x, y, heights
+
+    def contours(self, ax: Axes, rows: pd.DataFrame, column: str) -> None:
+        levels = np.linspace(self.lowest, self.highest, _LEVELS)
+        ax.contourf(*self.log_grid(rows, column), levels, cmap=COLORS, norm=self.norm, extend="both")
+
+    def color_bar(self, sheet: Sheet, label: str) -> None:
+        powers = range(self.lowest, self.highest + 1)
+        names = [f"{10.0**power:g}" for power in powers]
+        if self.lowest == _LOWEST:
+            names[0] = f"≤{names[0]}"
+        bar = sheet.color_bar(
+            ScalarMappable(self.norm, COLORS), label, extend="max" if self.overflows else "neither"
+        )
+        bar.set_ticks(list(powers), labels=names)

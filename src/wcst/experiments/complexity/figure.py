@@ -19,11 +19,13 @@ TITLE = "Complexity of each cue"
 CAPTION = (
     "Above, the size of the narrowest model that fitted a cue within the budget of epochs, against that "
     "cue's accuracy after diagonal training. It is an upper bound for this budget; an arrow means that even "
-    "the widest model tried did not manage. Below left, each width's accuracy on unseen pictures: near "
-    "chance, it only memorised. Below right, the loss that each solution had on its batches before it "
-    "learned from them, summed. Lower is simpler, but the order can depend on where one stops."
+    "the widest model tried did not manage. Cues that needed the same width are drawn side by side. Below "
+    "left, each width's accuracy on unseen pictures: near chance, it only memorised. Below right, the loss "
+    "that each solution had on its batches before it learned from them, summed. Lower is simpler, but the "
+    "order can depend on where one stops."
 )
 
+_APART = 1.4
 _ARROW = np.array([(0, 0), (1, 0), (0.7, 0.2), (1, 0), (0.7, -0.2), (1, 0), (0, 0)])
 
 
@@ -32,9 +34,9 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: 
     sheet.marks["a repeat"] = mark(linestyle="-")
     for dataset, repeats in strips(sheet, summary):
         by_cue = dict(list(repeats.groupby("cue", sort=False)))
-        rows = pd.concat(map(controls.passed, by_cue.values()))
+        rows = _side_by_side(pd.concat(map(controls.passed, by_cue.values())), list(by_cue))
         (size,), (test, length) = sheet.panels([2], 1), sheet.panels([1, 1], 0.85)
-        look, widths = looks(style, rows, "cue"), of(dataset, table)
+        look, widths = looks(style, rows, "cue"), _side_by_side(of(dataset, table), list(by_cue))
         sns.scatterplot(rows, x="parameters", y="preference", s=24, linewidth=0.3, zorder=3, ax=size, **look)
         if len(beyond := rows[rows["more_than"]]):
             colors = beyond["cue"].map(look["palette"]).tolist()
@@ -57,6 +59,12 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: 
         sheet.legend({name: mark(**style.look(dataset, cue), linestyle="-") for cue, name in names.items()})
         name_faults(sheet, repeats)
     return sheet.finished()
+
+
+def _side_by_side(rows: pd.DataFrame, cues: list[str]) -> pd.DataFrame:
+    """Widths come in doublings, so cues would hide each other. Each is moved a little along that axis."""
+    places = rows["cue"].map(cues.index) - (len(cues) - 1) / 2
+    return rows.assign(parameters=rows["parameters"] * _APART ** (places / len(cues)))
 
 
 def _named(cue: str, repeats: pd.DataFrame) -> str:

@@ -15,8 +15,9 @@ TITLE = "What breaks the shortcut?"
 CAPTION = (
     "A share of the training pictures is replaced by ones on which the cues disagree, labelled by the "
     "target cue (the thick line). The break-even lies between the last share tried at which another cue is "
-    "on top and the first at which the target is. Bands reach from the lowest seed to the highest. Where "
-    "the shares span more than a factor of ten, the axis is logarithmic but for its start at 0."
+    "on top and the first at which the target is, and the title's range holds that of every seed. Bands "
+    "reach from the lowest seed to the highest. Where the shares span more than a factor of ten, the axis "
+    "is logarithmic but for its start at 0."
 )
 
 
@@ -37,8 +38,9 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
         ax.set_xticks(counts.index, [f"{100 * share:.3g}%\n{count:,}" for share, count in counts.items()])
         outcome = f"becomes the top cue {in_words(found['share_short'], found['share'])}"
         if found["more_than"]:
-            outcome = f"is not yet the top cue at {100 * found['share']:.3g}%"
-        title = f"On average over seeds, {shortened(found['target'])} {outcome}"
+            seeds = " in every seed" if found["share_short"] != found["share"] else ""
+            outcome = f"is not yet the top cue{seeds} at {100 * found['share']:.3g}%"
+        title = f"{shortened(found['target'])} {outcome}"
         ax.set(title=with_failures(title, controls.tally_runs(runs)), xlabel=label)
         cue_legend(sheet, dataset, rows["measure"].unique())
         name_unlearned(sheet, runs)

@@ -1,7 +1,8 @@
-"""The shares of counterexamples between which the target becomes the top cue, on average and by seed."""
+"""The shares of counterexamples between which the target becomes the top cue."""
 
 import math
 
+import numpy as np
 import pandas as pd
 
 from wcst.experiments import controls
@@ -15,27 +16,29 @@ COMPARED = [
 
 
 def summarize(table: pd.DataFrame) -> pd.DataFrame:
-    """The break-even lies above `share_short`, the last share that falls short, and at `share` or under.
+    """For every seed, the break-even lies above `share_short` and at `share` or under.
 
-    Where even the largest falls short, `share` is that one and `more_than` is true.
+    Where even the largest share falls short for a seed, `share` is that one and `more_than` is true.
     """
     found = []
     for labels, runs in groups(table, "target"):
         rows = at_common_shares(controls.learned_runs(runs))
-        by_share, pictures = accuracies(rows, "share"), rows.groupby("share")["pictures"].max()
-        short, share = _break_even(by_share, labels["target"])
-        seeds = (_break_even(accuracies(seed, "share"), labels["target"]) for _, seed in rows.groupby("seed"))
+        pictures = rows.groupby("share")["pictures"].max()
+        by_seed = [
+            _break_even(accuracies(seed, "share"), labels["target"]) for _, seed in rows.groupby("seed")
+        ]
+        short, share = np.min([short for short, _ in by_seed]), max(share for _, share in by_seed)
         found.append(
             {
                 **labels,
-                "more_than": short == share,
+                "more_than": any(short == share for short, share in by_seed),
                 "share_short": short,
                 "share": share,
                 "pictures_short": pictures.get(short, math.nan),
                 "pictures": pictures[share],
                 "total": rows["total"].max(),
-                "accuracy": by_share.loc[share, labels["target"]],
-                "share_by_seed": "; ".join(in_words(*ends) for ends in seeds),
+                "accuracy": accuracies(rows, "share").loc[share, labels["target"]],
+                "share_by_seed": "; ".join(in_words(*ends) for ends in by_seed),
                 **controls.about_runs(runs),
             }
         )
@@ -51,7 +54,9 @@ def at_common_shares(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _break_even(by_share: pd.DataFrame, target: str) -> tuple[float, float]:
     share, more_than = first_place(by_share, target, top=True)
-    return share if more_than else max(by_share.index[by_share.index < share], default=math.nan), share
+    if more_than:
+        return share, share
+    return max(by_share.index[by_share.index < share], default=math.nan), share
 
 
 def in_words(short: float, share: float) -> str:

@@ -42,7 +42,7 @@ def draw(style: Style, table: pd.DataFrame, hessian: pd.DataFrame, summary: pd.D
             limits.errorbar(x, own["trace"] / scale, own["standard_error"] / scale, ls="", lw=0.6, **look)
             _curve(sheet, curves, of_passed_repeats(rows[rows["cue"] == cue], repeats), look)
             legend[with_failures(shortened(cue), controls.tally(repeats), ", ")] = mark(**look, linestyle="-")
-        shown = pd.concat(controls.passed(repeats) for _, repeats in peaks.groupby("cue", sort=False))
+        shown = pd.concat(controls.passed(repeats) for _, repeats in peaks.groupby("cue")).sort_index()
         (sheet.marks["a repeat's peak"],) = curves.plot(shown["peak_radius"], shown["peak"], "o", **_RING)
         _scale(limits, pd.concat([rows["curvature"], peaks["limit"]]))
         limits.set(xlabel="limit:\ntr(H) / 2D", xlim=(-0.6, len(cues) - 0.4), xticks=[])

@@ -8,7 +8,7 @@ from matplotlib.patheffects import withStroke
 
 from wcst.experiments import controls
 from wcst.experiments.marks import name_faults, of_passed_repeats, with_failures
-from wcst.figures import losses
+from wcst.figures.losses import LossScale
 from wcst.figures.panels import accuracy_lines, cue_legend, of, plain_log, strips, thick_line
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
@@ -20,7 +20,8 @@ CAPTION = (
     "where the accuracies cross; the later that is, the more of the path the preferred cue holds. The "
     "control joins two solutions of one cue, and should show no shift. The third panel has each repeat's "
     "diagonal loss on the curve and on the straight line, cut off at 0.0001 and 1000. The planes show three "
-    "losses around the first repeat's curve, with each end marked as its cue and a star at the shift."
+    "losses around the first repeat's curve, with each end marked as its cue, a cross at the point that "
+    "bends it, and a star at the shift."
 )
 
 _OUTLINED = [withStroke(linewidth=2.2, foreground="0.2")]
@@ -31,6 +32,7 @@ def draw(
     style: Style, table: pd.DataFrame, summary: pd.DataFrame, planes: pd.DataFrame, control: pd.DataFrame
 ) -> Figure:
     sheet = Sheet(style)
+    scale = LossScale.of(planes.loc[planes["repeat"] == 0].filter(like="_loss").to_numpy())
     sheet.marks["an end's cue"] = thick_line()
     for dataset, rows in strips(sheet, table):
         ends, twins = rows.iloc[0][["preferred", "averted"]].tolist(), of(dataset, control)
@@ -52,12 +54,12 @@ def draw(
         for ax, role, name in zip(
             maps, ("diagonal", "preferred", "averted"), ("diagonal", *ends), strict=True
         ):
-            losses.contours(ax, plane, f"{role}_loss")
+            scale.contours(ax, plane, f"{role}_loss")
             _curve_on_plane(sheet, ax, curve.drop_duplicates("t"), repeats["shift_t"].iloc[0], ends)
             ax.set(title=f"{shortened(name)} loss", xlabel="along the line", ylabel="off the line")
         cue_legend(sheet, dataset, rows["measure"].unique())
         name_faults(sheet, repeats, by=None)
-    losses.color_bar(sheet, "loss")
+    scale.color_bar(sheet, "loss")
     return sheet.finished()
 
 
@@ -69,10 +71,20 @@ def _losses_along(sheet: Sheet, ax: Axes, rows: pd.DataFrame) -> None:
     plain_log(ax.yaxis)
 
 
+def _control_point(curve: pd.DataFrame) -> np.ndarray:
+    """That of a quadratic Bezier curve, from its ends and one point between them."""
+    start, between, end = curve[["x", "y"]].to_numpy()[[0, len(curve) // 2, -1]]
+    t = curve["t"].iloc[len(curve) // 2]
+    return (between - (1 - t) ** 2 * start - t**2 * end) / (2 * t * (1 - t))
+
+
 def _curve_on_plane(sheet: Sheet, ax: Axes, curve: pd.DataFrame, shift: float, ends: list[str]) -> None:
     (sheet.marks["first curve"],) = ax.plot(curve["x"], curve["y"], color="white", path_effects=_OUTLINED)
     for (_, end), cue in zip(curve.iloc[[0, -1]].iterrows(), ends, strict=True):
         ax.plot(end["x"], end["y"], **sheet.style.look(end["dataset"], cue), markersize=6, mec="white")
+    if len(curve) > 2:
+        bend = _control_point(curve)
+        (sheet.marks["its control point"],) = ax.plot(*bend, "P", color="white", mec="black", mew=0.6, ms=5)
     if np.isfinite(shift):
         x, y = (np.interp(shift, curve["t"], curve[axis]) for axis in "xy")
         (sheet.marks["its shift"],) = ax.plot(x, y, "*", color="white", mec="black", mew=0.6, markersize=9)

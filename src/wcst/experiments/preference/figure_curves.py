@@ -13,9 +13,9 @@ from wcst.figures.titles import architecture_title
 
 TITLE = "When is the choice made?"
 CAPTION = (
-    "Each cue's accuracy during training, on a subset of the test pictures. Lines are means over seeds, and "
-    "bands reach from the lowest to the highest. "
-    "Where some seeds had to train for longer, only those with the commonest number of epochs are drawn."
+    "Each cue's accuracy during training, on a subset of the test pictures but for the last point. Lines "
+    "are means over seeds, and bands reach from the lowest to the highest. Where some seeds had to train "
+    "for longer, only those with the commonest number of epochs are drawn."
 )
 
 

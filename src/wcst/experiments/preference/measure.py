@@ -29,7 +29,7 @@ class PreferenceRun:
     accuracies: dict[str, float]
     counts: pd.DataFrame
     curve: list[tuple[int, dict[str, float]]]
-    """The accuracies after some of the epochs."""
+    """The accuracies after some of the epochs. Only the last are on all test pictures."""
 
 
 def preference_run(
@@ -45,10 +45,14 @@ def preference_run(
 ) -> PreferenceRun:
     # Most of the change comes early, so the points crowd there.
     curve_epochs = np.rint(np.linspace(0, 1, curve_points) ** 1.5 * settings.epochs)
-    some_test_pictures = split.test.thinned(curve_pictures)
+    # The diagonal has few of the cells, and would get too few pictures from an even share.
+    agreeing = split.test.on_diagonal
+    some_test_pictures = split.test[agreeing].thinned(curve_pictures) + split.test[~agreeing].thinned(
+        curve_pictures
+    )
 
     def watch(epoch: int) -> dict[str, float] | None:
-        if epoch not in curve_epochs:
+        if epoch not in curve_epochs or epoch == settings.epochs:
             return None
         recompute_statistics(model, split.diagonal, most_batches=1)
         return unbiased_accuracy(model, some_test_pictures)
@@ -62,7 +66,8 @@ def preference_run(
     fits = error < _MOST_TRAINING_ERROR + unavoidable_error(split.diagonal)
     learned = fits and accuracies["diagonal"] > 1 / split.classes + _ROUNDING
     counts = prediction_counts(split.test, predicted)
-    return PreferenceRun(model, settings.epochs, error, learned, accuracies, counts, history.watched)
+    curve = [*history.watched, (settings.epochs, accuracies)]
+    return PreferenceRun(model, settings.epochs, error, learned, accuracies, counts, curve)
 
 
 def unavoidable_error(part: Part) -> float:

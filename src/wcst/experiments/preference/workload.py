@@ -8,7 +8,7 @@ _STATISTICS_BATCH = 256
 
 def training_workload(preference: Settings, sizes: Sizes) -> Workload:
     """One run. Each point of its learning curve scores some test pictures, and a batch for BatchNorm."""
-    a_point = at_most(preference.curve_pictures, sizes.test) + _STATISTICS_BATCH
+    a_point = min(2 * at_most(preference.curve_pictures, sizes.test), sizes.test) + _STATISTICS_BATCH
     return Workload(
         trained=sizes.preference_epochs * sizes.diagonal,
         scored=sizes.diagonal + sizes.test + preference.curve_points * a_point,

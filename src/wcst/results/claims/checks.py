@@ -103,8 +103,8 @@ def complexity_predicts(rows: pd.DataFrame) -> Iterator[Check]:
 
 def _compared(rows: pd.DataFrame, name: str, higher: str, lower: str, scale: Scale) -> Comparison:
     rows = rows.assign(more_than=rows.get("more_than", False), failed_control=_faults(rows))
-    by_cue = {cue: own.set_index("repeat") for cue, own in rows.groupby("cue")}
-    both = by_cue[higher].join(by_cue[lower], how="inner", lsuffix="_higher", rsuffix="_lower")
+    by_cue = dict(iter(rows.groupby("cue")))
+    both = by_cue[higher].merge(by_cue[lower], on="repeat", suffixes=("_higher", "_lower"))
     faults = both[["failed_control_higher", "failed_control_lower"]].apply(controls.joined, axis=1)
     counted, about_controls = _passed(both, faults)
     if (counted["more_than_higher"] & counted["more_than_lower"]).any():

@@ -212,7 +212,8 @@ def _remedy(row: pd.Series) -> str:
         return f"What would break {model}'s shortcut is not known, since {fault}."
     amount = f"{pictures:,} of the {total:,} training pictures ({pictures / total:.1%})"
     if row["more_than"]:
-        return f"{model} does not turn to {target} even when {amount} are counterexamples."
+        seeds = "" if row.get("share_short", row["share"]) == row["share"] else " in every seed"
+        return f"{model} does not turn to {target}{seeds} even when {amount} are counterexamples."
     if row["share"] == 0:
         return f"{model} needs no counterexamples to follow {target}."
     if pd.isna(short := row.get("pictures_short")):

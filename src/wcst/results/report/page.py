@@ -13,6 +13,7 @@ from wcst.engine.provenance.records import Record, read_record
 from wcst.engine.provenance.versions import mixtures
 from wcst.experiments.points import in_words, swept_keys, value_in_words
 from wcst.figures.page import download, fill, picture
+from wcst.figures.titles import counted
 from wcst.results.claims.criteria import NOT_RUN
 from wcst.results.report.answer import answer
 from wcst.results.report.cells import Run
@@ -27,6 +28,7 @@ _FOR_THE_ANSWER = (
     "splits",
 )
 _MOST_SKIPPED_ROWS = 200
+_FEWEST_SEEDS = 6  # Fewer cannot even try each order of three classes once.
 
 
 def render_report(
@@ -53,11 +55,14 @@ def render_report(
     splits = read_csv(root / "tables/splits.csv")
     sizes = splits[splits["fact"].isin(["pictures", "left out"])].astype({"value": int})
     split = ["dataset", "cue_set", *swept_keys(splits)]
+    claims = _claims(table("claims"), table("claims_cases"))
     context = {
         "swept": _swept(tables.get("preference", pd.DataFrame())),
         "name": name,
         "answers": [answer(dataset, tables, runs) for dataset in datasets],
-        "claims": _claims(table("claims"), table("claims_cases")),
+        "claims": claims,
+        "untested": [claim for claim in claims if list(claim["verdicts"]) == [NOT_RUN]],
+        "too_small": _too_few_seeds(tables.get("preference")) if claims else "",
         "figures": [_figure(root, record, records) for record in shown],
         "hidden": [record["path"] for record in drawn if record not in shown],
         "solutions": table("solutions_summary"),
@@ -76,6 +81,11 @@ def render_report(
         "kept": any(record["behind"]["kept"] for record in records.values()),
     }
     return fill(Path(__file__).with_name("page.html"), context)
+
+
+def _too_few_seeds(preference: pd.DataFrame | None) -> str:
+    seeds = _FEWEST_SEEDS if preference is None else preference["seed"].nunique()
+    return counted(seeds, "seed") if seeds < _FEWEST_SEEDS else ""
 
 
 def _claims(claims: pd.DataFrame | None, cases: pd.DataFrame | None) -> list[dict[str, Any]]:
