@@ -79,9 +79,9 @@ def test_both_commands_give_the_message_without_a_traceback(tmp_path):
     assert message in run(command, tmp_path, status=1)
 
 
-def test_the_paper_study_has_120_preference_runs_and_needs_at_most_100_submissions(tmp_path):
+def test_the_paper_study_has_144_preference_runs_and_needs_at_most_100_submissions(tmp_path):
     listed = wcst(tmp_path, "run", "paper", "--dry-run", "--profile", "slurm")
-    assert re.search(r"^train +120$", listed, re.MULTILINE)
+    assert re.search(r"^train +144$", listed, re.MULTILINE)
     # A job outside a group is indented less, and has a time limit only if it is submitted.
     groups, singles = (
         listed.count("Group job "),
@@ -148,6 +148,7 @@ def test_the_leak_feeds_nothing_but_its_own_table_and_figure():
 
 def test_the_librarys_defaults_are_the_papers():
     paper = yaml.safe_load((REPOSITORY / "config.yaml").read_text())
+    del paper["split"]["vary"]  # `make_split` makes one split, as seed 0 has it.
     assert dataclasses.asdict(library.SplitSettings()).items() >= paper["split"].items()
     settings = library.TrainSettings()
     assert (settings.epochs, settings.batch_size) == (
@@ -164,10 +165,11 @@ def test_estimate_counts_the_planned_work(tmp_path):
     assert int(line[1]) == 2 * 3 * 96 and float(line[-1]) > 0
 
 
-def test_the_paper_study_scores_at_most_250_million_pictures(tmp_path):
+def test_the_paper_study_trains_on_at_most_400_million_pictures_and_scores_fewer(tmp_path):
     counts = json.loads(wcst(tmp_path, "estimate", "--json"))
     stages = counts["stages"]
-    assert stages["preference"]["trained"] == 120 * 120 * 3500
-    assert stages["curvature"]["scored"] > 7 * 5 * 50 * 100 * 256
-    assert sum(stage["scored"] for stage in stages.values()) == counts["scored"] <= 250e6
-    assert 0 < counts["trained_expected"] < counts["trained"]
+    assert stages["preference"]["trained_expected"] == 144 * 120 * 3500
+    assert stages["preference"]["trained"] == 144 * (120 + 240 + 480) * 3500
+    assert stages["curvature"]["scored"] > 7 * 8 * 50 * 100 * 256
+    assert sum(stage["scored"] for stage in stages.values()) == counts["scored"] <= 400e6
+    assert 0 < counts["trained_expected"] <= 400e6

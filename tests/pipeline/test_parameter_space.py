@@ -6,7 +6,7 @@ from safetensors.torch import load_file
 from wcst.csvfile import read_csv
 
 SUBJECT = "dsprites/all/resnet20"
-SWEEPS = {"surface": ["x", "y"], "curvature": ["radius"], "basin": ["radius", "reading", "measure"]}
+SWEEPS = {"surface": ["x", "y"], "curvature": ["radius"]}
 
 
 def test_a_sharded_sweep_equals_an_unsharded_one(smoke, tmp_path):
@@ -58,7 +58,7 @@ def test_the_parameter_space_has_every_measurement_of_every_solution(smoke):
 def test_leaving_out_the_reading_at_the_end_changes_no_reading_on_entry(smoke, tmp_path):
     short = smoke.copy(tmp_path / "short")
     short.configure({"basin": {"also_at_end": False}})
-    part = f"measurements/measure_basin/{SUBJECT}/shape/repeat0-0.csv"
+    part = f"measurements/measure_basin/{SUBJECT}/shape/repeat0.csv"
     short.snakemake(f"results/smoke/{part}")
     both = dict(iter(read_csv(smoke.results / part).groupby("reading")))
     assert set(both) == {"entry", "end"}

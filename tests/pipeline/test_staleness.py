@@ -18,7 +18,13 @@ AFTER_RUNS = REPORT | {
     *("draw_preference", "draw_learning_curves", "judge"),
 }
 DATA = {
-    *("prepare_utkface/utkface", "split/utkface/all", "sample/utkface", "draw_faces/utkface"),
+    *(
+        "prepare_utkface/utkface",
+        "split/utkface/all",
+        "split_for_seed/utkface/all/1",
+        "sample/utkface",
+        "draw_faces/utkface",
+    ),
     *("collect_datasets", "collect_skipped", "collect_splits"),
 }
 
@@ -76,7 +82,11 @@ CHANGES = {
     ),
     "the style's code": (code("figures/style"), FIGURES | REPORT, "wcst.figures.style"),
     "the style's settings": (setting({"style": {"dpi": 70}}), FIGURES | REPORT, "style.dpi: 60 → 70"),
-    "a seed added": (setting({"seeds": [0, 1, 2]}), runs(seeds=[2]) | AFTER_RUNS, "[0, 1] → [0, 1, 2]"),
+    "a seed added": (
+        setting({"seeds": [0, 1, 2]}),
+        {"split_for_seed/utkface/all/2"} | runs(seeds=[2]) | AFTER_RUNS,
+        "[0, 1] → [0, 1, 2]",
+    ),
     "a seed removed": (setting({"seeds": [1]}), AFTER_RUNS, "[0, 1] → [1]"),
     "an architecture added": (
         setting({"run": {"architectures": ["ffnet", "resnet20", "vit"]}}),
@@ -111,6 +121,11 @@ CHANGES = {
         setting({"datasets": {"utkface": {"faces": False}}}),
         {"sample/utkface", "draw_samples/utkface"} | REPORT,
         "datasets.utkface.faces: true → false",
+    ),
+    "what the seeds vary": (
+        setting({"split": {"vary": ["pictures"]}}),
+        {"split_for_seed/utkface/all/1"} | runs(seeds=[1]) | AFTER_RUNS,
+        'split.vary: ["pairing", "pictures"] → ["pictures"]',
     ),
     "a limit that only refuses": (setting({"split": {"min_per_cell": 1}}), set(), "up to date"),
     "data and weights deleted": (remove("data", "runs", "splits"), set(), "up to date"),
@@ -195,6 +210,14 @@ def test_kept_models_stay_and_the_records_say_so(mini):
     assert mini.planned() == AFTER_RUNS
     add_photo(mini)
     assert "--sources" in mini.wcst("keep", "smoke", "my.yaml", "--reason", "hasty", status=2)
+
+
+@pytest.mark.parametrize("vary", [[], ["pictures"]])
+def test_keep_adopts_no_run_whose_split_has_changed(mini, vary):
+    code("networks/training/loop")(mini)
+    mini.configure({"split": {"vary": vary}})
+    mini.wcst("keep", "smoke", "my.yaml", "--reason", "hasty")
+    assert mini.planned() & runs() == runs(seeds=[1])
 
 
 def test_keep_sees_a_changed_source_when_the_data_is_gone_too(mini):

@@ -103,13 +103,13 @@ def test_a_new_value_trains_only_its_points_and_an_untouched_model_once_a_split(
 def test_the_study_without_its_sweep_is_trained_already_and_probes_keep_their_rate(
     swept, tmp_path, monkeypatch
 ):
-    changes = "{sweep: null, run: {experiments: [preference, basin, pairing]}, further: {seeds: [0]}}"
+    changes = "{sweep: null, run: {experiments: [preference, basin, counterexamples]}, further: {seeds: [0]}}"
     found = jobs_after(swept, tmp_path, monkeypatch, changes)
     assert [job in found.stale for job in found.jobs if job.rule == "train"] == [False]
     schedules = {job.rule: job.settings["optimizer"].get("schedule") for job in found.jobs if job.runs_model}
     assert schedules == {
         "train": "cosine",
-        "vary_pairing": "cosine",
+        "add_counterexamples": "cosine",
         "train_solution": None,
         "measure_basin": None,
     }
