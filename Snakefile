@@ -16,6 +16,7 @@ else:
 
     include: "rules/data.smk"
     include: "rules/splits.smk"
+    include: "rules/published.smk"
     include: "rules/preference.smk"
     include: "rules/sweep.smk"
     include: "rules/solutions.smk"

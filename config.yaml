@@ -1,4 +1,5 @@
 # The paper at full scale. A study is a file that overrides some of these keys: see studies/.
+# With `extends: demo` at its top, it overrides that study or file instead.
 # Mappings merge, lists are replaced, and paths are relative to the folder that you run in.
 
 name: paper                   # results go to results/<name>/
@@ -8,7 +9,7 @@ precision: auto               # auto (bfloat16 where the hardware has it), bfloa
 
 run:
   datasets: [dsprites, utkface]
-  architectures: [ffnet, resnet20, vit]   # also a torchvision model's name, or module:function
+  architectures: [ffnet, resnet20, vit]   # also a torchvision, timm or Hugging Face name, or module:function
   experiments: [preference, surface, curvature, basin, path, complexity, balance,
                 counterexamples, decodability, pairing, leak]
 
@@ -28,7 +29,7 @@ datasets:
       scale: {ordered: true, edges: [0.65, 0.85]}          # an edge begins an interval
       orientation: {ordered: true, edges: [0.33, 0.66]}
       x: {ordered: true}      # the position, from 0 (left, top) to 1; cues only where a set names them
-      y: {ordered: true}
+      y: {ordered: true}      # `mark: {paint: patch, strength: 0.5}` paints a new cue (docs/painting.md)
     cue_sets:                 # each may also give `classes` (L), and a `predictivity` for any of its cues
       all: {cues: [color, scale, shape, orientation]}      # null removes a set
       without_dominant: {cues: [scale, shape, orientation]}
@@ -93,6 +94,8 @@ architectures:                # one of your own can start from another: `wide: {
     warmup_epochs: 0          # first, the rate rises in a straight line over so many
     step_epochs: 30           # with `step`, the rate is multiplied by step_factor after every so many
     step_factor: 0.1
+    augment: null             # module:function, as `loss` and `optimizer` can be too (docs/varying.md)
+    loss: null
     preference_epochs: null   # overrides preference.epochs for one architecture
 
 preference:                   # Figures 3 and B.1

@@ -1,6 +1,6 @@
 # Which shortcuts are on offer: each factor's mutual information with the label.
 # A data set as it comes has no cue set.
-from wcst.engine.rules.data_params import dataset_key
+from wcst.engine.rules.data_params import dataset_key, own_painters
 from wcst.engine.rules.files import ENVIRONMENT, dataset_files, split_files
 from wcst.engine.rules.job_lists import labels, paths
 from wcst.engine.rules.params import section
@@ -48,6 +48,8 @@ rule measure_split_balance:
         ENVIRONMENT
     resources:
         **without_model(study),
+    params:
+        painters=own_painters(study),
     script:
         "../workflow/scripts/measure_split_balance.py"
 

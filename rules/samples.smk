@@ -1,5 +1,5 @@
 # The figures that introduce the test: a schematic (Figure 1), and samples of each data set (Figure 2).
-from wcst.engine.rules.data_params import dataset_key
+from wcst.engine.rules.data_params import dataset_key, own_painters
 from wcst.engine.rules.files import ENVIRONMENT, dataset_files
 from wcst.engine.rules.resources import without_model
 from wcst.engine.rules.wildcards import datasets_where, one_of
@@ -33,7 +33,8 @@ rule sample:
         **without_model(study),
     params:
         samples=dataset_key(study, "samples", lambda dataset: dataset.sampled_cues),
-        cues=dataset_key(study, "cues", lambda dataset: dataset.rules(dataset.sampled_cues)),
+        cues=dataset_key(study, "cues", lambda dataset: dataset.rules_for_split(dataset.sampled_cues)),
+        painters=own_painters(study),
         classes=dataset_key(study, "cue_sets", lambda dataset: dataset.main_set.classes),
         faces=dataset_key(study, "faces"),
     script:

@@ -8,6 +8,7 @@ from wcst.results.rules.tables import summary_files, summary_params
 
 POINTS = one_of(name for name in sweep_of(study).named if name)
 PREDICTIVITIES = sweep_of(study).predictivities()
+STRENGTHS = sweep_of(study).strengths()
 
 
 use rule split as split_at_point with:
@@ -83,3 +84,31 @@ if PREDICTIVITIES:
         priority: 3
         params:
             **preference_figure_params(study, "predictivity", "figure_predictivity"),
+
+
+if STRENGTHS:
+
+    # Where the model turns from a painted cue to another, as the paint gets fainter.
+    use rule summarize as summarize_strength with:
+        input:
+            table=rules.collect_preference.output.table,
+        output:
+            **summary_files(study, "strength_summary"),
+        log:
+            study.folder / "logs/summarize/strength.log",
+        priority: 3
+        params:
+            **summary_params("wcst.experiments.sweep.summary", swept=STRENGTHS),
+
+    use rule draw as draw_strength with:
+        input:
+            table=rules.collect_preference.output.table,
+            summary=rules.summarize_strength.output.table,
+            splits=rules.collect_splits.output.table,
+        output:
+            **figure_files(study, "strength"),
+        log:
+            study.folder / "logs/draw/strength.log",
+        priority: 3
+        params:
+            **preference_figure_params(study, "strength", "figure_strength"),

@@ -90,6 +90,7 @@ from wcst.home import Home
 files = study_files([], Home.installed())
 load_config(files, {"run": {"architectures": ["vit", "mine:net"]}})
 assert "torch" not in sys.modules
-assert load_config(files, {"run": {"architectures": ["resnet18"]}}).architectures["resnet18"].module == "zoo"
+study = load_config(files, {"run": {"architectures": ["resnet18"]}})
+assert study.architectures["resnet18"].design.is_from_a_library
 """
     subprocess.run([sys.executable, "-c", program], check=True)

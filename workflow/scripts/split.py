@@ -14,6 +14,7 @@ from wcst.engine.jobs.task import Task, start
 def run(task: Task, outside: dict[str, CueRule], replicate: dict[str, Any] | None = None) -> None:
     dataset, cells, settings = load_cells(task)
     split = draw_replicate(dataset, cells, settings, **(replicate or {"seed": 0}))
+    split.check_painters()
     write_split(split, task.outputs["split"])
     write_csv(task.outputs["table"], describe_split(split, cells.left_out, outside))
 

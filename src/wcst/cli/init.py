@@ -23,7 +23,16 @@ def init(
         Path, typer.Option(metavar="FILE", help="CSV, Excel, JSON or Parquet, a row a picture.")
     ],
     images: Annotated[Path, typer.Option(metavar="DIR", help="The folder of the pictures.")],
-    cues: Annotated[list[str], typer.Option(metavar="A,B", help="The columns to set against each other.")],
+    cues: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="The columns to set against each other.")
+    ] = None,
+    paint: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A,B",
+            help="Cues to paint: tint, patch, frame, stripes, noise, blur or module:function.",
+        ),
+    ] = None,
     label: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The cue that you want learned.")
     ] = None,
@@ -48,7 +57,9 @@ def init(
         raise InputError(f"{path} exists. Choose another name, or overwrite it with --force.")
     if not images.is_dir():
         raise InputError(f"--images {images} is no folder. Name the folder that holds the pictures.")
-    request = Request(table, images, names(cues), label, image_column, group, sheet, encoding, split)
+    request = Request(
+        table, images, names(cues), label, image_column, group, sheet, encoding, split, names(paint)
+    )
     write_study(path, request, inspect(request, _say), home)
     typer.echo(
         f"\nWrote {path}. See its cost with `wcst estimate {path}`, and start it with `wcst run {path}`."

@@ -1,15 +1,22 @@
 """The schema of an architecture."""
 
-import importlib
+import difflib
+import os
 import re
-from functools import cache
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, ValidationError, model_validator
 
 from wcst.config.base import Section, first_problem, require_known
-from wcst.errors import KeyProblem
-from wcst.experiments.keys import Epochs, Few, NotNegative, Positive, Share, Width
+from wcst.data.users_code import is_reference
+from wcst.errors import KeyProblem, suggestion
+from wcst.experiments.keys import Epochs, Few, Item, NotNegative, Positive, Share, Width
+from wcst.networks.loading.design import Design, names_weights
+from wcst.networks.loading.hub import timm_name, torchvision_names
+from wcst.networks.loading.names import is_model_folder, looks_like_a_path
 from wcst.networks.training.settings import Optimizer, RateSchedule
 
 
@@ -35,26 +42,37 @@ class ViTOptions(Section):
         return self
 
 
-class ZooOptions(Section):
+class LibraryOptions(Section):
     pretrained: bool = False
 
 
 BUILT_IN: dict[str, type[Section]] = {"ffnet": FFnetOptions, "resnet20": ResNetOptions, "vit": ViTOptions}
-FUNCTION = re.compile(r"[^\W\d][\w.]*:[^\W\d]\w*")
+PerChannel = Annotated[list[Item], Field(min_length=3, max_length=3)]
+_ON_THE_HUB = re.compile(r"[\w.-]+/[\w.-]+(@\S+)?")
+_FOR_PIXELS = ("size", "mean", "std")
 
 
-@cache
-def torchvision_names() -> list[str]:
-    """It takes seconds to import, so ask only about a name that is no other model's."""
-    models = importlib.import_module("torchvision.models")
-    return models.list_models(models)
+def check_model_name(key: str, what: str, name: str, also_known: Iterable[str] = ()) -> None:
+    """Refuse a name that no loader takes. Whether the hub has one is found out when it is fetched."""
+    if name in BUILT_IN or is_reference(name) or is_model_folder(name):
+        return
+    if "/" in name and looks_like_a_path(name):
+        raise KeyProblem(key, f"{name} is no folder with a config.json. Weights go under `weights`.")
+    if _ON_THE_HUB.fullmatch(name) or name in torchvision_names() or timm_name(name):
+        return
+    require_known(key, what, name, [*also_known, *BUILT_IN, *torchvision_names()])
 
 
 class Architecture(Section):
     extends: str | None = None
     model: str
     options: dict[str, Any] = Field(default_factory=dict)
-    optimizer: Optimizer = "adam"
+    size: Annotated[int, Field(ge=8, le=1024)] | Literal["own"] | None = None
+    mean: PerChannel[float] | None = None
+    std: PerChannel[Positive] | None = None
+    optimizer: str = "adam"
+    augment: str | None = None
+    loss: str | None = None
     learning_rate: Positive = 0.001
     momentum: NotNegative = 0.0
     weight_decay: NotNegative = 0.0
@@ -68,14 +86,29 @@ class Architecture(Section):
     files: list[str] = Field(default_factory=list)
 
     @property
-    def module(self) -> str:
-        """The module of `wcst.networks.models` that builds it."""
-        return self.model if self.model in BUILT_IN else "custom" if ":" in self.model else "zoo"
+    def design(self) -> Design:
+        """What the loader builds."""
+        name = self.model
+        if name not in BUILT_IN and is_model_folder(name):
+            name = f"./{os.path.relpath(Path(name).expanduser())}"  # Records name no user's home.
+        design = Design.named(name, self.options)
+        keeps_head = self.trained and not self.weights and design.is_from_a_library
+        for_pixels = self.model_dump(include=set(_FOR_PIXELS), exclude_none=True)
+        return replace(design, keeps_head=keeps_head, **for_pixels)
+
+    @property
+    def own_functions(self) -> dict[str, str]:
+        """The user's `augment`, `loss` and `optimizer`, which only train as the preference test does."""
+        given = {"augment": self.augment, "loss": self.loss, "optimizer": self.optimizer}
+        return {key: str(value) for key, value in given.items() if is_reference(value)}
 
     @property
     def optimizing(self) -> dict[str, Any]:
-        """What holds wherever it is trained."""
-        return self.model_dump(include={"optimizer", "learning_rate", "momentum", "weight_decay"})
+        """What holds wherever it is trained. The probes take Adam in place of the user's own optimiser."""
+        optimizer = "adam" if "optimizer" in self.own_functions else self.optimizer
+        return {"optimizer": optimizer} | self.model_dump(
+            include={"learning_rate", "momentum", "weight_decay"}
+        )
 
     @property
     def scheduling(self) -> dict[str, Any]:
@@ -84,24 +117,55 @@ class Architecture(Section):
         used |= {"step_epochs", "step_factor"} if self.schedule == "step" else set()
         return self.model_dump(include=used | ({"warmup_epochs"} if self.warmup_epochs else set()))
 
+    @property
+    def preference_training(self) -> dict[str, Any]:
+        """All that it says about the training of a preference run."""
+        if "optimizer" in self.own_functions:  # That sets its own rate and decay.
+            return self.scheduling | self.own_functions
+        return self.optimizing | self.scheduling | self.own_functions
+
     def build_options(self, options: dict[str, Any] | None = None) -> dict[str, Any]:
-        options = options or self.options
-        if self.module == "custom":
-            return {"function": self.model, "arguments": options}
-        return {"network": self.model, **options} if self.module == "zoo" else options
+        """The `options` of a job's settings, for these options in place of its own."""
+        design = replace(self.design, arguments=options) if options else self.design
+        return design.as_settings()["options"]
 
     @model_validator(mode="after")
     def _known(self) -> "Architecture":
         self.trained = self.trained or bool(self.weights)
-        if FUNCTION.fullmatch(self.model):
+        self._check_functions()
+        check_model_name("model", "model", self.model)
+        for key in _FOR_PIXELS:
+            if self.model in BUILT_IN and getattr(self, key):
+                raise KeyProblem(key, f"{self.model} takes the study's pictures as they are. Set image_size.")
+        if is_reference(self.model):
             return self
-        if self.model not in BUILT_IN:
-            require_known("model", "model", self.model, [*BUILT_IN, *torchvision_names()])
-        if self.trained and not self.weights:
-            raise KeyProblem("weights", "a trained model needs the path of its weights.")
         try:
-            self.options = BUILT_IN.get(self.model, ZooOptions).model_validate(self.options).model_dump()
+            self.options = self._checked_options()
         except ValidationError as error:
             key, problem = first_problem(error)
             raise KeyProblem(f"options.{key}", problem) from None
+        if self.trained and not self.weights and not self.options.get("pretrained"):
+            raise KeyProblem("weights", "a trained model needs the path of its weights.")
         return self
+
+    def _check_functions(self) -> None:
+        if not is_reference(self.optimizer) and self.optimizer not in get_args(Optimizer):
+            hint = suggestion(self.optimizer, get_args(Optimizer))
+            raise KeyProblem("optimizer", f"there is no {self.optimizer!r}. {hint} Or give module:function.")
+        for key, given in (("augment", self.augment), ("loss", self.loss)):
+            if given is not None and not is_reference(given):
+                raise KeyProblem(key, f"{given!r} should be module:function, such as `methods:my_{key}`.")
+
+    def _checked_options(self) -> dict[str, Any]:
+        """With their defaults filled in. timm and transformers take more than can be listed here."""
+        if self.model in BUILT_IN:
+            return BUILT_IN[self.model].model_validate(self.options).model_dump()
+        if "/" not in self.model and self.model in torchvision_names():
+            return LibraryOptions.model_validate(self.options).model_dump()
+        # transformers ignores an option that it does not know, so a misspelt `pretrained` is looked for.
+        ours = {
+            key: self.options[key]
+            for key in difflib.get_close_matches("pretrained", self.options, cutoff=0.8)
+        }
+        default = {"pretrained": names_weights(self.model) and not self.weights}
+        return self.options | LibraryOptions.model_validate(default | ours).model_dump()

@@ -6,7 +6,9 @@ from pydantic import Field, model_validator
 
 from wcst.config.base import Distinct, Name, Section, Sorted, require_known
 from wcst.data.columns import RESERVED
+from wcst.data.painting.cues import FULL_STRENGTH, PaintedCue
 from wcst.data.splits.settings import predictivities
+from wcst.data.users_code import is_reference, module_of
 from wcst.errors import InputError, KeyProblem
 from wcst.experiments.keys import Count, Several, Share
 
@@ -30,6 +32,35 @@ class Cue(Section):
     values: Distinct[str | int | float | bool] | None = None
     edges: Sorted[float] | None = None
     column: str | None = None
+    paint: str | None = None
+    strength: Annotated[float, Field(ge=0, le=1)] | None = None
+
+    @property
+    def rule(self) -> dict[str, Any]:
+        """The arguments of its `CueRule`."""
+        keys = {"ordered", "values", "edges"}
+        return self.model_dump(include=keys | {"paint", "strength"} if self.paint else keys)
+
+    @model_validator(mode="after")
+    def _painted_or_stored(self) -> "Cue":
+        if self.paint is None:
+            if self.strength is not None:
+                raise KeyProblem(
+                    "strength", "only a painted cue has one. Add `paint`, such as `paint: tint`."
+                )
+            return self
+        try:
+            PaintedCue(self.paint)
+        except InputError as error:
+            raise KeyProblem("paint", str(error)) from None
+        for key in ("ordered", "values", "edges", "column"):
+            if getattr(self, key) is not None:
+                raise KeyProblem(
+                    key, "a painted cue has levels, as many as the cue set's `classes`. Remove this."
+                )
+        if self.strength is None:
+            self.strength = FULL_STRENGTH
+        return self
 
     @model_validator(mode="after")
     def _one_way(self) -> "Cue":
@@ -98,10 +129,25 @@ class DatasetConfig(Section):
     @property
     def cue_names(self) -> list[str]:
         """In an order that does not depend on the order of the config's keys."""
+        return [*self.unpainted, *self.painted]
+
+    @property
+    def unpainted(self) -> list[str]:
+        """The cues that the data set comes with."""
         in_sets = [cue for cue_set in self.sets.values() for cue in cue_set.cues]
         if self.kind in _BUILT_IN_CUES:
             return [*_BUILT_IN_CUES[self.kind], *self.axes]
-        return list(dict.fromkeys([*in_sets, *sorted(self.cues)]))
+        return [cue for cue in dict.fromkeys([*in_sets, *sorted(self.cues)]) if cue not in self.painted]
+
+    @property
+    def painted(self) -> list[str]:
+        return sorted(name for name, cue in self.cues.items() if cue.paint)
+
+    @property
+    def painters_modules(self) -> tuple[str, ...]:
+        """Those of the user's own painters."""
+        painters = [str(self.cues[cue].paint) for cue in self.painted]
+        return tuple(sorted({module_of(painter) for painter in painters if is_reference(painter)}))
 
     @property
     def axes(self) -> list[str]:
@@ -125,13 +171,20 @@ class DatasetConfig(Section):
 
     @property
     def sampled_cues(self) -> list[str]:
-        """The two cues of Figure 2."""
-        return self.samples or self.main_set.cues[:2]
+        """The two cues of Figure 2. If a cue set has a painted cue, one of them is painted."""
+        usual = self.samples or self.main_set.cues[:2]
+        if any(cue in self.painted for cue in usual):
+            return usual
+        for cue_set in self.sets.values():
+            for cue in cue_set.cues:
+                if cue in self.painted:
+                    return [next(other for other in cue_set.cues if other != cue), cue]
+        return usual
 
     @property
     def layout(self) -> dict[str, Any]:
         """The arguments of its table's `TableLayout`."""
-        cues = {cue: self.cues.get(cue, Cue()).column or cue for cue in self.cue_names}
+        cues = {cue: self.cues.get(cue, Cue()).column or cue for cue in self.unpainted}
         rules = sorted(self.cues.items())
         ordered = {
             cue: bool(rule.edges) if rule.edges or rule.values else rule.ordered for cue, rule in rules
@@ -143,7 +196,11 @@ class DatasetConfig(Section):
         }
 
     def rules(self, cues: list[str]) -> dict[str, dict[str, Any]]:
-        return {cue: self.cues.get(cue, Cue()).model_dump(exclude={"column"}) for cue in cues}
+        return {cue: self.cues.get(cue, Cue()).rule for cue in cues}
+
+    def rules_for_split(self, cues: list[str]) -> dict[str, dict[str, Any]]:
+        """Those of the cues, and of every painted one, which is on the pictures even outside the set."""
+        return self.rules([*cues, *self.painted])
 
     def classes(self, cue_set: str) -> int | None:
         """L, if the config settles it."""
@@ -155,6 +212,7 @@ class DatasetConfig(Section):
     def _consistent(self) -> "DatasetConfig":
         if not self.sets:
             raise KeyProblem("cue_sets", "at least one is needed, such as `all: {cues: [a, b]}`.")
+        self._check_painted()
         named = {f"cue_sets.{name}": cue_set.cues for name, cue_set in self.sets.items()}
         named |= {"cues": list(self.cues), "samples": self.samples or [], "path": self.path or []}
         named |= {key: [cue] for key, cue in (("label", self.label), ("target", self.target)) if cue}
@@ -177,3 +235,14 @@ class DatasetConfig(Section):
         if self.kind == "table" and not self.images:
             raise KeyProblem("images", "the folder of the table's images is needed.")
         return self
+
+    def _check_painted(self) -> None:
+        for cue in self.painted:
+            if cue in (*_BUILT_IN_CUES.get(self.kind, ()), *_AXES.get(self.kind, ()), *RESERVED):
+                raise KeyProblem(f"cues.{cue}.paint", "that name is taken. Call the painted cue otherwise.")
+        if self.label in self.painted:
+            raise KeyProblem("label", f"{self.label!r} is painted. Name a cue of the data, or use `target`.")
+        if not self.unpainted:
+            raise KeyProblem(
+                "cues", "all are painted. Name a column of the table here too, such as its label."
+            )

@@ -1,7 +1,9 @@
 """Reading study files, and turning the schema's complaints into one message."""
 
+import copy
 import difflib
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,22 +21,75 @@ from wcst.home import Home
 
 
 def study_files(studies: Sequence[str], home: Home) -> list[Path]:
-    """config.yaml, then the file of each built-in name or path."""
-    built_in = {path.stem: path for path in sorted(home.folder.glob("studies/*.yaml"))}
-    built_in["paper"] = home.folder / "config.yaml"
-    files = [built_in["paper"]]
-    for study in studies:
-        found = [path for path in (built_in.get(study), Path(study), Path(f"{study}.yaml")) if path]
-        if not any(path.is_file() for path in found):
-            near = [*built_in, *(path.name for path in Path().glob("*.y*ml"))]
-            raise InputError(f"{study} is neither a file nor a built-in study. {suggestion(study, near)}")
-        files.append(next(path for path in found if path.is_file()))
-    return files
+    """config.yaml, then the file of each built-in name or path, each after those that it extends."""
+    return with_bases([home.folder / "config.yaml", *(_find(study, home) for study in studies)], home)
+
+
+def with_bases(files: Sequence[Path], home: Home | None = None) -> list[Path]:
+    """The files, each after the study that it `extends`. A base that has come already does not come again."""
+    ordered: list[Path] = []
+
+    def add(path: Path, children: list[Path]) -> None:
+        if any(path.samefile(child) for child in children):
+            circle = " extends ".join(map(str, [*children, path]))
+            raise InputError(f"{children[-1]}: extends: this goes in a circle: {circle}. Remove one.")
+        base = _base_of(path, home or Home.installed())
+        if base and not any(base.samefile(earlier) for earlier in ordered):
+            add(base, [*children, path])
+        ordered.append(path)
+
+    for path in files:
+        add(Path(path), [])
+    return ordered
+
+
+def _base_of(path: Path, home: Home) -> Path | None:
+    base = _read(path).get("extends")
+    if base is None:
+        return None
+    if isinstance(base, dict | list):
+        raise InputError(f"{path}: extends: this should name one study or file, as in `extends: demo`.")
+    try:
+        return _find(str(base), home, beside=path.parent)
+    except InputError as error:
+        raise InputError(f"{path}: extends: {error}") from None
+
+
+def _built_in(home: Home) -> dict[str, Path]:
+    studies = {path.stem: path for path in sorted(home.folder.glob("studies/*.yaml"))}
+    return studies | {"paper": home.folder / "config.yaml"}
+
+
+def _find(study: str, home: Home, beside: Path = Path()) -> Path:
+    """A built-in study, or else a file with or without its ending, `beside` another or in this folder."""
+    built_in = _built_in(home)
+    if study in built_in:
+        return built_in[study]
+    for folder in (beside, Path()):
+        for path in (folder / study, folder / f"{study}.yaml"):
+            if path.is_file():
+                return path
+    near = [*built_in, *(path.name for path in beside.glob("*.y*ml"))]
+    raise InputError(f"{study} is neither a file nor a built-in study. {suggestion(study, near)}")
 
 
 def read_study(path: Path) -> dict[str, Any]:
+    """A file's own keys. Those of the study that it extends come from `with_bases`."""
+    return {key: value for key, value in _read(path).items() if key != "extends"}
+
+
+def _read(path: Path) -> dict[str, Any]:
     try:
-        content = read_yaml(path.read_bytes(), Config)
+        return copy.deepcopy(_parsed(path, path.read_bytes()))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from None
+
+
+@cache
+def _parsed(path: Path, text: bytes) -> dict[str, Any]:
+    """Each command reads its files several times, and YAML in pure Python is slow."""
+    try:
+        content = read_yaml(text, Config)
     except DuplicateKeyError as error:
         key = str(error.problem).split('"')[1]
         place = f"{path}, line {error.problem_mark.line + 1}"
@@ -52,6 +107,7 @@ def read_study(path: Path) -> dict[str, Any]:
 
 
 def load_config(files: Sequence[Path], overrides: dict[str, Any] | None = None) -> Config:
+    files = with_bases(files)
     merged: dict[str, Any] = {}
     for content in (*map(read_study, files), overrides or {}):
         merged = merge(merged, content)
@@ -65,6 +121,7 @@ def validate(given: dict[str, Any], files: Sequence[Path] = ()) -> Config:
             raise KeyProblem(first, f"this key is retired. Remove it: {retired[first]}.")
         study = Config.model_validate(without_retired_keys(given))
         sweep_of(study)  # Checks every point.
+        study._warnings_about_files = _forgotten_base(study, files)
         return study
     except KeyProblem as error:
         key, problem = error.key, str(error)
@@ -82,4 +139,31 @@ def validate(given: dict[str, Any], files: Sequence[Path] = ()) -> Config:
 def _sets(content: Any, keys: list[str]) -> bool:
     return not keys or (
         isinstance(content, dict) and keys[0] in content and _sets(content[keys[0]], keys[1:])
+    )
+
+
+def _forgotten_base(study: Config, files: Sequence[Path]) -> tuple[str, ...]:
+    """A warning if one file alone now overrides the paper, and its results have another study's sizes."""
+    stored = study.folder / "study.yaml"
+    if len(files) != 2 or "extends" in _read(files[1]) or not stored.is_file():
+        return ()
+    built_in = _built_in(Home.installed())
+    if files[1] in built_in.values():
+        return ()
+    try:
+        made_with = read_study(stored).get("preference")
+    except InputError:
+        return ()
+    own = {"preference": read_study(files[1]).get("preference") or {}}
+    defaults = read_study(files[0])
+    fitting = [
+        name
+        for name, path in built_in.items()
+        if merge(merge(defaults, read_study(path)), own)["preference"] == made_with
+    ]
+    if not fitting or "paper" in fitting:
+        return ()
+    return (
+        f"{files[1].name} alone overrides the paper's settings, but {study.folder} seems to have been run on "
+        f"top of {fitting[0]}. If so, put `extends: {fitting[0]}` at the top of that file.",
     )

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_serializer, model_validator
 
-from wcst.config.architectures import FUNCTION, Architecture, torchvision_names
+from wcst.config.architectures import Architecture, check_model_name
 from wcst.config.audit import AuditSection
 from wcst.config.base import Distinct, Name, Section, Sorted, distinct, require_known
 from wcst.config.datasets import DatasetConfig
@@ -137,6 +137,7 @@ class _General(Section):
 
 class Config(ExperimentSections, _General):
     _given_architectures: dict[str, Any]
+    _warnings_about_files: tuple[str, ...] = ()
 
     @property
     def folder(self) -> Path:
@@ -183,7 +184,21 @@ class Config(ExperimentSections, _General):
     def warnings(self) -> list[str]:
         """What is allowed, and probably not meant."""
         names = [] if self.audit.model else self.architectures_in_use
-        return list(unlike_their_model(self.architectures, self._given_architectures, names))
+        found = [
+            *self._warnings_about_files,
+            *unlike_their_model(self.architectures, self._given_architectures, names),
+        ]
+        if (
+            names
+            and self.runs(*PROBES)
+            and (own := self.architectures[self.probes.architecture].own_functions)
+        ):
+            found.append(
+                f"architectures.{self.probes.architecture} has its own {', '.join(own)}, which "
+                f"{', '.join(filter(self.runs, PROBES))} do not use: they study the plain loss, with a "
+                "built-in optimiser."
+            )
+        return found
 
     @field_serializer("architectures", mode="wrap")
     def _as_given(self, architectures: Any, dump: Callable[[Any], Any]) -> dict[str, Any]:
@@ -221,8 +236,7 @@ class Config(ExperimentSections, _General):
 
     def _check_architecture(self, key: str, name: str) -> None:
         if name not in self.architectures:
-            if not FUNCTION.fullmatch(name):
-                require_known(key, "architecture", name, [*self.architectures, *torchvision_names()])
+            check_model_name(key, "architecture", name, self.architectures)
             self.architectures[name] = Architecture(model=name)
         architecture = self.architectures[name]
         if architecture.model == "vit" and self.image_size % (patch := architecture.options["patch"]):

@@ -67,14 +67,23 @@ class Sweep:
 
     def predictivities(self) -> list[dict[str, str]]:
         """The `key`, `dataset`, `cue_set` and `cue` of each swept predictivity."""
+        return self._swept_for_cues("datasets.{dataset}.cue_sets.{cue_set}.predictivity.{cue}")
+
+    def strengths(self) -> list[dict[str, str]]:
+        """The same for each swept strength of a painted cue, in each cue set that has it."""
+        return self._swept_for_cues("datasets.{dataset}.cues.{cue}.strength")
+
+    def _swept_for_cues(self, pattern: str) -> list[dict[str, str]]:
         study = self.own.study
-        return [
-            {"key": key, "dataset": dataset, "cue_set": name, "cue": cue}
-            for dataset in study.run.datasets
-            for name, cue_set in study.datasets[dataset].sets.items()
-            for cue in cue_set.cues
-            if len(study.sweep.get(key := f"datasets.{dataset}.cue_sets.{name}.predictivity.{cue}", ())) > 1
-        ]
+        found = []
+        for dataset in study.run.datasets:
+            for name, cue_set in study.datasets[dataset].sets.items():
+                for cue in cue_set.cues:
+                    about = {"dataset": dataset, "cue_set": name, "cue": cue}
+                    key = pattern.format(**about)
+                    if len(study.sweep.get(key, ())) > 1:
+                        found.append({"key": key, **about})
+        return found
 
     def _add(self, dataset: str, cue_set: str) -> None:
         makers = self._makers(_split_settings, dataset, cue_set)
@@ -124,19 +133,24 @@ def sweep_of(study: Config) -> Sweep:
 
 def _split_settings(study: Config, dataset: str, cue_set: str) -> list[Any]:
     """All that the `diagonal` and `test` of a split depend on."""
-    data, sizes = (
-        study.datasets[dataset],
-        study.section("split", "seed", "train_share", "diagonal_size", "vary"),
-    )
-    return [sizes, data.sets[cue_set].settings, data.rules(data.sets[cue_set].cues), data.test_per_cell]
+    data = study.datasets[dataset]
+    sizes = study.section("split", "seed", "train_share", "diagonal_size", "vary")
+    return [
+        sizes,
+        data.sets[cue_set].settings,
+        data.rules_for_split(data.sets[cue_set].cues),
+        data.test_per_cell,
+    ]
 
 
 def _run_settings(study: Config, dataset: str, cue_set: str, name: str) -> list[Any]:
     """All that a preference run depends on, but for its seed."""
     subject = Subject(study, dataset, cue_set, name)
     chosen = subject.architecture
-    model = chosen.model_dump(include={"model", "options", "trained", "weights", "files"})
-    optimizer = chosen.optimizing | chosen.scheduling | ({} if chosen.optimizer == "sgd" else {"momentum": 0})
+    model = chosen.model_dump(
+        include={"model", "options", "size", "mean", "std", "trained", "weights", "files"}
+    )
+    optimizer = chosen.preference_training | ({} if chosen.optimizer == "sgd" else {"momentum": 0})
     training = [optimizer, study.section("preference") | {"epochs": subject.epochs}, study.precision]
     return [_split_settings(study, dataset, cue_set), model, None if chosen.trained else training]
 

@@ -9,7 +9,7 @@ from wcst.errors import KeyProblem
 
 _TRAINING = (
     *("optimizer", "learning_rate", "momentum", "weight_decay", "preference_epochs"),
-    *("schedule", "warmup_epochs", "step_epochs", "step_factor"),
+    *("schedule", "warmup_epochs", "step_epochs", "step_factor", "augment", "loss"),
 )
 
 

@@ -53,8 +53,8 @@ def _plan(survey: Survey, at_once: int) -> Plan:
     probed = study.probes.architecture if study.runs(*PROBES) else None
     models = {}
     for name, architecture in study.architectures.items():
-        built = architecture.module, architecture.build_options()
-        same = [model for model in timed if (model["model"], model["options"]) == built]
+        built = architecture.design.as_settings()
+        same = [model for model in timed if all(model[key] == value for key, value in built.items())]
         if same and (name == probed or name in study.run.architectures):
             models[name] = same[0]
     experiments, threads = list(study.run.experiments), study.compute.threads

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations, islice, product
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from wcst.data.columns import POOL, RESERVED
 from wcst.data.dataset import Dataset
 from wcst.data.images import ArrayImages, picture_id
 from wcst.data.own import TableLayout, list_images, read_photos
+from wcst.data.painting.cues import PaintedCue
 from wcst.data.photos import Photo
 from wcst.data.splits.cells import MOST_CELLS, Cells, sort_into_cells
 from wcst.data.splits.classes import as_text, choose_classes
@@ -39,6 +40,7 @@ class Request:
     sheet: str | None
     encoding: str | None
     split: str | None
+    paint: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,13 @@ class Inspected:
     label: str | None
     cells: Cells
     """Of the largest cue set that has enough pictures."""
+    painted: dict[str, CueRule]
 
 
 def inspect(request: Request, say: Say) -> Inspected:
     written = read_written(request.table, request.sheet, request.encoding)
     layout, label = _layout(request, written)
+    painted = _painted_cues(request, written)
     listed = list_images(written, request.images, layout)
     for note in [*written.notes, *spelling_notes(listed.rows[list(layout.cues)])]:
         say(f"note: {note}")
@@ -75,10 +79,10 @@ def inspect(request: Request, say: Say) -> Inspected:
 
     no_pixels = ArrayImages(np.empty((0, 1, 1, 3), np.uint8))
     dataset = Dataset(no_pixels, rows.assign(picture=rows["source"].map(pictures), row=0))
-    cells = _best_cue_set(dataset, listed.scales, list(layout.cues), label, say)
-    for line in _describe(dataset, listed.scales, cells):
+    cells = _best_cue_set(dataset, listed.scales, list(layout.cues), label, painted, say)
+    for line in _describe(dataset, listed.scales, cells, painted):
         say(line)
-    return Inspected(replace(layout, image_column=listed.image_column), label, cells)
+    return Inspected(replace(layout, image_column=listed.image_column), label, cells, painted)
 
 
 def _layout(request: Request, written: Written) -> tuple[TableLayout, str | None]:
@@ -87,18 +91,47 @@ def _layout(request: Request, written: Written) -> tuple[TableLayout, str | None
         return f"{column} (cue)" if column in RESERVED else column, column
 
     cues = dict(map(cue, [*filter(None, [request.label]), *request.cues]))
-    if len(cues) < 2:
-        raise InputError("--cues: two or more different columns are needed, counting --label.")
+    if len(cues) + len(set(request.paint)) < 2:
+        raise InputError(
+            "--cues: two or more different columns are needed, counting --label. Or set one column against "
+            "a painted cue, as with --paint tint."
+        )
+    if not cues:
+        raise InputError("--paint needs a column to set its cues against. Name one with --label.")
     group, split = (name and written.column(name) for name in (request.group, request.split))
     label = next(iter(cues)) if request.label else None
     return TableLayout(cues, request.image_column, group, request.sheet, request.encoding, split), label
 
 
+def _painted_cues(request: Request, written: Written) -> dict[str, CueRule]:
+    """Each is named for its painter, unless the table has that name already."""
+    rules: dict[str, CueRule] = {}
+    for paint in dict.fromkeys(request.paint):
+        try:
+            PaintedCue(paint)
+        except InputError as error:
+            raise InputError(f"--paint: {error}") from None
+        name = paint.rpartition(":")[2]
+        while name in (*written.text, *RESERVED, *rules):
+            name += " (painted)"
+        rules[name] = CueRule(paint=paint)
+    return rules
+
+
 def _best_cue_set(
-    dataset: Dataset, scales: pd.DataFrame, cues: list[str], label: str | None, say: Say
+    dataset: Dataset,
+    scales: pd.DataFrame,
+    cues: list[str],
+    label: str | None,
+    painted: dict[str, CueRule],
+    say: Say,
 ) -> Cells:
-    """All the cues if they have enough pictures, at fewer classes if need be; else as many as do."""
-    smaller = (subset for size in range(len(cues) - 1, 1, -1) for subset in combinations(cues, size))
+    """All the cues if they have enough pictures, at fewer classes if need be; else as many as do.
+
+    A painted cue needs no pictures of its own, so every set has all of those.
+    """
+    fewest = 1 if painted else 2
+    smaller = (subset for size in range(len(cues) - 1, fewest - 1, -1) for subset in combinations(cues, size))
     candidates = [
         tuple(cues),
         *islice((subset for subset in smaller if label in (None, *subset)), _MOST_SETS),
@@ -107,32 +140,36 @@ def _best_cue_set(
     usable, problems = [], []
     for subset in candidates:
         try:
-            cells = _with_most_classes(dataset, scales, list(subset))
+            cells = _with_most_classes(dataset, scales, list(subset), painted)
             usable.append(cells)
             thinnest = min(map(len, cells.train.values())), min(map(len, cells.test.values()))
             outcome = "enough; the thinnest cells have {:,} training and {:,} test pictures".format(*thinnest)
         except InputError as error:
             problems.append(error)
             outcome = f"not enough. {error}"
-        say(f"  {' × '.join(subset)}: {outcome}")
+        say(f"  {' × '.join([*subset, *painted])}: {outcome}")
     if not usable:
-        raise InputError(f"No cue set has enough pictures, so no study was written. {problems[-1]}")
+        way_out = "" if painted else " A painted cue needs no more pictures: try --paint tint."
+        raise InputError(f"No cue set has enough pictures, so no study was written. {problems[-1]}{way_out}")
     if left := [cue for cue in cues if cue not in usable[0].classes]:
         say(f"warning: the study leaves {', '.join(left)} out of its cue set, for want of pictures.")
     return usable[0]
 
 
-def _with_most_classes(dataset: Dataset, scales: pd.DataFrame, cues: list[str]) -> Cells:
+def _with_most_classes(
+    dataset: Dataset, scales: pd.DataFrame, cues: list[str], painted: dict[str, CueRule]
+) -> Cells:
     usual = choose_classes({cue: dataset.table[cue] for cue in cues}, dict.fromkeys(cues, CueRule()), None)
-    most_cells = min(MOST_CELLS, len(dataset.table) / (2 * _ANY_SIZE.min_per_cell))
-    count = max(2, min(len(usual[cues[0]].names), int(most_cells ** (1 / len(cues)))))
+    most_filled_cells = len(dataset.table) / (2 * _ANY_SIZE.min_per_cell)
+    most_classes = min(most_filled_cells ** (1 / len(cues)), MOST_CELLS ** (1 / (len(cues) + len(painted))))
+    count = max(2, min(len(usual[cues[0]].names), int(most_classes)))
     # Numbers with few values are usually codes. Where those are too thin, they may be a scale to cut.
     as_scales = {cue: CueRule(ordered=True) for cue in cues if cue in scales}
     measured = replace(dataset, table=dataset.table.assign(**dict(scales.items())))
     ways = [(dataset, {}), (measured, as_scales)] if as_scales else [(dataset, {})]
     for (data, rules), classes in product(ways, range(count, 1, -1)):
         try:
-            cells = sort_into_cells(data, cues, rules, classes, _ANY_SIZE)
+            cells = sort_into_cells(data, [*cues, *painted], rules | painted, classes, _ANY_SIZE)
             check_cells(cells, _ANY_SIZE)
             return cells
         except InputError as error:
@@ -140,11 +177,15 @@ def _with_most_classes(dataset: Dataset, scales: pd.DataFrame, cues: list[str]) 
     raise problem
 
 
-def _describe(dataset: Dataset, scales: pd.DataFrame, cells: Cells) -> Iterator[str]:
+def _describe(
+    dataset: Dataset, scales: pd.DataFrame, cells: Cells, painted: dict[str, CueRule]
+) -> Iterator[str]:
     count = cells.count
     yield f"\nThe study uses {count} classes a cue. Those in one place meet on the diagonal:"
     yield from (f"  {cue}: {' | '.join(classes.names)}" for cue, classes in cells.classes.items())
     for cue, classes in cells.classes.items():
+        if cue in painted:
+            continue
         values = scales[cue][dataset.table.index] if classes.edges else dataset.table[cue]
         dropped = values[classes.of(values) < 0].value_counts()
         if len(dropped):

@@ -43,12 +43,13 @@ def write_study(path: Path, request: Request, found: Inspected, home: Home) -> N
     lines = [
         f"# Run this from the folder that it is in: wcst run {path}",
         "# Any key of wcst's config.yaml can be set here, or in a second file named after this one.",
+        "extends: paper",
         f"name: {_flow(path.stem)}",
         "seeds: [0, 1, 2]",
         f"image_size: {sizes.pop('image_size', defaults['image_size'])}   # raise it for fine details",
         "run:",
         f"  datasets: {_flow([dataset])}",
-        "  architectures: [ffnet, resnet20, vit]   # also a torchvision model's name, or module:function",
+        "  architectures: [ffnet, resnet20, vit]   # also a torchvision or timm name, or module:function",
         "  # experiments: [preference, balance]   # the quick answer; by default all run",
         "datasets:",
         f"  {_flow(dataset)}:",
@@ -58,7 +59,8 @@ def write_study(path: Path, request: Request, found: Inspected, home: Home) -> N
         *(f"{key}: {_flow(value)}" for key, value in sizes.items()),
     ]
     text = "\n".join(lines) + "\n"
-    validate(merge(defaults, read_yaml(text, Config)))
+    own = {key: value for key, value in read_yaml(text, Config).items() if key != "extends"}
+    validate(merge(defaults, own))
     with atomic(path) as temporary:
         temporary.write_text(text, encoding="utf-8")
 
@@ -82,6 +84,9 @@ def _dataset(request: Request, found: Inspected, per_cell: int | None) -> Iterat
         if classes := cells.classes.get(cue):
             rule |= {"edges": classes.edges} if classes.edges else {"values": classes.names}
         yield f"  {_flow(cue)}: {_flow(rule)}"
+    for cue, painted in found.painted.items():
+        rule = {"paint": painted.paint, "strength": painted.strength}
+        yield f"  {_flow(cue)}: {_flow(rule)}   # a strength runs from 0 to 1"
     yield "cue_sets:"
     yield f"  all: {_flow({'cues': list(cells.classes), 'classes': cells.count})}"
     yield f"test_per_cell: {json.dumps(per_cell)}   # at most; null takes all"

@@ -28,6 +28,10 @@ class PaintedCue:
             raise InputError(f"A painter's strength runs from 0 to 1, so it cannot be {self.strength:g}.")
 
     @property
+    def is_built_in(self) -> bool:
+        return isinstance(self.paint, str) and self.paint in PAINTERS
+
+    @property
     def painter(self) -> Painter:
         if callable(self.paint):
             return self.paint
@@ -49,7 +53,8 @@ def painted(
     seeds = [picture_id(picture.tobytes()) for picture in pictures]
     result = pictures.copy()
     for name in sorted(cues, key=lambda name: (_turn(cues[name]), name)):
-        cue, painter = cues[name], cues[name].painter
+        cue = cues[name]
+        painter = cue.painter
         for place, level in enumerate(levels_of[name].tolist()):
             rng = np.random.default_rng([seeds[place], zlib.crc32(name.encode())])
             try:
@@ -79,7 +84,7 @@ def check_repeatable(pictures: np.ndarray, cues: Mapping[str, PaintedCue], level
 
 def _turn(cue: PaintedCue) -> int:
     """The user's painters go first, on the bare picture, and then the built-in ones in their order."""
-    return list(PAINTERS).index(cue.paint) if isinstance(cue.paint, str) and cue.paint in PAINTERS else -1
+    return list(PAINTERS).index(str(cue.paint)) if cue.is_built_in else -1
 
 
 def _check_returned(name: str, cue: PaintedCue, returned: object, given: np.ndarray) -> None:

@@ -1,11 +1,13 @@
 """Drawing the parts of WCST-ML (the paper's section 2.1)."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from wcst.data.dataset import Dataset
+from wcst.data.painting.cues import level_names
 from wcst.data.splits.cells import Cell, Cells, sort_into_cells
 from wcst.data.splits.pairings import Pairing
 from wcst.data.splits.pools import lottery
@@ -51,27 +53,47 @@ def draw_split(dataset: Dataset, cells: Cells, settings: SplitSettings, pairing:
         parts["diagonal"] = {cell: (train[cell], len(own)) for cell, own in labels.items()}
 
     palette = dataset.images.palette
-    applied = cues.index(palette.cue) if palette and palette.cue in cues else None
+    color = palette.cue if palette else None
     drawn = []
     for part, quotas in parts.items():
+        turns = _turns(list(quotas), cues, color, cells)
         for cell, (places, most) in quotas.items():
-            if applied is not None and most:
-                # Cells that differ only in colour start at different masks.
-                places = np.roll(places, -(each if labels and part == "diagonal" else most) * cell[applied])
+            if most:
+                places = np.roll(places, -(each if labels and part == "diagonal" else most) * turns[cell])
             classes: dict[str, int | list[int]] = dict(zip(cues, cell, strict=True))
             if labels:
                 classes[LABEL] = labels[cell] if part == "diagonal" else cell[0]
             drawn.append(cells.pictures.iloc[places[:most]].assign(part=part, **classes))
     table = pd.concat(drawn, ignore_index=True)
-    if palette and applied is None:
-        draw = lottery(table["picture"].to_numpy(), settings.seed, "color")
-        table[palette.cue] = np.array(list(palette.colors))[(draw * len(palette.colors)).astype(int)]
-    others = [cue for cue in dataset.cues if cue not in cues]
+    # A colour or a paint outside the set varies at random.
+    applied = {cue: level_names(cells.count) for cue in cells.painted}
+    if palette:
+        applied[palette.cue] = list(palette.colors)
+    for cue, values in applied.items():
+        if cue not in cues:
+            draw = lottery(
+                table["picture"].to_numpy(), settings.seed, "color" if cue == color else f"paint {cue}"
+            )
+            table[cue] = np.array(values)[(draw * len(values)).astype(int)]
+    others = [cue for cue in (*dataset.cues, *cells.painted) if cue not in cues]
     names = {
         cue: [cells.classes[cue].names[i] for i in order] for cue, order in zip(cues, pairing, strict=True)
     }
     columns = ["source", "part", *cues, *others, "row", *([LABEL] if labels else [])]
-    return Split(dataset.images, table[columns], names, pairing)
+    return Split(dataset.images, table[columns], names, pairing, cells.painted)
+
+
+def _turns(of_part: list[Cell], cues: list[str], color: str | None, cells: Cells) -> dict[Cell, int]:
+    """Cells that differ only in colour or paint have the same pictures, so they take them in turns."""
+    colors = cells.count if color in cues else 1
+    earlier: Counter[Cell] = Counter()
+    turns = {}
+    for cell in of_part:
+        classes = dict(zip(cues, cell, strict=True))
+        unpainted = tuple(number for cue, number in classes.items() if cue not in cells.painted)
+        turns[cell] = earlier[unpainted] * colors + (cell[cues.index(color)] if color in cues else 0)
+        earlier[unpainted] += 1
+    return turns
 
 
 def _equally(pools: Mapping[Cell, np.ndarray], total: int) -> dict[Cell, tuple[np.ndarray, int | None]]:

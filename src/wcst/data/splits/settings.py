@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from wcst.data.painting.cues import FULL_STRENGTH
+from wcst.data.painting.painters import Painter
 from wcst.errors import InputError, suggestion
 
 _ROUNDED_CHANCE = 0.005  # So that 0.33 counts as one in three.
@@ -18,6 +20,10 @@ class CueRule:
     """The categories to keep. By default, the most frequent."""
     edges: list[float] | None = None
     """Where each interval after the first begins. By default, at equal counts."""
+    paint: str | Painter | None = None
+    """Makes a new cue, which this painter draws on the pictures: a built-in one's name, or a function."""
+    strength: float = FULL_STRENGTH
+    """Of the paint, from 0 to 1."""
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,13 @@ from torch import nn
 from wcst.csvfile import write_csv
 from wcst.data.images import StoredImages
 from wcst.data.splits.split import Split, read_split
+from wcst.data.users_code import is_reference
 from wcst.engine.jobs.task import Task
 from wcst.files import digest
-from wcst.networks.loading.build import build_model
+from wcst.networks.loading.build import build_design
+from wcst.networks.loading.design import Design
+from wcst.networks.loading.fetched import Fetched
+from wcst.networks.loading.function import users
 from wcst.networks.training.arithmetic import resolve_precision
 from wcst.networks.training.checkpoint import Checkpoint
 from wcst.networks.training.device import choose_device
@@ -50,8 +54,17 @@ class Workbench:
         return read_split(self.task.input("split"), StoredImages(self.task.input("images")))
 
     @cached_property
+    def _published(self) -> Fetched | None:
+        return Fetched.read(self.task.input("published")) if self.task.inputs.get("published") else None
+
+    @cached_property
     def checkpoint(self) -> Checkpoint:
         task = self.task
+        # The key holds what the user's code has loaded, so that code is imported first.
+        painters = [cue.paint for cue in self.split.painted.values()] if "painters" in task.settings else []
+        for given in (*painters, *task.settings.get("optimizer", {}).values()):
+            if is_reference(given):
+                users(str(given))
         task.resumable = True
         key = digest([task.state_key, task.used["loaded"]])
         return Checkpoint(task.state, key, task.checkpoint_seconds, lambda: task.stopping)
@@ -68,13 +81,9 @@ class Workbench:
 
     def model(self, weights: Path | None = None, options: dict[str, Any] | None = None) -> nn.Module:
         architecture = self.task.setting("architecture", _Architecture)
-        model = build_model(
-            architecture.model,
-            self.split.classes,
-            image_size=self.task.setting("image_size", int),
-            seed=self.seed,
-            **(options or architecture.options),
-        )
+        design = Design.from_settings(architecture.model, options or architecture.options)
+        image_size = self.task.setting("image_size", int)
+        model = build_design(design, self.split.classes, image_size, self.seed, self._published)
         if weights:
             model.load_state_dict(read_weights(weights)[0])
         return model.to(self.device)

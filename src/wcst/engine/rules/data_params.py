@@ -78,6 +78,16 @@ def splitting_params(study: Config) -> dict[str, Any]:
     }
 
 
+def own_painters(study: Config) -> ByJob:
+    """For a job that loads pictures: an edit to a user's painter changes them, and not the split's files."""
+
+    def setting(wildcards: Wildcards) -> Setting | None:
+        modules = dataset_of(study, wildcards).painters_modules
+        return Setting(list(modules), f"datasets.{wildcards.dataset}.cues", code=modules) if modules else None
+
+    return setting
+
+
 def replicate(study: Config) -> ByJob:
     """What else the split of a seed other than 0 depends on."""
 
@@ -140,4 +150,5 @@ def _cue_set(study: Config, wildcards: Wildcards) -> Setting:
 
 def _cue_rules(study: Config, wildcards: Wildcards) -> Setting:
     dataset = dataset_of(study, wildcards)
-    return Setting(dataset.rules(dataset.sets[wildcards.cue_set].cues), f"datasets.{wildcards.dataset}.cues")
+    rules = dataset.rules_for_split(dataset.sets[wildcards.cue_set].cues)
+    return Setting(rules, f"datasets.{wildcards.dataset}.cues", code=dataset.painters_modules)

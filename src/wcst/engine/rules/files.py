@@ -5,6 +5,7 @@ from pathlib import Path
 
 from wcst.config.schema import Config
 from wcst.config.sweep import sweep_of
+from wcst.engine.rules.published import published_file
 from wcst.engine.rules.wildcards import ByJob, Wildcards, seed_of
 from wcst.home import Home
 
@@ -47,8 +48,10 @@ def _has_own_split(study: Config, wildcards: Wildcards) -> bool:
 
 
 def _split_files(study: Config, stem: Callable[[Wildcards], Path]) -> dict[str, Path | ByJob]:
+    """A job that builds a pretrained model on the split gets that model's `published` weights too."""
     return {
         "images": dataset_files(study)["images"],
         "split": lambda wildcards: f"{stem(wildcards)}.csv",
         "classes": lambda wildcards: f"{stem(wildcards)}.json",
+        "published": published_file(study),
     }

@@ -4,6 +4,8 @@ from functools import partial
 from typing import Any
 
 from wcst.config.schema import Config
+from wcst.data.users_code import module_of
+from wcst.engine.rules.data_params import own_painters
 from wcst.engine.rules.params import section
 from wcst.engine.rules.wildcards import ByJob, Wildcards, seed_of, study_at_point, subject_of
 from wcst.engine.staleness.params import Setting, Source
@@ -12,7 +14,12 @@ from wcst.networks.loading.names import modules_behind
 
 def model_params(study: Config) -> dict[str, Any]:
     """For a rule that builds a model, and does not train it."""
-    return {"seed": seed_of, "image_size": study.image_size, "architecture": partial(_architecture, study)}
+    return {
+        "seed": seed_of,
+        "image_size": study.image_size,
+        "architecture": partial(_architecture, study),
+        "painters": own_painters(study),
+    }
 
 
 def training_params(study: Config) -> dict[str, Any]:
@@ -51,7 +58,7 @@ def _architecture(study: Config, wildcards: Wildcards) -> Setting:
     subject = subject_of(study, wildcards)
     architecture, key = subject.architecture, f"architectures.{subject.name}"
     files = tuple(Source(f"{key}.files.{place}", path) for place, path in enumerate(architecture.files))
-    value = {"model": architecture.module, "options": architecture.build_options()}
+    value = architecture.design.as_settings()
     return Setting(value, key, code=tuple(modules_behind(architecture.model)), files=files)
 
 
@@ -61,10 +68,11 @@ def _optimizer(study: Config, wildcards: Wildcards) -> Setting:
 
 
 def _optimizer_with_schedule(study: Config, wildcards: Wildcards) -> Setting:
-    """Only a run as long as the preference test's follows the architecture's schedule and warm-up."""
+    """Only a run as long as the preference test's follows the architecture's schedule and functions."""
     subject = subject_of(study, wildcards)
-    value = subject.architecture.optimizing | subject.architecture.scheduling
-    return Setting(value, f"architectures.{subject.name}")
+    architecture = subject.architecture
+    modules = tuple(sorted({module_of(function) for function in architecture.own_functions.values()}))
+    return Setting(architecture.preference_training, f"architectures.{subject.name}", code=modules)
 
 
 def _preference(study: Config, part: Any, wildcards: Wildcards) -> Setting:

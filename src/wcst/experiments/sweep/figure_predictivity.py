@@ -21,6 +21,7 @@ CAPTION = (
     "two of the values tried."
 )
 
+_LOGARITHMIC_FROM = 20  # The largest value over the smallest.
 _SHADE: dict[str, Any] = {"facecolor": "#FBF3D0", "linewidth": 0, "zorder": 0}
 
 
@@ -41,12 +42,16 @@ def draw(
 
 
 def _along(sheet: Sheet, model: Model, key: str, crossings: pd.DataFrame, splits: pd.DataFrame) -> list[str]:
-    """Draw the panels of one swept predictivity, and return what each shows."""
+    """Draw the panels of one swept predictivity or strength, and return what each shows."""
     outcomes = []
     for ax, point, rows in facets(sheet, model, 1.15, 1.1, [key]):
         accuracy_lines(sheet, ax, rows, key)
         sheet.marks["chance"] = ax.axhline(chance(splits, rows), **DASHED)
         tried = sorted(rows[key].unique())
+        above_zero = [value for value in tried if value > 0]
+        if above_zero[-1] >= _LOGARITHMIC_FROM * above_zero[0]:
+            ax.set_xscale("symlog", linthresh=above_zero[0], linscale=0.5)  # Which has room for a 0.
+            ax.minorticks_off()
         ax.set_xticks(tried, [f"{share:g}" for share in tried])
         ax.set_xlabel(key_in_words(key))
         for _, found in rows_at(crossings, {**point, "key": key}).head(1).iterrows():

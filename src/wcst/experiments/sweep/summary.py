@@ -1,4 +1,4 @@
-"""Between which of the predictivities tried a cue gives up its lead (Hermann et al., 2023)."""
+"""Between which of the predictivities or strengths tried a cue gives up its lead (Hermann et al., 2023)."""
 
 import math
 from typing import Any
@@ -13,9 +13,9 @@ from wcst.experiments.statistics import SUBJECT, accuracies
 
 
 def summarize(table: pd.DataFrame, swept: list[dict[str, str]]) -> pd.DataFrame:
-    """A row for each swept predictivity, architecture and value of the other swept keys.
+    """A row for each of the `swept` keys, architecture and value of the other swept keys.
 
-    On average over seeds, `cue` is the top cue at a predictivity of `high` and at all tried above it, and
+    On average over seeds, `cue` is the top cue at the value `high` and at all tried above it, and
     `rival` is at `low`, the next one tried. `low` is missing if the cue leads at all, and `high` if it
     does not lead at the highest.
     """
@@ -59,13 +59,14 @@ def _in_short(rival: str | None, low: float, high: float) -> str:
 def in_words(row: pd.Series) -> str:
     """A row of the summary."""
     seeds = f"{row['seeds_agreeing']} of {row['seeds']} seeds" if row["seeds"] > 1 else "one seed"
-    return f"{_outcome(row['cue'], row['rival'], row['low'], row['high'])} ({seeds})"
+    quantity = "predictivity" if ".predictivity." in row["key"] else "strength"
+    return f"{_outcome(row['cue'], quantity, row['rival'], row['low'], row['high'])} ({seeds})"
 
 
-def _outcome(cue: str, rival: str | None, low: float, high: float) -> str:
+def _outcome(cue: str, quantity: str, rival: str | None, low: float, high: float) -> str:
     if math.isnan(low):
-        return f"{cue} leads even at a predictivity of {high:g}"
+        return f"{cue} leads even at a {quantity} of {high:g}"
     if math.isnan(high):
-        return f"{cue} does not lead even at a predictivity of {low:g}"
+        return f"{cue} does not lead even at a {quantity} of {low:g}"
     change = f"{cue} loses its lead" if pd.isna(rival) else f"{rival} overtakes {cue}"
-    return f"{change} as {cue}'s predictivity falls from {high:g} to {low:g}"
+    return f"{change} as {cue}'s {quantity} falls from {high:g} to {low:g}"

@@ -1,5 +1,7 @@
 """A new model for a study, from any source, ready for the study's pictures in [−1, 1]."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -40,7 +42,7 @@ def build_design(
         return _behind_its_pixels(design, built, image_size)
 
     fetched = fetched or fetch_design(design)
-    with seeded(seed):
+    with seeded(seed), _naming_unknown_options(design):
         built = fetched.build(_spec(design, image_size), classes)
     if design.pretrained:
         _load_published(design, built.module, fetched)
@@ -51,7 +53,18 @@ def build_design(
 
 def fetch_design(design: Design) -> Fetched:
     """All that a library's model needs from its publisher."""
-    return fetch(_spec(design, None), with_weights=design.pretrained)
+    with _naming_unknown_options(design):
+        return fetch(_spec(design, None), with_weights=design.pretrained)
+
+
+@contextmanager
+def _naming_unknown_options(design: Design) -> Iterator[None]:
+    try:
+        yield
+    except TypeError as error:
+        if not design.arguments:
+            raise
+        raise InputError(f"{design.name} does not take these `options` ({in_one_line(error)}).") from error
 
 
 def _spec(design: Design, image_size: int | None) -> ModelSpec:

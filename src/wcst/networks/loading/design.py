@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from wcst.networks.loading.hub import torchvision_names
-from wcst.networks.loading.names import BUILT_IN, is_function, split_revision
+from wcst.networks.loading.names import BUILT_IN, is_function, is_model_folder, split_revision
 
 Size = int | Literal["own"]
 
@@ -32,6 +32,15 @@ class Design:
     def is_from_a_library(self) -> bool:
         return self.name not in BUILT_IN and not is_function(self.name)
 
+    @property
+    def is_a_folder(self) -> bool:
+        return self.is_from_a_library and is_model_folder(self.name)
+
+    @property
+    def has_published_files(self) -> bool:
+        """Whether it may take weights or a description from the hub, from torchvision or from a folder."""
+        return self.is_from_a_library and (self.pretrained or "/" in self.name or self.is_a_folder)
+
     @classmethod
     def named(cls, name: str, options: dict[str, Any]) -> "Design":
         """A model by its name, with the defaults that go with such a name.
@@ -41,7 +50,7 @@ class Design:
         if name in BUILT_IN or is_function(name):
             return cls(name, options)
         given = {key: options[key] for key in _CHOICES if key in options}
-        given.setdefault("pretrained", _names_weights(name))
+        given.setdefault("pretrained", names_weights(name))
         # An untrained torchvision model is a plain architecture, like the paper's, for any size and scale.
         if given["pretrained"] or "/" in name or name not in torchvision_names():
             given.setdefault("size", "own")
@@ -76,7 +85,7 @@ class Design:
 _CHOICES = [each.name for each in fields(Design) if each.name not in ("name", "arguments")]
 
 
-def _names_weights(name: str) -> bool:
-    """A hub model or a folder does, and so does a timm name with a tag, such as `resnet18.a1_in1k`."""
+def names_weights(name: str) -> bool:
+    """Whether a name stands for trained weights: a hub model, a folder, or a timm name with its tag."""
     bare = split_revision(name)[0].removeprefix("timm/")
-    return "/" in bare or "." in bare
+    return "/" in bare or "." in bare or is_model_folder(name)

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -70,6 +71,7 @@ def pinned(name: str, has_weights: bool) -> str:
     return name
 
 
+@cache
 def torchvision_names() -> list[str]:
     """torchvision takes seconds to import, so ask only about a name that is no other model's."""
     models = extra("torchvision").models

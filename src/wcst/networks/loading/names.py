@@ -1,5 +1,6 @@
 """What a model's name says by itself. Planning asks these, so nothing here imports torch."""
 
+import os
 import pkgutil
 from pathlib import Path
 
@@ -11,6 +12,11 @@ BUILT_IN = tuple(module.name for module in pkgutil.iter_modules(models.__path__)
 def is_function(name: str) -> bool:
     """Whether it is the user's own `module:function`."""
     return ":" in name
+
+
+def is_model_folder(name: str) -> bool:
+    """Whether it is a folder as transformers or timm save one."""
+    return Path(os.path.expanduser(name), "config.json").is_file()  # noqa: PTH111  # pathlib's can raise.
 
 
 def looks_like_a_path(name: str) -> bool:

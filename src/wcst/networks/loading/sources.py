@@ -19,6 +19,7 @@ from wcst.networks.loading.hub import CONFIGS, download, extra, repository_of, t
 from wcst.networks.loading.names import (
     BUILT_IN,
     is_function,
+    is_model_folder,
     looks_like_a_path,
     modules_behind,
     split_revision,
@@ -48,15 +49,15 @@ class Built:
 def is_published(name: str) -> bool:
     """Whether the model is described by files on the Hugging Face hub, or in a folder like those."""
     name, _ = split_revision(name)
-    if Path(name, _MODEL_CONFIG).is_file():
+    if is_model_folder(name):
         return True
     return "/" in name and not is_function(name) and not timm_name(name)
 
 
 def published(name: str, weights: bool) -> Path:
     """The folder of a model's files, fetched into Hugging Face's cache unless `name` is that folder."""
-    if Path(name, _MODEL_CONFIG).is_file():
-        return Path(name)
+    if is_model_folder(name):
+        return Path(name).expanduser()
     if looks_like_a_path(name):
         raise InputError(f"{name} is no folder with a config.json. Weights go after --weights, not --model.")
     return download(*split_revision(name), weights)

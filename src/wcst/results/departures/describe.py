@@ -1,4 +1,4 @@
-"""How a study differs from the paper's: in its size, and in its schedules, predictivities and sweep."""
+"""How a study differs from the paper's: in its size, and in its training, cues and sweep."""
 
 import json
 from collections.abc import Sequence
@@ -43,6 +43,10 @@ def scale_note(sweep: Sweep, datasets: Sequence[str], experiments: Sequence[str]
         parts.append("a changing learning rate")
     if _predictivities(study, datasets, experiments):
         parts.append("cues that miss the label in training")
+    if _own_functions(study, experiments):
+        parts.append("another way to train")
+    if experiments and _painted(study, datasets):
+        parts.append("painted cues")
     if is_swept:
         parts.append("the swept settings")
     return f"Unlike the paper: {'; '.join(parts)}." if parts else ""
@@ -50,16 +54,43 @@ def scale_note(sweep: Sweep, datasets: Sequence[str], experiments: Sequence[str]
 
 def _rows(study: Config, datasets: Sequence[str], experiments: Sequence[str]) -> list[list[str]]:
     sizes = scale.differences(study, datasets, experiments)
-    return [*sizes, *_schedules(study, experiments), *_predictivities(study, datasets, experiments)]
+    return [
+        *sizes,
+        *_schedules(study, experiments),
+        *_own_functions(study, experiments),
+        *_predictivities(study, datasets, experiments),
+        *_painted(study, datasets),
+    ]
 
 
-def _schedules(study: Config, experiments: Sequence[str]) -> list[list[str]]:
+def _trained_as_preference_runs(study: Config, experiments: Sequence[str]) -> list[str]:
     names = list(study.run.architectures) if "preference" in experiments else []
     if any(name in FURTHER for name in experiments):
         names.append(study.further.architecture)
+    return list(dict.fromkeys(names))
+
+
+def _own_functions(study: Config, experiments: Sequence[str]) -> list[list[str]]:
+    in_the_paper = {"augment": "none", "loss": "cross-entropy", "optimizer": "Adam or SGD"}
+    return [
+        [f"{name}.{key}", function, in_the_paper[key]]
+        for name in _trained_as_preference_runs(study, experiments)
+        for key, function in study.architectures[name].own_functions.items()
+    ]
+
+
+def _painted(study: Config, datasets: Sequence[str]) -> list[list[str]]:
+    return [
+        [f"{dataset}.cues.{cue}.paint", str(study.datasets[dataset].cues[cue].paint), "none"]
+        for dataset in datasets
+        for cue in study.datasets[dataset].painted
+    ]
+
+
+def _schedules(study: Config, experiments: Sequence[str]) -> list[list[str]]:
     return [
         [f"{name}.{key}", str(value), _IN_THE_PAPER[key]]
-        for name in dict.fromkeys(names)
+        for name in _trained_as_preference_runs(study, experiments)
         for key, value in study.architectures[name].scheduling.items()
         if key in _IN_THE_PAPER
     ]

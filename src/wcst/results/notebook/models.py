@@ -1,5 +1,6 @@
 """A run's model, built again from its record."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from torch import nn
@@ -12,6 +13,7 @@ from wcst.errors import InputError
 from wcst.files import read_json
 from wcst.networks.loading.build import build_design
 from wcst.networks.loading.design import Design
+from wcst.networks.loading.fetched import Fetched
 from wcst.networks.training.foreign import load_foreign_weights
 from wcst.networks.training.weights import read_weights
 
@@ -20,10 +22,14 @@ def rebuild(folder: Path, record: Record, classes: int, weights: Path | None) ->
     """`weights` is None for a model that came trained."""
     settings = record["settings"]
     design = Design.from_settings(**settings["architecture"])
+    if weights and design.pretrained:  # They replace the published ones, which then need not be fetched.
+        design = replace(design, pretrained=False, size=design.size or settings["image_size"])
     if not weights:
         _check_what_it_read(folder, record)
     try:
-        model = build_design(design, classes, settings["image_size"], settings["seed"])
+        model = build_design(
+            design, classes, settings["image_size"], settings["seed"], _published(folder, record)
+        )
     except InputError as error:
         if not isinstance(error.__cause__, ModuleNotFoundError):
             raise
@@ -41,6 +47,12 @@ def rebuild(folder: Path, record: Record, classes: int, weights: Path | None) ->
     elif source := record["sources"].get("weights"):
         load_foreign_weights(model, _given_weights(folder, source))
     return model.eval()
+
+
+def _published(folder: Path, record: Record) -> Fetched | None:
+    """What the study fetched for the model, if that is still here."""
+    paths = [folder / used["path"] for used in record["inputs"] if used["role"] == "published"]
+    return Fetched.read(paths[0]) if paths and paths[0].is_file() else None
 
 
 def _check_what_it_read(folder: Path, record: Record) -> None:
