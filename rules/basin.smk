@@ -18,7 +18,8 @@ rule measure_basin:
     log:
         study.folder / "logs/measure_basin" / SUBJECT / "{cue}/repeat{repeat}.log",
     group:
-        "measure_basin"
+        # A group is sized by its longest job, and the first repeat's are far longer than the others.
+        lambda wildcards: "measure_basin" if wildcards.repeat == "0" else "measure_later_basins"
     conda:
         ENVIRONMENT
     threads: study.compute.threads

@@ -165,11 +165,11 @@ def test_estimate_counts_the_planned_work(tmp_path):
     assert int(line[1]) == 2 * 3 * 96 and float(line[-1]) > 0
 
 
-def test_the_paper_study_trains_on_at_most_400_million_pictures_and_scores_fewer(tmp_path):
+def test_the_paper_study_trains_on_at_most_400_million_pictures_and_scores_250(tmp_path):
     counts = json.loads(wcst(tmp_path, "estimate", "--json"))
     stages = counts["stages"]
     assert stages["preference"]["trained_expected"] == 144 * 120 * 3500
     assert stages["preference"]["trained"] == 144 * (120 + 240 + 480) * 3500
     assert stages["curvature"]["scored"] > 7 * 8 * 50 * 100 * 256
-    assert sum(stage["scored"] for stage in stages.values()) == counts["scored"] <= 400e6
+    assert sum(stage["scored"] for stage in stages.values()) == counts["scored"] <= 250e6
     assert 0 < counts["trained_expected"] <= 400e6
