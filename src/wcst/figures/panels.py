@@ -36,7 +36,7 @@ def strips(sheet: Sheet, table: pd.DataFrame, by_set: bool = False) -> Iterator[
         yield first["dataset"], rows
 
 
-def of(dataset: str, table: pd.DataFrame) -> pd.DataFrame:
+def of_dataset(dataset: str, table: pd.DataFrame) -> pd.DataFrame:
     return table[table["dataset"] == dataset]
 
 

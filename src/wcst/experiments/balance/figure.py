@@ -8,7 +8,7 @@ from matplotlib.patches import Patch
 
 from wcst.experiments import controls
 from wcst.experiments.marks import name_unlearned, with_failures
-from wcst.figures.panels import of, seed_bars, strips
+from wcst.figures.panels import of_dataset, seed_bars, strips
 from wcst.figures.sheet import Sheet, name_ticks
 from wcst.figures.style import Style
 from wcst.figures.titles import architecture_title
@@ -36,9 +36,9 @@ def draw(style: Style, summary: pd.DataFrame, preference: pd.DataFrame | None = 
     for dataset, rows in strips(sheet, diagonals[diagonals["cue_set"] == first_set], by_set=True):
         cues = [cue for cue in style.cues[dataset] if cue in set(rows["factor"])]
         axes = sheet.panels([1, 1] if models else [1], 0.12 * max(3, len(models)) * len(cues), sharey=True)
-        _opportunity(axes[0], of(dataset, summary[summary["part"] == "as it comes"]), rows, cues)
+        _opportunity(axes[0], of_dataset(dataset, summary[summary["part"] == "as it comes"]), rows, cues)
         if preference is not None:
-            runs = of(dataset, preference[preference["cue_set"] == rows["cue_set"].iloc[0]])
+            runs = of_dataset(dataset, preference[preference["cue_set"] == rows["cue_set"].iloc[0]])
             if len(runs):
                 colors = {"hue": "architecture", "palette": palette, "dodge": True}
                 seed_bars(sheet, axes[1], controls.learned_runs(runs), "measure", order=cues, **colors)

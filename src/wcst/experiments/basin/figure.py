@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from wcst.experiments import controls
 from wcst.experiments.basin.summary import reading
 from wcst.experiments.marks import name_faults, of_passed_repeats, with_failures
-from wcst.figures.panels import accuracy_lines, cue_legend, of, panels, strips, thick_line
+from wcst.figures.panels import accuracy_lines, cue_legend, of_dataset, panels, strips, thick_line
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style, mark
 from wcst.figures.titles import shortened
@@ -30,7 +30,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
     sheet, names = Sheet(style), [name for name in _READINGS if len(reading(table, name))]
     sheet.marks["the solution's own cue"] = thick_line()
     for dataset, rows in strips(sheet, table):
-        sizes = of(dataset, summary)
+        sizes = of_dataset(dataset, summary)
         for name in names:
             for ax, cue, runs in panels(sheet, reading(rows, name), "cue", 0.7, 0.72):
                 repeats = sizes[sizes["cue"] == cue]

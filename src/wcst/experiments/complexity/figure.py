@@ -10,7 +10,7 @@ from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from wcst.experiments import controls
 from wcst.experiments.marks import name_faults, with_failures
-from wcst.figures.panels import accuracy_axis, looks, of, strips
+from wcst.figures.panels import accuracy_axis, looks, of_dataset, strips
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style, mark
 from wcst.figures.titles import shortened
@@ -36,7 +36,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: 
         by_cue = dict(list(repeats.groupby("cue", sort=False)))
         rows = _side_by_side(pd.concat(map(controls.passed, by_cue.values())), list(by_cue))
         (size,), (test, length) = sheet.panels([2], 1), sheet.panels([1, 1], 0.85)
-        look, widths = looks(style, rows, "cue"), _side_by_side(of(dataset, table), list(by_cue))
+        look, widths = looks(style, rows, "cue"), _side_by_side(of_dataset(dataset, table), list(by_cue))
         sns.scatterplot(rows, x="parameters", y="preference", s=24, linewidth=0.3, zorder=3, ax=size, **look)
         if len(beyond := rows[rows["more_than"]]):
             colors = beyond["cue"].map(look["palette"]).tolist()
@@ -46,7 +46,9 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: 
             sheet.marks["more than the widest tried"] = mark(Path(_ARROW - (0.5, 0)), markersize=8)
         each = look | {"units": "repeat", "estimator": None, "dashes": False, "linewidth": 0.8}
         sns.lineplot(widths, x="parameters", y="test_accuracy", markeredgewidth=0, ax=test, **each)
-        sns.lineplot(of(dataset, description), x="pictures", y="nats", ax=length, **each | {"markers": False})
+        sns.lineplot(
+            of_dataset(dataset, description), x="pictures", y="nats", ax=length, **each | {"markers": False}
+        )
 
         size.set(title=_correlation(repeats), xlabel="parameters that fit the cue, at most")
         _parameter_axes(size, widths["parameters"], "accuracy after diagonal training")

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from wcst.experiments import controls
 from wcst.experiments.counterexamples.summary import at_common_shares, in_words
 from wcst.experiments.marks import name_unlearned, with_failures
-from wcst.figures.panels import accuracy_lines, cue_legend, of, strips, thick_line
+from wcst.figures.panels import accuracy_lines, cue_legend, of_dataset, strips, thick_line
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 from wcst.figures.titles import shortened
@@ -26,7 +26,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
     sheet.marks["the target cue"] = thick_line()
     for dataset, runs in strips(sheet, table):
         rows = at_common_shares(controls.learned_runs(runs))
-        (ax,), found = sheet.panels([2], 1.2), of(dataset, summary).iloc[0]
+        (ax,), found = sheet.panels([2], 1.2), of_dataset(dataset, summary).iloc[0]
         accuracy_lines(sheet, ax, rows, "share", [found["target"]])
         counts, least = rows.groupby("share")["pictures"].max(), rows["share"][rows["share"] > 0].min()
         label = f"share and number of counterexamples, of {found['total']:,} pictures"

@@ -11,7 +11,7 @@ from matplotlib.ticker import LogLocator
 
 from wcst.experiments import controls
 from wcst.experiments.marks import name_faults, of_passed_repeats, with_failures
-from wcst.figures.panels import BAND, of, plain_log, strips
+from wcst.figures.panels import BAND, of_dataset, plain_log, strips
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style, mark
 from wcst.figures.titles import shortened
@@ -33,7 +33,7 @@ def draw(style: Style, table: pd.DataFrame, hessian: pd.DataFrame, summary: pd.D
     sheet.marks["± one standard error"] = Patch(color="0.2", **BAND)
     for dataset, rows in strips(sheet, table):
         limits, curves = sheet.panels([0.65, 1.7], 1.5, sharey=True)
-        cues, traces, peaks = rows["cue"].unique(), of(dataset, hessian), of(dataset, summary)
+        cues, traces, peaks = rows["cue"].unique(), of_dataset(dataset, hessian), of_dataset(dataset, summary)
         legend = {}
         for place, cue in enumerate(cues):
             repeats, look = peaks[peaks["cue"] == cue], style.look(dataset, cue)

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from wcst.experiments import controls
 from wcst.experiments.marks import name_unlearned, with_failures
-from wcst.figures.panels import of, panels, seed_bars, strips
+from wcst.figures.panels import of_dataset, panels, seed_bars, strips
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 
@@ -25,7 +25,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
         for ax, stage, runs in panels(sheet, rows, "stage", 0.7, 0.2 * rows["cue"].nunique()):
             seed_bars(sheet, ax, controls.learned_runs(runs), "cue")
             ax.set_title(with_failures(_TITLES[stage], controls.tally_runs(runs)))
-        correlation = of(dataset, summary)["rank_correlation"].iloc[0]
+        correlation = of_dataset(dataset, summary)["rank_correlation"].iloc[0]
         shown = "none, as one side is level" if pd.isna(correlation) else f"{correlation:.2f}"
         sheet.text(f"Rank correlation between the first panel and the last: {shown}")
         name_unlearned(sheet, rows)

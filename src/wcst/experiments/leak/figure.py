@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from wcst.experiments import controls
 from wcst.experiments.leak.summary import NEAR_PERFECT
 from wcst.experiments.marks import name_unlearned, with_failures
-from wcst.figures.panels import DASHED, of, seed_bars
+from wcst.figures.panels import DASHED, of_dataset, seed_bars
 from wcst.figures.sheet import Sheet, name_ticks
 from wcst.figures.style import GREY, Style
 
@@ -26,7 +26,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
     sheet = Sheet(style)
     sheet.heading("Control: a planted leak")
     for ax, found in zip(sheet.panels([2] * len(summary), 0.6), summary.itertuples(), strict=True):
-        rows = of(found.dataset, table).sort_values("share", kind="stable")
+        rows = of_dataset(found.dataset, table).sort_values("share", kind="stable")
         seed_bars(sheet, ax, controls.learned_runs(rows), "test", color=GREY)
         names = f"clean: {found.clean:.1%}", f"with {found.share:.1%} leaked: {found.leaked_control:.1%}"
         name_ticks(ax.yaxis, names)

@@ -9,7 +9,7 @@ from matplotlib.patheffects import withStroke
 from wcst.experiments import controls
 from wcst.experiments.marks import name_faults, of_passed_repeats, with_failures
 from wcst.figures.losses import LossScale
-from wcst.figures.panels import accuracy_lines, cue_legend, of, plain_log, strips, thick_line
+from wcst.figures.panels import accuracy_lines, cue_legend, of_dataset, plain_log, strips, thick_line
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 from wcst.figures.titles import shortened
@@ -35,8 +35,8 @@ def draw(
     scale = LossScale.of(planes.loc[planes["repeat"] == 0].filter(like="_loss").to_numpy())
     sheet.marks["an end's cue"] = thick_line()
     for dataset, rows in strips(sheet, table):
-        ends, twins = rows.iloc[0][["preferred", "averted"]].tolist(), of(dataset, control)
-        repeats, cue = of(dataset, summary), twins["preferred"].iloc[0]
+        ends, twins = rows.iloc[0][["preferred", "averted"]].tolist(), of_dataset(dataset, control)
+        repeats, cue = of_dataset(dataset, summary), twins["preferred"].iloc[0]
         counted = of_passed_repeats(rows, repeats)
         scores, same, loss, *maps = sheet.panels([1.05] * 6, 0.75)
         for ax, first in ((same, scores), (maps[1], maps[0]), (maps[2], maps[0])):
@@ -50,7 +50,7 @@ def draw(
         same.set_title(f"control: {shortened(cue)} twice")
         _losses_along(sheet, loss, counted)
 
-        plane, curve = of(dataset, planes[planes["repeat"] == 0]), rows[rows["repeat"] == 0]
+        plane, curve = of_dataset(dataset, planes[planes["repeat"] == 0]), rows[rows["repeat"] == 0]
         for ax, role, name in zip(
             maps, ("diagonal", "preferred", "averted"), ("diagonal", *ends), strict=True
         ):

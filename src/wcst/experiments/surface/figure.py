@@ -11,7 +11,7 @@ from matplotlib.patches import Circle
 from wcst.experiments import controls
 from wcst.experiments.marks import name_faults, with_failures
 from wcst.figures.losses import COLORS, LossScale
-from wcst.figures.panels import of, strips
+from wcst.figures.panels import of_dataset, strips
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style, mark
 from wcst.figures.titles import shortened
@@ -30,7 +30,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
     sheet, first_repeat = Sheet(style), table[table["repeat"] == 0]
     scale = LossScale.of(first_repeat["loss"].to_numpy())
     for dataset, rows in strips(sheet, first_repeat):
-        cues, found = rows["cue"].unique(), of(dataset, summary)
+        cues, found = rows["cue"].unique(), of_dataset(dataset, summary)
         for flat, cue in zip(sheet.panels([0.75] * len(cues), 1.0, True, square=True), cues, strict=True):
             surface, repeats = rows[rows["cue"] == cue], found[found["cue"] == cue]
             _in_three_dimensions(flat, surface, scale)
