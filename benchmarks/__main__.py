@@ -8,14 +8,14 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import balance, launches, overheads
+from benchmarks import balance, launches, overheads, painting
 from benchmarks.compare import PEERS, ROWS, compare
 from wcst.networks.training.arithmetic import resolve_precision
 from wcst.networks.training.device import choose_device
 
 
 def main(wanted: list[str]) -> int:
-    known = [*ROWS, "launches", "overheads", "balance"]
+    known = [*ROWS, "painting", "launches", "overheads", "balance"]
     if unknown := set(wanted) - set(known):
         print(f"There is no benchmark {min(unknown)!r}. Choose from: {', '.join(known)}.")
         return 2
@@ -34,6 +34,8 @@ def main(wanted: list[str]) -> int:
         print(row, flush=True)
         rows.append(row)
     ratios = {row.name: round(row.ratio, 3) for row in rows}
+    if "painting" in wanted:
+        ratios |= painting.main()
     if "launches" in wanted:
         launches.main()
     if "overheads" in wanted:
