@@ -9,7 +9,7 @@ import wcst
 from wcst.auditing.predictions.sections import FORMAT, summary_of
 from wcst.cli.compare_audits import audit_lines
 from wcst.csvfile import write_csv
-from wcst.files import write_json
+from wcst.files import read_json, write_json
 from wcst.results.comparison.audits import _differences, pair_audits
 
 _FORMAT_1 = ["cue", "verdict", "pull", "low", "high", "level", "toward", "rows_wanted"]
@@ -59,6 +59,14 @@ def test_pictures_are_paired_by_name_whatever_their_order(tmp_path, version):
     assert group["difference"].item() == pytest.approx(after[rows].mean() - before[rows].mean())
     assert (table["cue"] == "age").sum() == 6
     assert ["mark", "shortcut"] in [line.split()[:2] for line in audit_lines(*folders)]
+
+
+def test_the_edits_stand_side_by_side_though_an_older_audit_has_none(tmp_path):
+    folders = [stored(tmp_path / name, pictures(0, rows=200)) for name in "ab"]
+    summary = read_json(folders[1] / "tables/audit.json")
+    edits = [{"edit": "window", "flips": 0.9, "counts": True}]
+    write_json(folders[1] / "tables/audit.json", summary | {"edits": edits})
+    assert "window not tried 0.90 (counts)" in [" ".join(line.split()) for line in audit_lines(*folders)]
 
 
 def test_only_pictures_that_both_were_scored_on_with_one_label_count(tmp_path):

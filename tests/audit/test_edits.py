@@ -185,7 +185,7 @@ def test_the_passes_are_limited_however_many_pictures_and_classes_there_are():
     assert 0 < len(found.examined.untried) < 25 and "left untried" in " ".join(found.notes)
 
 
-def test_each_finding_gets_its_own_edits():
+def test_each_finding_gets_its_own_edits(tmp_path):
     pictures, _ = noise()
     labels = torch.stack([torch.arange(400) % 2, torch.arange(400) // 2 % 2], 1)
     pictures[labels[:, 1] == 1, 2] += 0.3
@@ -194,6 +194,8 @@ def test_each_finding_gets_its_own_edits():
     found = wcst.audit_model(model, data, classes=["drain", "blue"], edits=["window", "colour"])
     counting = [(each["finding"], each["edit"]) for each in found.to_dict()["edits"] if each["counts"]]
     assert sorted(counting) == [("blue", "colour"), ("drain", "window")] and found.status == "suspect"
+    page = found.report(tmp_path / "findings.html", show_pictures=True).read_text("utf-8")
+    assert "follows the top right" in page and "overall colour" in page
 
 
 def test_the_users_own_edit_is_counted_and_a_broken_one_is_named(with_tag):

@@ -12,6 +12,7 @@ import torch
 
 from wcst import InputError
 from wcst.auditing.pictures.choice import compare_remedies
+from wcst.auditing.pictures.classifier import Classifier
 from wcst.auditing.pictures.edits.search import Found
 from wcst.auditing.pictures.edits.tables import edit_table, edits_named, try_edits
 from wcst.auditing.pictures.fetch import fetch_model
@@ -20,7 +21,7 @@ from wcst.auditing.pictures.listing import Listing, list_pictures
 from wcst.auditing.pictures.looks import VIEWS, write_looks
 from wcst.auditing.pictures.mending import choose_and_check
 from wcst.auditing.pictures.outcome import read_outcomes
-from wcst.auditing.pictures.predict import write_outputs
+from wcst.auditing.pictures.predict import decoding_threads, write_outputs
 from wcst.auditing.pictures.remedies import group_dro, try_remedy
 from wcst.auditing.pictures.slices import find_slices
 from wcst.auditing.pictures.stream import open_rows, read_pictures
@@ -128,6 +129,11 @@ def test_pictures_are_read_only_a_few_ahead(farm):
     assert len(used) < 20
 
 
+def test_pictures_for_another_device_than_the_cpu_are_decoded_on_several_threads():
+    on_cpu, elsewhere = (Classifier(torch.nn.Linear(1, 1, device=each), None, {}) for each in ("cpu", "meta"))
+    assert decoding_threads(on_cpu) == torch.get_num_threads() and decoding_threads(elsewhere) >= 2
+
+
 def test_slices_find_the_mark_when_no_column_names_it(farm, tmp_path, looks):
     listing = list_pictures(farm / "table.csv", farm / "photos", replace(LAYOUT, cues=[]))
     _, outcome = examined(farm, tmp_path, listing)
@@ -196,7 +202,10 @@ def test_edited_pictures_mend_a_mark_to_which_no_split_has_a_counterexample(farm
     edits = try_edits(classifier, gallery, [outcome], [[]], kinds)["edits"]
     rows = remedy_rows(outcome, [], SliceSettings(), edits)
     settings = RemedySettings(edited_pictures=800, learning_rate=0.1)
+    tunes = []
+    models["edited"].module.register_forward_hook(lambda *_: tunes.append(torch.backends.cudnn.benchmark))
     tried = [try_remedy("edited", models["edited"], rows, gallery, edits, None, None, settings)]
+    assert not any(tunes), "cuDNN would tune itself anew for each size of picture"
     remedies, after = choose_and_check(rows, tried, models.get, gallery, kinds, edits)
     assert outcome.audit.accuracy == 1 and remedies.loc[remedies["helped"], "remedy"].tolist() == ["edited"]
     assert edits["box"].item().startswith("[0.0, 0.0, ") and after["box"].item() != edits["box"].item()

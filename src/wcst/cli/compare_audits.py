@@ -16,16 +16,30 @@ _MOST_GROUPS = 10
 def audit_lines(first: Path, second: Path) -> Iterator[str]:
     pairs, unpaired = pair_audits(first, second)
     for paired in pairs:
-        yield from ("", f"== {paired.a.finding}") if paired.a.finding is not None else ()
+        if paired.a.finding is not None:
+            yield from ("", f"== {paired.a.finding}")
         yield ""
         for side, section in (("A", paired.a), ("B", paired.b)):
             status = f" ({section.summary['status']})" if "status" in section.summary else ""
             yield f"{side}{status}: {section.summary['headline']}"
-        if len(cues := _cues(paired.a, paired.b)):
-            yield from ("", *aligned(cues))
+        for table in (_edits(paired.a, paired.b), _cues(paired.a, paired.b)):
+            if len(table):
+                yield from ("", *aligned(table))
         yield from ("", *_accuracies(paired), *paired.notes)
     if unpaired:
         yield from ("", *unpaired)
+
+
+def _edits(a: Section, b: Section) -> pd.DataFrame:
+    """Each side's strongest edit of each kind. A window need not lie at the same place in both."""
+    table = pd.DataFrame({"edit": list(dict.fromkeys([*a.edits["edit"], *b.edits["edit"]]))})
+    for side, section in (("A", a), ("B", b)):
+        cells = {
+            row.edit: f"{row.flips:.2f} (counts)" if row.counts else f"{row.flips:.2f}"
+            for row in section.edits.itertuples()
+        }
+        table[f"flips in {side}"] = [cells.get(edit, "not tried") for edit in table["edit"]]
+    return table
 
 
 def _cues(a: Section, b: Section) -> pd.DataFrame:

@@ -66,6 +66,7 @@ def _draw_one(sheet: Sheet, edits: pd.DataFrame, windows: pd.DataFrame) -> None:
     sheet.marks["95% interval"] = mark(linestyle="-", linewidth=1.5)
     sheet.marks["the line to pass"] = intervals.axvline(FLIPS_THAT_COUNT, color="0.6", ls=":", zorder=0)
     name_rows(intervals, edits["edit"].tolist())
+    intervals.tick_params(axis="y", pad=6)  # Room for a marker at 0.
     intervals.set(title="What each edit does", xlabel="answers that it flips", xlim=(0, 1))
     intervals.xaxis.set_major_formatter(PercentFormatter(1))
 

@@ -258,9 +258,8 @@ def group_dro(groups: Tensor, step: float) -> Callable[[Tensor, Tensor, Tensor],
     def loss(logits: Tensor, labels: Tensor, rows: Tensor) -> Tensor:
         present, member = groups[rows].unique(return_inverse=True)
         shares = nn.functional.one_hot(member).float()
-        means = (nn.functional.cross_entropy(logits, labels, reduction="none")[:, None] * shares).sum(
-            0
-        ) / shares.sum(0)
+        losses = nn.functional.cross_entropy(logits, labels, reduction="none")
+        means = (losses[:, None] * shares).sum(0) / shares.sum(0)
         log_weights[present] += step * means.detach()
         return (log_weights[present].softmax(0) * means).sum()
 

@@ -44,7 +44,7 @@ def renumbered(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return (np.cumsum(occurs) - 1)[codes], np.flatnonzero(occurs)
 
 
-def company(cells: np.ndarray, units: np.ndarray) -> np.ndarray:
+def rows_per_unit(cells: np.ndarray, units: np.ndarray) -> np.ndarray:
     """For each row, how many rows of its unit lie in its cell."""
     together, _ = renumbered(cells.astype(np.int64) * (units.max() + 1) + units)
     return np.bincount(together)[together]
@@ -55,7 +55,7 @@ def effective_counts(cells: np.ndarray, size: int, units: np.ndarray | None) -> 
     counts = np.bincount(cells, minlength=size).astype(float)
     if units is None:
         return counts
-    return counts**2 / np.maximum(np.bincount(cells, company(cells, units), size), 1)
+    return counts**2 / np.maximum(np.bincount(cells, rows_per_unit(cells, units), size), 1)
 
 
 def shares(cells: np.ndarray, size: int, hits: np.ndarray, units: np.ndarray | None) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from wcst.auditing.predictions.coding import Coded
-from wcst.auditing.predictions.intervals import company, critical_value, renumbered
+from wcst.auditing.predictions.intervals import critical_value, renumbered, rows_per_unit
 
 AT, ELSEWHERE = 0, 1
 
@@ -100,8 +100,8 @@ class Sides:
         """How many independent rows those are worth if a unit's rows all say the same (Kish)."""
         if self.units is None:
             return self.rows
-        within = self.total(company(self.cells, self.units))
-        across = self.total(company(self.strata, self.units))
+        within = self.total(rows_per_unit(self.cells, self.units))
+        across = self.total(rows_per_unit(self.strata, self.units))
         elsewhere = across.sum(0) - 2 * across + within
         return self.rows**2 / np.maximum(np.stack([within, elsewhere]), 1)
 

@@ -37,7 +37,8 @@ def is_audit(folder: Path) -> bool:
 
 def pair_audits(first: Path, second: Path) -> tuple[list[PairedAudits], list[str]]:
     """One for each finding that both have, and sentences on what has no partner."""
-    (ours, our_rows), (theirs, their_rows) = _read(first), _read(second)
+    ours, our_rows = _read(first)
+    theirs, their_rows = _read(second)
     if len(ours) == len(theirs) == 1:
         pairs = [(*ours.values(), *theirs.values())]
     else:
@@ -49,9 +50,10 @@ def pair_audits(first: Path, second: Path) -> tuple[list[PairedAudits], list[str
         for name, section in sections.items()
         if id(section) not in met
     ]
-    return [
+    paired = [
         _pair(a, b, of_finding(our_rows, a.finding), of_finding(their_rows, b.finding)) for a, b in pairs
-    ], unpaired
+    ]
+    return paired, unpaired
 
 
 def _read(folder: Path) -> tuple[dict[str | None, Section], pd.DataFrame]:
@@ -81,7 +83,8 @@ def _listed(folder: Path) -> pd.DataFrame:
 def _pair(a: Section, b: Section, ours: pd.DataFrame, theirs: pd.DataFrame) -> PairedAudits:
     ours, theirs = _by_picture(ours), _by_picture(theirs)
     scored = [rows.index[held_out(rows["split"])] for rows in (ours, theirs)]
-    both, notes = scored[0].intersection(scored[1], sort=False), []
+    both = scored[0].intersection(scored[1], sort=False)
+    notes = []
     for side, own, other in (("A", scored[0], theirs), ("B", scored[1], ours)):
         if alone := len(own) - len(both):
             trained = int((other["split"].reindex(own) == TRAIN).sum())
@@ -136,11 +139,13 @@ def _levels(column: pd.Series, section: Section, name: str) -> coding.Coded:
 
 def _differences(cells: np.ndarray, right: np.ndarray, units: np.ndarray, comparisons: int) -> pd.DataFrame:
     """Agresti and Min's interval for paired shares, with the changes summed within each unit."""
-    rows, change = np.bincount(cells), right[1].astype(int) - right[0]
+    rows = np.bincount(cells)
+    change = right[1].astype(int) - right[0]
     difference = np.bincount(cells, change) / rows
     cluster, clusters = renumbered(cells.astype(np.int64) * (units.max() + 1) + units)
     cell_of = clusters // (units.max() + 1)
-    count, sums = np.bincount(cell_of), np.bincount(cluster, change - difference[cells])
+    count = np.bincount(cell_of)
+    sums = np.bincount(cluster, change - difference[cells])
     # They add half a unit to each of the four outcomes, so that no interval is empty.
     size = rows / count
     centre = difference * count / (count + 2)
