@@ -86,8 +86,8 @@ def edit_lines(edits: pd.DataFrame) -> pd.DataFrame:
             {
                 "edit": edit["edit"],
                 "counts": "yes" if edit["counts"] else verdict,
-                "flips": f"{edit['flips']:.2f}",
-                "95% interval": span(edit["low"], edit["high"], ".2f"),
+                "flips": f"{edit['flips']:z.2f}",
+                "95% interval": span(edit["low"], edit["high"], "z.2f"),
                 "class → class": f"{source} → {edit['toward']}",
                 "region": region(box_of(edit), edit["border"]),
             }
