@@ -51,7 +51,7 @@ IN_EVERY_SPLIT = (
     *("tag 4, corner", "tag 3, cheek", "tag 10, chin", "wide watermark"),
     *("bars", "outline", "cast 0.2", "cast 0.1", "blur 1.2", "JPEG 10"),
 )
-IN_TRAINING_ONLY = [name for name in SHORTCUTS if name.startswith(("watermark", "cast", "blur", "JPEG"))]
+IN_TRAINING_ONLY = [name for name in SHORTCUTS if name.startswith(("tag 4", "water", "cast", "blur", "JPEG"))]
 MENDABLE = ("mark", "frame", "cast")
 TOP, MARGIN, HELD = 25, 0.10, 0.9
 Row = dict[str, Any]
