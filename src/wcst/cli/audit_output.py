@@ -44,7 +44,9 @@ def model_text(results: Path) -> str:
     if remedies["helped"].any():
         lines.append(f"The mended weights are {results / MENDED}.")
     else:
-        lines += [sentence for section in sections for sentence in what_to_collect(section.edits)]
+        for section in sections:
+            about = "" if section.finding is None else f"For {section.finding}: "
+            lines += [about + sentence for sentence in what_to_collect(section.edits)]
     for section in sections:
         lines += _section(section)
     if remedies["accuracy"].count() > 1:

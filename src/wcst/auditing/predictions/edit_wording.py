@@ -132,8 +132,8 @@ def what_to_collect(edits: pd.DataFrame) -> list[str]:
             )
         else:
             wanted = (
-                f"pictures of class {toward} that look there as the other classes do now, and pictures of "
-                f"the other classes that look there as {toward} does now"
+                f"pictures of class {toward} in which it is as in the other classes now, and pictures of the "
+                f"other classes in which it is as in class {toward} now"
             )
         said.append(
             f"If {subject_of(row)} should not decide the answer, collect {wanted}, for both training and "
