@@ -5,6 +5,8 @@ dependencies:
   - python =3.12
   - pytorch >=2.11
   - torchvision
+  - timm >=1.0.16
+  - transformers >=4.45
   - numpy >=2.0
   - pandas >=2.2,<4
   - scipy >=1.13
@@ -18,7 +20,7 @@ dependencies:
   - pooch >=1.8
   - openpyxl >=3.1
   - annotated-types >=0.6
-  - chardet
+  - chardet >=7.2
   - lazy-loader >=0.4
   - pylatexenc >=2.10
   - tabulate >=0.9
