@@ -53,8 +53,9 @@ def answer(dataset: dict[str, Any], tables: dict[str, pd.DataFrame], runs: Seque
             ]
             if not found.headline:
                 found.headline = _over_points(headlines) + _untested(scores, dataset["label"], own)
-    if "predictivity_summary" in own:
-        found.crossings = _crossings(own["predictivity_summary"])
+    for name in ("predictivity_summary", "strength_summary"):
+        if name in own:
+            found.crossings += _crossings(own[name])
     if "counterexamples_summary" in own:
         found.notes.append(_remedy(own["counterexamples_summary"].iloc[0]))
     if "balance_summary" in own:

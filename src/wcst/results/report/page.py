@@ -21,6 +21,7 @@ from wcst.results.report.cells import Run
 _FOR_THE_ANSWER = (
     "preference",
     "predictivity_summary",
+    "strength_summary",
     "counterexamples_summary",
     "balance_summary",
     "solutions_summary",
