@@ -41,12 +41,23 @@ def test_keep_adopts_the_last_releases_models_and_a_run_undoes_its_links(tmp_pat
     released = unpacked(2, tmp_path)
     before = released.files("runs")
     assert (released.results / WEIGHTS).stat().st_nlink == 2
-    assert "code changed" in released.wcst("keep", "study.yaml", "--reason", "an upgrade")
-    assert not [job for job in planned(released.wcst("run", "study.yaml", "-n")) if "/all" in job]
-    released.wcst("run", "study.yaml")
+    (tmp_path / "as_it_was.yaml").write_text("split: {vary: []}")
+    study = "study.yaml", "as_it_was.yaml"
+    assert "code changed" in released.wcst("keep", *study, "--reason", "an upgrade")
+    assert not [job for job in planned(released.wcst("run", *study, "-n")) if "/all" in job]
+    released.wcst("run", *study)
     assert released.files("runs") == before and read_record(released.results / WEIGHTS)["format"] == 2
     assert {path.stat().st_nlink for path in tmp_path.glob("results/**/*") if path.is_file()} == {1}
     released.wcst("verify", "results/released")
+
+
+def test_its_seeds_have_their_one_split_and_keep_adopts_no_run_whose_seed_now_has_its_own(tmp_path):
+    released = unpacked(2, tmp_path)
+    study = wcst.load_study(released.results)
+    assert study.split("dots", "all", seed=1).table.equals(study.split("dots", "all").table)
+    released.wcst("keep", "study.yaml", "--reason", "an upgrade")
+    jobs = planned(released.wcst("run", "study.yaml", "-n"))
+    assert {job for job in jobs if "/all" in job} == {"split_for_seed/dots/all/1", "train/dots/all/ffnet/1"}
 
 
 def test_results_of_a_retired_setting_can_still_be_compared(tmp_path):

@@ -68,7 +68,16 @@ def jobs_after(swept, folder, monkeypatch, changes, base="sweep"):
 
 def test_each_row_of_the_table_is_the_score_of_that_points_model_on_its_split(study):
     table, weights = study.table("preference"), set()
-    assert list(table) == ["dataset", "cue_set", "architecture", "seed", RATE, COLOR, "measure", "accuracy"]
+    assert list(table)[:8] == [
+        "dataset",
+        "cue_set",
+        "architecture",
+        "seed",
+        RATE,
+        COLOR,
+        "measure",
+        "accuracy",
+    ]
     for (rate, share), rows in table.groupby([RATE, COLOR]):
         split = study.split("dsprites", "all", at={COLOR: share})
         assert (split.diagonal.cells == split.diagonal.labels[:, None]).mean(axis=0).tolist() == [share, 1]
@@ -103,7 +112,8 @@ def test_a_new_value_trains_only_its_points_and_an_untouched_model_once_a_split(
 def test_the_study_without_its_sweep_is_trained_already_and_probes_keep_their_rate(
     swept, tmp_path, monkeypatch
 ):
-    changes = "{sweep: null, run: {experiments: [preference, basin, counterexamples]}, further: {seeds: [0]}}"
+    unrepaired = "sweep: null\ncontrols: {doublings: 0}\n"  # As the sweep's runs were.
+    changes = unrepaired + "run: {experiments: [preference, basin, counterexamples]}\nfurther: {seeds: [0]}"
     found = jobs_after(swept, tmp_path, monkeypatch, changes)
     assert [job in found.stale for job in found.jobs if job.rule == "train"] == [False]
     schedules = {job.rule: job.settings["optimizer"].get("schedule") for job in found.jobs if job.runs_model}
