@@ -4,26 +4,43 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from wcst.config.schema import Config
 from wcst.engine.estimate.resources import at_once_on_local_cards
 from wcst.engine.estimate.speed import MOST_TIMED, Machine, Speed, measure
 from wcst.engine.provenance.store import COPIED_UP_TO
+from wcst.engine.staleness.fingerprint import SCRIPT
 from wcst.engine.staleness.job import Job
 from wcst.files import digest
 
-_IN_JOB_STARTS = {
+Work = Mapping[str, int]
+"""The images that a job has `trained` on at most, its `trained_expected`, and those `scored`."""
+
+# Times that no model takes are given in *starts*: the time in which this machine starts torch afresh.
+_STARTS_BY_SCRIPT = {
     "draw": 0.3,
+    "split": 0.15,
     "measure_dataset_balance": 1.0,
     "measure_split_balance": 0.3,
     "write_report": 0.3,
 }
-"""The scripts that run no model, in units of the time that it takes to start torch afresh."""
-_OTHER_JOBS, _PREPARING, _FORKED = 0.07, 2.0, 0.15
-_UTKFACE_PICTURES, _SPRITES_A_PLACE, _BYTES_A_SPRITE = 23_708, 720, 580
-Work = Mapping[str, int]
-"""The pictures that a job has `trained` on at most, its `trained_expected`, and those `scored`."""
+_STARTS_OF_ANOTHER_SCRIPT = 0.07
+_STARTS_OF_A_DATA_SET = 1.0
+_STARTS_OF_A_FORKED_JOB = 0.15
+_PHOTOS_PREPARED_A_SECOND = 1000
+
+_UTKFACE_PHOTOS = 23_708
+_POSITIONS_IN_DSPRITES = 32
+_SPRITES_AT_A_POSITION = 720
+
+_BYTES_OF_A_SPRITE = 580
+_BYTES_OF_A_WEIGHT = 4
+_BYTES_OF_A_MEASUREMENT = 12e3
+_BYTES_BY_OUTPUT = {"png": 150e3, "split": 150e3, "page": 5e6}
+_BYTES_OF_ANOTHER_JOB = 50e3
+_MODELS_IN_A_CURVE = 3
 
 
 @dataclass(frozen=True)
@@ -33,6 +50,7 @@ class Cost:
 
 
 def workers(config: Config) -> int:
+    """How many jobs run at a time on this machine."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     count = max(1, cores // config.compute.threads)
     return min(count, at_once_on_local_cards(config) or count)
@@ -40,7 +58,7 @@ def workers(config: Config) -> int:
 
 def models_of(config: Config, jobs: Iterable[Job]) -> list[dict[str, Any]]:
     """Each model that the jobs run, once for each batch size, as `measure` takes them."""
-    return list({digest(model): model for job in jobs for model in _models(job, config)}.values())
+    return list({digest(model): model for job in jobs for model in _models_run_by(job, config)}.values())
 
 
 def time_here(config: Config, jobs: Iterable[Job]) -> Machine:
@@ -51,55 +69,66 @@ def time_here(config: Config, jobs: Iterable[Job]) -> Machine:
 
 def costs(config: Config, jobs: Mapping[Job, Work], machine: Machine) -> dict[Job, Cost]:
     """`machine` has the speeds of `models_of` these jobs."""
-    speeds = dict(zip(map(digest, models_of(config, jobs)), machine.speeds, strict=True))
-    start = machine.start * (_FORKED if machine.device == "cpu" or config.compute.fork else 1)
-    found = {
-        job: _modelling(job, work, [speeds[digest(model)] for model in timed], start)
-        if (timed := _models(job, config))
-        else _light(job, config, machine.start)
-        for job, work in jobs.items()
-    }
-    return {job: _with_stored_copy(cost) for job, cost in found.items()}
+    speed_of = dict(zip(map(digest, models_of(config, jobs)), machine.speeds, strict=True))
+    is_forked = machine.device == "cpu" or config.compute.fork
+    start_with_model = machine.start * _STARTS_OF_A_FORKED_JOB if is_forked else machine.start
+    found = {}
+    for job, work in jobs.items():
+        if speeds := [speed_of[digest(model)] for model in _models_run_by(job, config)]:
+            cost = _with_model(job, work, speeds, start_with_model)
+        elif "images" in job.outputs and job.name in config.datasets:
+            cost = _of_data_set(job.name, config, machine.start)
+        else:
+            cost = _without_model(job, machine.start)
+        is_copied_to_the_store = cost.bytes <= COPIED_UP_TO
+        found[job] = Cost(cost.seconds, 2 * cost.bytes) if is_copied_to_the_store else cost
+    return found
 
 
-def _with_stored_copy(cost: Cost) -> Cost:
-    return Cost(cost.seconds, 2 * cost.bytes) if cost.bytes <= COPIED_UP_TO else cost
-
-
-def _models(job: Job, config: Config) -> list[dict[str, Any]]:
-    if not job.runs_model or not (architecture := job.settings.get("architecture")):
+def _models_run_by(job: Job, config: Config) -> list[dict[str, Any]]:
+    architecture = job.settings.get("architecture")
+    if not job.runs_model or not architecture:
         return []
-    batches = [part.get("batch_size", 0) for part in job.settings.values() if isinstance(part, dict)]
+    sections = (section for section in job.settings.values() if isinstance(section, dict))
     shared = {
         "model": architecture["model"],
         "image_size": config.image_size,
         "classes": 2,
-        "batch": max(batches) or config.solution.batch_size,
+        "batch": max(section.get("batch_size", 0) for section in sections) or config.solution.batch_size,
         "precision": config.precision,
     }
-    return [
-        shared | {"options": options} for options in job.settings.get("narrowed", [architecture["options"]])
-    ]
+    # A job that looks for the narrowest model has the options of each width.
+    variants = job.settings.get("narrowed", [architecture["options"]])
+    return [shared | {"options": options} for options in variants]
 
 
-def _modelling(job: Job, work: Work, speeds: list[Speed], start: float) -> Cost:
-    training = work["trained_expected"] * sum(speed.trained for speed in speeds) / len(speeds)
-    copies = 3 if "curve" in job.outputs and "weights" not in job.outputs else "weights" in job.outputs
-    seconds = start + training + work["scored"] * speeds[0].scored
-    return Cost(seconds, 4 * copies * speeds[0].parameters + 12e3 * len(job.outputs))
+def _with_model(job: Job, work: Work, speeds: list[Speed], start: float) -> Cost:
+    training = work["trained_expected"] * fmean(speed.trained for speed in speeds)
+    scoring = work["scored"] * fmean(speed.scored for speed in speeds)
+    saved_models = 0
+    if "weights" in job.outputs:
+        saved_models = 1
+    elif "curve" in job.outputs:
+        saved_models = _MODELS_IN_A_CURVE
+    weights = saved_models * speeds[0].parameters * _BYTES_OF_A_WEIGHT
+    return Cost(start + training + scoring, weights + _BYTES_OF_A_MEASUREMENT * len(job.outputs))
 
 
-def _light(job: Job, config: Config, start: float) -> Cost:
-    script = "".join(job.modules[:1]).rpartition(".")[2]
-    if "images" not in job.outputs or job.name not in config.datasets:
-        size = (
-            150e3 if "png" in job.outputs or job.rule == "split" else 5e6 if "page" in job.outputs else 50e3
-        )
-        return Cost(_IN_JOB_STARTS.get(script, _OTHER_JOBS) * start, size)
-    dataset = config.datasets[job.name]
+def _of_data_set(name: str, config: Config, start: float) -> Cost:
+    dataset = config.datasets[name]
+    seconds = _STARTS_OF_A_DATA_SET * start
     if dataset.kind == "dsprites":
-        places = dataset.positions if dataset.source == "rendered" else 32
-        return Cost(_PREPARING * start, _SPRITES_A_PLACE * places**2 * _BYTES_A_SPRITE)
-    folder = Path(dataset.images).expanduser() if dataset.images else None
-    pictures = sum(len(names) for _, _, names in os.walk(folder)) if folder else _UTKFACE_PICTURES
-    return Cost(_PREPARING * start + pictures / 1000, pictures * 3 * config.image_size**2)
+        positions = dataset.positions if dataset.source == "rendered" else _POSITIONS_IN_DSPRITES
+        return Cost(seconds, positions**2 * _SPRITES_AT_A_POSITION * _BYTES_OF_A_SPRITE)
+    photos = _UTKFACE_PHOTOS
+    if dataset.images:
+        photos = sum(len(files) for _, _, files in os.walk(Path(dataset.images).expanduser()))
+    return Cost(seconds + photos / _PHOTOS_PREPARED_A_SECOND, photos * 3 * config.image_size**2)
+
+
+def _without_model(job: Job, start: float) -> Cost:
+    script = job.modules[0].removeprefix(SCRIPT) if job.modules else ""
+    sizes = (size for role, size in _BYTES_BY_OUTPUT.items() if role in job.outputs)
+    return Cost(
+        _STARTS_BY_SCRIPT.get(script, _STARTS_OF_ANOTHER_SCRIPT) * start, next(sizes, _BYTES_OF_ANOTHER_JOB)
+    )

@@ -9,44 +9,52 @@ from wcst.engine.estimate.costs import Work, costs, time_here, workers
 from wcst.engine.staleness.job import Job
 
 Jobs = Mapping[Job, tuple[str, Work]]
-"""Each job's stage and its work."""
+"""Each job's stage, which is the name of its rule's file, and its work."""
 
 
 def counts(jobs: Jobs, stale: Collection[Job]) -> dict[str, Any]:
-    stages = {name: _counted(jobs, members) for name, members in _by_stage(jobs).items()}
-    return _counted(jobs, jobs) | {"still_to_run": _counted(jobs, stale), "stages": stages}
+    """The JSON form, for which nothing is timed."""
+    stages = {stage: _totals(jobs, members) for stage, members in _by_stage(jobs).items()}
+    return _totals(jobs, jobs) | {"still_to_run": _totals(jobs, stale), "stages": stages}
 
 
 def describe(config: Config, jobs: Jobs, stale: Collection[Job]) -> str:
-    at_once, machine = workers(config), time_here(config, jobs)
+    at_once = workers(config)
+    machine = time_here(config, jobs)
     cost = costs(config, {job: work for job, (_, work) in jobs.items()}, machine)
 
-    def line(name: str, members: Collection[Job]) -> str:
-        trained, scored = (_counted(jobs, members)[kind] for kind in ("trained", "scored"))
-        megabytes = sum(cost[job].bytes for job in members) / 1e6
-        hours = sum(cost[job].seconds for job in members) / at_once / 3600
-        return f"{name:16}{len(members):6}{trained:16,}{scored:16,}{megabytes:10,.0f}{hours:10,.3f}"
+    def seconds(members: Collection[Job]) -> float:
+        return sum(cost[job].seconds for job in members) / at_once
 
-    total = duration(sum(each.seconds for each in cost.values()) / at_once)
-    return "\n".join(
-        [
-            "experiment        jobs  images trained   images scored   disk MB     hours",
-            *(line(name, members) for name, members in _by_stage(jobs).items()),
-            line("total", jobs),
-            *([line("still to run", stale)] if len(stale) < len(jobs) else []),
-            f"About {total} in all on this machine ({machine.device}, {at_once} jobs at a time). "
-            "The images trained on are an upper bound; the hours allow for runs that stop early.",
-        ]
+    def row(name: str, members: Collection[Job]) -> str:
+        totals = _totals(jobs, members)
+        megabytes = sum(cost[job].bytes for job in members) / 1e6
+        images = f"{totals['trained']:16,}{totals['scored']:16,}"
+        return f"{name:16}{len(members):6}{images}{megabytes:10,.0f}{seconds(members) / 3600:10,.3f}"
+
+    lines = ["experiment        jobs  images trained   images scored   disk MB     hours"]
+    lines += [row(stage, members) for stage, members in _by_stage(jobs).items()]
+    lines.append(row("total", jobs))
+    if len(stale) < len(jobs):
+        lines.append(row("still to run", stale))
+    lines.append(
+        f"About {duration(seconds(jobs))} in all on this machine ({machine.device}, {at_once} jobs at a time). "
+        "The images trained on are an upper bound; the hours allow for runs that stop early."
     )
+    return "\n".join(lines)
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds / 60:.0f} minutes" if seconds < 7200 else f"{seconds / 3600:,.0f} hours"
+    return f"{seconds / 60:.0f} minutes" if seconds < 2 * 3600 else f"{seconds / 3600:,.0f} hours"
 
 
-def _counted(jobs: Jobs, members: Collection[Job]) -> dict[str, int]:
-    kinds = "trained", "trained_expected", "scored"
-    return {"jobs": len(members)} | {kind: sum(jobs[job][1][kind] for job in members) for kind in kinds}
+def _totals(jobs: Jobs, members: Collection[Job]) -> dict[str, int]:
+    totals = {"jobs": len(members), "trained": 0, "trained_expected": 0, "scored": 0}
+    for job in members:
+        _, work = jobs[job]
+        for kind in ("trained", "trained_expected", "scored"):
+            totals[kind] += work[kind]
+    return totals
 
 
 def _by_stage(jobs: Jobs) -> dict[str, list[Job]]:
