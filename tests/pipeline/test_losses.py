@@ -81,6 +81,20 @@ def test_a_large_result_takes_its_space_once_and_is_never_served_after_an_edit(
     assert not store.fetch(record, third) and not third.exists()
 
 
+def test_a_result_is_copied_before_it_is_replaced_only_if_the_store_has_no_sound_copy(built_own, tmp_path):
+    store, weights = Store(tmp_path), built_own.folder / OWN_WEIGHTS
+
+    def stored_files():
+        store.put({"weights": read_record(weights)}, {"weights": weights}, to_be_replaced=True)
+        return {path: path.stat().st_ino for path in tmp_path.glob("*/*/*")}
+
+    assert stored_files() == stored_files()
+    (copy,) = tmp_path.glob("objects/*/*")
+    copy.write_bytes(b"damaged")
+    stored_files()
+    assert copy.read_bytes() == weights.read_bytes()
+
+
 def test_an_edit_in_place_to_a_large_input_is_noticed_and_an_untouched_one_is_hashed_once(
     built_own, tmp_path, monkeypatch
 ):

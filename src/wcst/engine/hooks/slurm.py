@@ -94,16 +94,16 @@ class Executor(plugin.Executor):
                     self._hook.run.handover.forget_failure(Path(member.output[0]))
             self._watch(job).submitting()
             submission.send(self._sbatch_command(job, submission.token), self._job_command(job))
-            if submission.job_id:
-                self._accepted(info)
-                self.report_job_submission(info)
-            elif submission.is_worth_another_try and self._watch(job).has_patience_with_refusal():
+            if submission.is_worth_another_try and self._watch(job).has_patience_with_refusal():
                 said = " ".join(submission.refusal.split())
                 self._say_once(said, f"A job will be submitted again later, since SLURM said: {said}")
                 self.report_job_submission(info)
                 return False
+            submission.settle(self._queue)
+            if submission.job_id:
+                self._accepted(info)
+                self.report_job_submission(info)
             else:
-                submission.settle(self._queue)
                 self._give_up(info, explain_refusal(submission.refusal))
         except Exception as error:  # This is a thread of its own, where an error would go unheard.
             self._give_up(info, f"The submission failed: {error}")

@@ -106,10 +106,11 @@ def edited_meanwhile(modules: list[str]) -> InputError:
 
 def explain(error: BaseException, log: Path | None = None) -> str:
     """An error in one line, with the way out if there is a known one. Else its traceback goes to the log."""
-    if isinstance(error, InputError | DivergedError):
-        return str(error)
+    # This comes first, since an InputError may quote it from a user's module that it takes for broken.
     if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
         return "The job ran out of memory. Run fewer jobs at once, or give it more."
+    if isinstance(error, InputError | DivergedError):
+        return str(error)
     if type(error).__name__ == "OutOfMemoryError":  # torch's, which is not imported here.
         return f"{GPU_IS_FULL} A smaller batch_size needs less, and gives other results."
     code = getattr(error, "errno", None)
