@@ -231,7 +231,8 @@ def test_jobs_that_leave_the_queue_unseen_are_judged_by_what_they_left(project, 
         (project.folder / "dawdle").unlink()
         wait_for(lambda: not ask("squeue", "--noheader", "--states=all"))
         snakemake.send_signal(signal.SIGCONT)
-    assert len(site.submitted()) == 3 and weights(project, 0).exists() and weights(project, 1).exists()
+    assert [job["partition"] for job in site.submitted()].count("gpu") == 3
+    assert weights(project, 0).exists() and weights(project, 1).exists()
 
 
 def test_a_run_killed_in_training_resumes_and_its_group_does_nothing_twice(project, site):
@@ -251,7 +252,9 @@ def test_a_groups_jobs_share_one_gpu_as_far_as_its_memory_goes(project, site, gi
         wait_for(lambda: len(list(project.folder.glob("dawdling?"))) >= at_once)
         at_work(project, site)
         assert len(list(project.results.glob("logs/train/**/*.log"))) == at_once
-    assert [(job["gres"], job["minutes"]) for job in site.submitted()] == [("gres:gpu:a100-80gb:1", "12")]
+    new_splits, runs = ((job["gres"], job["minutes"]) for job in site.submitted())
+    assert new_splits == ("", "15"), "two splits ask for the time of one"
+    assert runs == ("gres:gpu:a100-80gb:1", "12")
 
 
 @pytest.mark.long

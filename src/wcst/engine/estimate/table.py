@@ -37,8 +37,9 @@ def describe(config: Config, jobs: Jobs, stale: Collection[Job]) -> str:
     lines.append(row("total", jobs))
     if len(stale) < len(jobs):
         lines.append(row("still to run", stale))
+    total = duration(seconds(jobs))
     lines.append(
-        f"About {duration(seconds(jobs))} in all on this machine ({machine.device}, {at_once} jobs at a time). "
+        f"About {total} in all on this machine ({machine.device}, {at_once} jobs at a time). "
         "The images trained on are an upper bound; the hours allow for runs that stop early."
     )
     return "\n".join(lines)
