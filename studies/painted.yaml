@@ -14,10 +14,10 @@ datasets:
     test_per_cell: 50
     cues: {tint: {paint: tint}}
     cue_sets: {all: {cues: [shape, tint]}, without_dominant: null}
-split: {diagonal_size: 1500}
+split: {diagonal_size: 900}
 architectures:
-  resnet20: {options: {width: 8}, learning_rate: 0.003, schedule: cosine}
+  resnet20: {options: {width: 8}, learning_rate: 0.002, schedule: cosine}
   jittered: {extends: resnet20, augment: "wcst.networks.recipes:color_jitter"}
-preference: {epochs: 8, batch_size: 64, curve_points: 6, curve_pictures: 180}
+preference: {epochs: 20, batch_size: 32, curve_points: 6, curve_pictures: 180}
 sweep:
-  datasets.dsprites.cues.tint.strength: [0.01, 0.03, 0.1, 0.3, 1.0]
+  datasets.dsprites.cues.tint.strength: [0.0, 0.03, 0.1, 0.5]

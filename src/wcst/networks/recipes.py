@@ -13,8 +13,8 @@ from torch import Tensor, nn
 def color_jitter(batch: Tensor) -> Tensor:
     """Give each channel of each picture a contrast and a brightness of its own."""
     shape = (len(batch), 3, 1, 1)
-    contrast = torch.empty(shape, device=batch.device).uniform_(0.8, 1.2)
-    brightness = torch.empty(shape, device=batch.device).uniform_(-0.4, 0.4)
+    contrast = torch.empty(shape, device=batch.device).uniform_(0.9, 1.1)
+    brightness = torch.empty(shape, device=batch.device).uniform_(-0.2, 0.2)
     return batch * contrast + brightness
 
 

@@ -21,7 +21,7 @@ CAPTION = (
     "two of the values tried."
 )
 
-_LOGARITHMIC_FROM = 20  # The largest value over the smallest.
+_LOGARITHMIC_FROM = 10  # The largest value over the smallest.
 _SHADE: dict[str, Any] = {"facecolor": "#FBF3D0", "linewidth": 0, "zorder": 0}
 
 
@@ -52,6 +52,7 @@ def _along(sheet: Sheet, model: Model, key: str, crossings: pd.DataFrame, splits
         if above_zero[-1] >= _LOGARITHMIC_FROM * above_zero[0]:
             ax.set_xscale("symlog", linthresh=above_zero[0], linscale=0.5)  # Which has room for a 0.
             ax.minorticks_off()
+            ax.autoscale(axis="x")
         ax.set_xticks(tried, [f"{share:g}" for share in tried])
         ax.set_xlabel(key_in_words(key))
         for _, found in rows_at(crossings, {**point, "key": key}).head(1).iterrows():
