@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from wcst.auditing.settings import EDITS, RemedySettings
+from wcst.auditing.settings import EDITS
 from wcst.config.base import Section
 from wcst.errors import KeyProblem, suggestion
 from wcst.experiments.keys import Count, Positive, Seed, Several, Share
@@ -61,7 +61,7 @@ class Slices(Section):
 
 class Remedies(Section):
     pictures: Count
-    edited_pictures: Count = RemedySettings.edited_pictures
+    edited_pictures: Count
     batch_size: Count
     learning_rate: Positive
     dro_step: Positive
@@ -85,7 +85,7 @@ class AuditSection(Section):
     thresholds: Thresholds
     embedding: Model | None
     slices: Slices
-    edits: Annotated[list[str], AfterValidator(_known_edits)] = Field(default=list(EDITS))
+    edits: Annotated[list[str], AfterValidator(_known_edits)]
     tried: Annotated[
         list[Literal["last_layer", "balanced", "group_dro", "edited"]],
         AfterValidator(lambda names: list(dict.fromkeys(names))),
