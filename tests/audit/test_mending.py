@@ -40,6 +40,14 @@ def test_a_gain_that_chance_explains_chooses_no_remedy(before, after):
     assert table["chosen"].tolist() == [True, False]
 
 
+def test_a_model_that_a_remedy_turns_into_a_coin_is_not_mended():
+    rows = cases(cat=0, dog=100)
+    rows.loc[rows["group"] == "cat", ["class", "predicted"]] = 0, 1
+    coin = rows.assign(remedy="balanced", predicted=rows["case"] % 2, not_tried=None)
+    table = compare_remedies(rows, [coin])
+    assert table["worst_group"].tolist() == [0, 0.5] and not has_helped(table, window(0), window(0))
+
+
 def test_the_choice_never_looks_at_the_test_rows_but_they_can_withhold_the_weights():
     rows = cases(plain=0)
     tried = [

@@ -9,7 +9,7 @@ import pandas as pd
 from wcst.auditing.pictures.targets import CHOOSE, TEST
 from wcst.auditing.predictions.edit_wording import box_of, counting
 from wcst.auditing.predictions.groups import worst
-from wcst.auditing.predictions.intervals import shares
+from wcst.auditing.predictions.intervals import critical_value, shares, wilson
 
 _FEWEST_TO_CHOOSE_BY = 5
 _LEAST_GAIN = 0.05
@@ -77,13 +77,22 @@ def _test_scores(test: pd.DataFrame, predicted: np.ndarray) -> dict[str, Any]:
         "test_rows": int(unedited.sum()),
         "unedited_low": lowest_unedited["low"],
         "unedited_high": lowest_unedited["high"],
+        "beats_chance": _beats_chance(test[unedited], predicted[unedited]),
     }
+
+
+def _beats_chance(rows: pd.DataFrame, predicted: np.ndarray) -> bool:
+    """By the mean of the classes' accuracies. A coin's worst group, too, is better than a constant's."""
+    classes = _group_scores(rows.assign(group=rows["class"]), predicted)
+    worth = len(classes) ** 2 / (1 / classes["worth"]).sum()
+    low, _ = wilson(np.array([classes["accuracy"].mean()]), np.array([worth]), critical_value())
+    return bool(low[0] > 1 / max(len(classes), 2))
 
 
 def has_helped(remedies: pd.DataFrame, edits: pd.DataFrame, edits_after: pd.DataFrame) -> bool:
     """Whether the chosen remedy is borne out by the test rows, and by the edits on the model that it made."""
     before, after = remedies.iloc[0], remedies[remedies["chosen"]].iloc[0]
-    if after["worst_group"] < before["worst_group"] + _LEAST_GAIN:
+    if after["worst_group"] < before["worst_group"] + _LEAST_GAIN or not after["beats_chance"]:
         return False
     if counting(edits).empty or after["unedited_low"] > before["unedited_high"]:
         return True
