@@ -101,10 +101,11 @@ class Choice:
         ]
         for higher, lower in pairwise(self.order):
             effect = self._effect(higher, lower)
-            if effect and effect.is_sure and effect.lowest < ACCURACY.margin < effect.highest:
-                sentences.append(
-                    f"Whether {higher} is ahead of {lower} depends on the pairing ({_points(effect)})."
-                )
+            if not effect or not effect.is_sure or not effect.lowest < ACCURACY.margin < effect.highest:
+                continue
+            worst = f"{lower} is ahead" if effect.lowest < -ACCURACY.margin else "the two are about level"
+            depends = f"The lead of {higher} over {lower} depends on the pairing ({_points(effect)})"
+            sentences.append(f"{depends}: under one, {worst}.")
         return sentences
 
 
