@@ -8,17 +8,19 @@ paint, and scales the epochs to the paper's number.
 import time
 
 import numpy as np
+import torch
 
 from benchmarks.workload import CLASSES, paper_model, sprites
 from wcst import CueRule, Dataset, Split, SplitSettings, TrainSettings, make_split, train
 from wcst.data.images import ArrayImages, Palette
 from wcst.data.painting.painters import PAINTERS
 from wcst.engine.jobs.workbench import keep_freed_memory
+from wcst.networks.training.device import choose_device
 
 _SPRITES = 6000
 _PAPER = TrainSettings()
 _SIZES = SplitSettings(test_per_cell=900)  # With two cues, as many test pictures as the paper's four have.
-_TIMED_STEPS = 12
+_TIMED_STEPS = 18
 
 
 def masks() -> Dataset:
@@ -31,10 +33,17 @@ def masks() -> Dataset:
 
 def seconds_to_read(split: Split) -> float:
     """Those of the parts that a preference run reads, scaled to the paper's number of pictures."""
-    start = time.perf_counter()
+    start = time.process_time()
     pictures = len(split.diagonal) + len(split.test)
     wanted = _SIZES.diagonal_size + CLASSES**2 * (_SIZES.test_per_cell or 0)
-    return (time.perf_counter() - start) * wanted / pictures
+    return (time.process_time() - start) * wanted / pictures
+
+
+def training_clock() -> float:
+    """On a CPU, each thread's own seconds. Other programs move the wall clock by more than paint does."""
+    if choose_device().type == "cpu":
+        return time.process_time() / torch.get_num_threads()
+    return time.perf_counter()
 
 
 def seconds_to_train(splits: list[Split]) -> np.ndarray:
@@ -45,7 +54,7 @@ def seconds_to_train(splits: list[Split]) -> np.ndarray:
         for model, split, seconds in zip(models, splits, steps, strict=True):
             batch = split.diagonal.thinned(_PAPER.batch_size)[: _PAPER.batch_size]
             settings = TrainSettings(_TIMED_STEPS // 3 + 1)
-            watched = train(model, batch, settings, watch=lambda _: time.perf_counter()).watched
+            watched = train(model, batch, settings, watch=lambda _: training_clock()).watched
             seconds += np.diff([clock for _, clock in watched])[1:].tolist()  # The first step warms up.
     return np.median(steps, axis=1) * _PAPER.epochs * _SIZES.diagonal_size / _PAPER.batch_size
 
