@@ -92,6 +92,7 @@ class Describer:
             handling=_handling(job, params, built_in),
             built_in=built_in,
             runs_model="scored" in job.rule.resources,
+            asks_for_gpu="gpu" in job.rule.resources or "gres" in job.rule.resources,
         )
 
     def _root(self, outputs: list[Path]) -> Path:

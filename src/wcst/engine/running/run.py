@@ -175,11 +175,13 @@ class Run:
     def _device(self, job: Job) -> Iterator[str]:
         study = self._study(job)
         wanted = study.compute.device
-        if wanted == "cpu" or not job.runs_model:
+        is_given_a_gpu = self.handover.frozen.on_cluster and job.asks_for_gpu and study.cluster.gpus > 0
+        if wanted == "cpu":
             yield wanted
-        elif self.handover.frozen.on_cluster:
-            # A job that was given a GPU must use it or fail.
-            yield "cuda" if study.cluster.gpus else wanted
+        elif is_given_a_gpu:
+            yield "cuda"  # It must use that or fail, and not go on slowly on the CPU.
+        elif self.handover.frozen.on_cluster or not job.runs_model:
+            yield wanted
         else:
             with self._cards.least_busy() as card:
                 yield card or wanted

@@ -49,6 +49,8 @@ class Job:
     built_in: bool = True
     """Whether it runs one of wcst's own scripts."""
     runs_model: bool = False
+    asks_for_gpu: bool = False
+    """Whether a cluster gives it one."""
 
     @cached_property
     def recipe(self) -> dict[str, Any]:
