@@ -162,7 +162,7 @@ def test_faces_are_exported_when_asked_for_and_edited_results_never(mini, tmp_pa
     assert not (tmp_path / "edited").exists()
 
 
-def test_a_compact_export_has_its_records_in_one_file_and_is_audited_like_any_other(built_mini, tmp_path):
+def test_a_compact_export_has_its_records_in_one_file_and_verifies_like_any_other(built_mini, tmp_path):
     built_mini.wcst("export", "mini", export := tmp_path / "export", "--compact")
     assert not list(export.rglob("*.prov.json")) and not (export / "runs").exists()
     assert "do not" not in wcst(tmp_path, "verify", export)
