@@ -132,6 +132,7 @@ def test_a_new_study_runs_to_its_report_and_a_job_whose_sbatch_timed_out_runs_on
     assert said.splitlines()[-1] == "The report is results/own/report.html" and "Socket timed out" in said
     rules = [job["comment"].rpartition("_")[0] for job in site.submitted()]
     assert len(set(rules)) == len(rules) >= 3 and project.trainings == 1
+    assert not [rule for rule in rules if rule.startswith(("rule_collect", "rule_summarize", "rule_draw"))]
     assert site.ended()[read_record(weights(project))["slurm_job_id"]]["Partition"] == "gpu"
     project.wcst("verify", "results/own")
 

@@ -112,6 +112,7 @@ def arrange_jobs(original: Any, dag: Any) -> None:
     study = hook.run.studies[0]
     if workflow.is_main_process:
         pending = [job for job in dag.needrun_jobs() if job in hook.jobs]
+        _keep_heirs_local(workflow, {job.rule for job in pending if hook.jobs[job].built_in})
         with_model = [job for job in pending if hook.jobs[job].runs_model]
         _make_wait(dag, with_model, [job for job in pending if hook.jobs[job].handling.before_models])
         _choose_group_sizes(hook, pending)
@@ -125,6 +126,15 @@ def arrange_jobs(original: Any, dag: Any) -> None:
         _limit_sharing_in_a_group(hook)
     _lift_default_rate_limit(workflow)
     original(dag)
+
+
+def _keep_heirs_local(workflow: Any, rules: set[Any]) -> None:
+    """Snakemake drops `localrule` in `use rule draw as … with:`, and would submit every table and figure.
+
+    A rule shares its `run_func` with the rule that it inherits from.
+    """
+    of_local_rules = {rule.run_func for rule in workflow.rules if workflow.is_local(rule)}
+    workflow.localrules(*(rule.name for rule in rules if rule.run_func in of_local_rules))
 
 
 def _make_wait(dag: Any, waiting: list[SnakemakeJob], first: list[SnakemakeJob]) -> None:
