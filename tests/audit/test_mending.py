@@ -40,6 +40,13 @@ def test_a_gain_that_chance_explains_chooses_no_remedy(before, after):
     assert table["chosen"].tolist() == [True, False]
 
 
+def test_a_model_that_ignores_a_window_but_still_reads_the_compression_is_not_mended():
+    table = compare_remedies(cases(plain=99, window=2), [answers("edited", plain=90, window=85)])
+    compression = window(0.8, box=None).assign(edit="compression")
+    before, after = (pd.concat([window(flips), compression], ignore_index=True) for flips in (0.7, 0.1))
+    assert not has_helped(table, before, after)
+
+
 def test_a_model_that_a_remedy_turns_into_a_coin_is_not_mended():
     rows = cases(cat=0, dog=100)
     rows.loc[rows["group"] == "cat", ["class", "predicted"]] = 0, 1

@@ -10,6 +10,7 @@ from wcst.auditing.pictures.targets import CHOOSE, TEST
 from wcst.auditing.predictions.edit_wording import box_of, counting
 from wcst.auditing.predictions.groups import worst
 from wcst.auditing.predictions.intervals import critical_value, shares, wilson
+from wcst.auditing.settings import DEGRADATIONS
 
 _FEWEST_TO_CHOOSE_BY = 5
 _LEAST_GAIN = 0.05
@@ -97,6 +98,9 @@ def has_helped(remedies: pd.DataFrame, edits: pd.DataFrame, edits_after: pd.Data
     if counting(edits).empty or after["unedited_low"] > before["unedited_high"]:
         return True
     # Only edited pictures show the gain, so it must not be one that merely moves the answers elsewhere.
+    still_counting = {*counting(edits)["edit"]} & {*counting(edits_after)["edit"]}
+    if still_counting & {*DEGRADATIONS}:
+        return False  # A window from a degraded donor counts too, and ignoring that window mends nothing.
     leading = counting(edits).iloc[0]
     same_kind = edits_after[edits_after["edit"] == leading["edit"]]
     if same_kind.empty:
