@@ -16,11 +16,11 @@ dependencies:
   - matplotlib-base >=3.10
   - seaborn-base >=0.13.2
   - safetensors >=0.4
-  - jinja2 >=3.1
+  - jinja2 >=3.1.5
   - pooch >=1.8
-  - openpyxl >=3.1
+  - openpyxl >=3.1.5
   - annotated-types >=0.6
-  - chardet >=7.2
+  - chardet >=7.4.3
   - lazy-loader >=0.4
   - pylatexenc >=2.10
   - tabulate >=0.9

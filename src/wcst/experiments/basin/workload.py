@@ -20,7 +20,7 @@ def basin_workload(basin: Settings, sizes: Sizes) -> Workload:
 
     whole_run = basin.epochs * sizes.diagonal
     until_entry = min(_STEPS_TO_ENTRY * basin.batch_size, whole_run)
-    glances = _PICTURES_IN_A_GLANCE * _STEPS_TO_ENTRY / basin.check_every
+    glances = _PICTURES_IN_A_GLANCE * until_entry / basin.batch_size / basin.check_every
     checks = 2 * (glances + _LOOKS_AT_ALL * sizes.diagonal)
     return Workload(
         trained=runs * whole_run,
