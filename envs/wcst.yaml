@@ -5,7 +5,7 @@ dependencies:
   - python =3.12
   - pytorch >=2.11
   - torchvision
-  - timm >=1.0.16
+  - timm >=1.0.26
   - transformers >=4.45
   - numpy >=2.0
   - pandas >=2.2,<4

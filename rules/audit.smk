@@ -2,7 +2,14 @@
 from pathlib import Path
 
 from wcst.auditing.settings import MOST_PASSES
-from wcst.engine.rules.audit import audit_key, audited_pictures, edits_to_try, fetching_params, network, streaming
+from wcst.engine.rules.audit import (
+    audit_key,
+    audited_pictures,
+    edits_to_try,
+    fetching_params,
+    network,
+    streaming,
+)
 from wcst.engine.rules.files import ENVIRONMENT
 from wcst.engine.rules.resources import without_model
 from wcst.engine.rules.wildcards import one_of
