@@ -245,6 +245,7 @@ class Planted:
         table = pd.DataFrame(scores, columns=["low", "worst_group", "high", "accuracy"])
         table.loc[2] = np.nan
         names = ["none", "last_layer", "balanced", "group_dro"]
+        table = table.assign(group="cat with ground = grass", group_rows=284)
         return {"remedies": table.assign(remedy=names, chosen=[False, True, False, False])}
 
     def slices(self):

@@ -84,7 +84,7 @@ def test_a_trained_models_outputs_are_read_in_the_order_that_fits():
 def test_many_skipped_pictures_are_told_at_the_top():
     def warnings(skipped):
         counts = pd.DataFrame({"what": ["found", "skipped: not a readable image"], "count": [5000, skipped]})
-        return answered(sound, datasets=counts).warnings
+        return [warning for warning in answered(sound, datasets=counts).warnings if "skipped" in warning]
 
     assert warnings(50) == []
     assert warnings(400)[0].startswith(

@@ -8,7 +8,7 @@ import matplotlib
 import numpy as np
 import pytest
 from legibility import faults, printed
-from matplotlib import font_manager, pyplot
+from matplotlib import pyplot
 from planted_tables import FIGURES, PAPERS_CUES, Planted
 
 from wcst.figures.sheet import Sheet
@@ -25,7 +25,9 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::FutureWarn
 def test_no_text_collides_is_cut_or_is_tiny_and_the_figure_fits_a_page(name, width):
     cues = PAPERS_CUES if width < 7 else {"dsprites": PAPERS_CUES["dsprites"]}
     figure = Planted(cues, points=3).draw(name, width=width)
-    assert faults(figure) == [] and figure.get_figwidth() == width and figure.get_figheight() < 10
+    assert faults(figure) == [] and figure.get_figwidth() == width
+    if name != "pairing":  # It has a row for each pairing, and is for a screen.
+        assert figure.get_figheight() < 10
 
 
 @pytest.mark.parametrize("name", ["preference", "path", "balance_factors", "samples", "pulls"])
@@ -68,7 +70,7 @@ def test_panels_move_to_the_next_row_rather_than_shrink(width, font_size, rows):
 
 
 def test_users_names_stay_text_in_titles_and_legends(monkeypatch):
-    monkeypatch.setattr(font_manager, "findSystemFonts", list)
+    monkeypatch.setattr("wcst.figures.fonts._installed_fonts", list)
     names = ["_site", "$a_b$", "猫"]
     planted = Planted({"$my_data$": names}, ("_net$1$",), points=3)
     figure = planted.draw("learning_curves", width=3.3)

@@ -345,7 +345,7 @@ def test_remedies_that_were_tried_have_their_worst_group_interval_and_accuracy(p
     figure, table = drawn(planted, "remedies")
     (ax,), tried = figure.axes, table.dropna()
     assert names(ax.yaxis) == ["none", "refitting the last layer (chosen)", "group DRO"]
-    for name, column in (("worst group", "worst_group"), ("all test rows", "accuracy")):
+    for name, column in (("worst group", "worst_group"), ("all unedited test rows", "accuracy")):
         assert_allclose(marked(figure, ax, name).T, [tried[column], range(3)])
     assert_allclose(np.array(ax.collections[0].get_segments())[..., 0], tried[["low", "high"]])
 

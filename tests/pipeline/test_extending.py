@@ -205,7 +205,8 @@ def test_each_file_of_rules_imports_all_that_it_uses_but_the_study(tmp_path):
 
 
 def test_any_result_can_be_asked_for_by_its_path_and_the_rule_graph_names_each_step(own):
-    assert own.planned("results/own/runs/dots/all/vit/seed7/accuracy.csv") == {"train/dots/all/vit/7"}
+    planned = own.planned("results/own/runs/dots/all/vit/seed7/accuracy.csv")
+    assert planned == {"split_for_seed/dots/all/7", "train/dots/all/vit/7"}
     graph = wcst(own.folder, "run", "smoke", "--rulegraph")
     names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
     edges = {(names[start], names[end]) for start, end in re.findall(r"(\d+) -> (\d+)", graph)}

@@ -44,7 +44,9 @@ def test_every_result_has_a_record_with_its_hash_and_no_path_of_this_machine(smo
         re.M,
     )
     others = {"download", "prepare_dsprites", "prepare_utkface", "prepare_table", "score", "draw_faces"}
-    assert rules == set(written) - others - {"write_report"}
+    others |= {"fetch_published", "split_for_seed", "split_for_repeat"}  # Smoke has one seed and one repeat.
+    inherited = {"collect", "summarize", "draw"}
+    assert rules == set(written) - others - inherited - {"write_report"}
 
 
 def test_verify_catches_one_changed_byte_in_each_kind_of_result(smoke, tmp_path):

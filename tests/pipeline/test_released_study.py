@@ -14,6 +14,8 @@ from wcst.engine.provenance.records import FORMAT, read_record
 from wcst.files import sha256
 
 WEIGHTS = "runs/dots/all/ffnet/seed0/weights.safetensors"
+# It trains nothing, and now also reads whether its run has learned.
+MEASURED_AGAIN = {"decode_cues/dots/all/ffnet/0"}
 COMMITS = {1: "194a81d", 2: "0c4f873"}
 
 
@@ -44,7 +46,7 @@ def test_keep_adopts_the_last_releases_models_and_a_run_undoes_its_links(tmp_pat
     (tmp_path / "as_it_was.yaml").write_text("split: {vary: []}")
     study = "study.yaml", "as_it_was.yaml"
     assert "code changed" in released.wcst("keep", *study, "--reason", "an upgrade")
-    assert not [job for job in planned(released.wcst("run", *study, "-n")) if "/all" in job]
+    assert {job for job in planned(released.wcst("run", *study, "-n")) if "/all" in job} == MEASURED_AGAIN
     released.wcst("run", *study)
     assert released.files("runs") == before and read_record(released.results / WEIGHTS)["format"] == 2
     assert {path.stat().st_nlink for path in tmp_path.glob("results/**/*") if path.is_file()} == {1}
@@ -57,7 +59,8 @@ def test_its_seeds_have_their_one_split_and_keep_adopts_no_run_whose_seed_now_ha
     assert study.split("dots", "all", seed=1).table.equals(study.split("dots", "all").table)
     released.wcst("keep", "study.yaml", "--reason", "an upgrade")
     jobs = planned(released.wcst("run", "study.yaml", "-n"))
-    assert {job for job in jobs if "/all" in job} == {"split_for_seed/dots/all/1", "train/dots/all/ffnet/1"}
+    of_seed_1 = {"split_for_seed/dots/all/1", "train/dots/all/ffnet/1"}
+    assert {job for job in jobs if "/all" in job} == of_seed_1 | MEASURED_AGAIN
 
 
 def test_results_of_a_retired_setting_can_still_be_compared(tmp_path):

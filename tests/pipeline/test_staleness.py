@@ -247,7 +247,15 @@ def test_in_the_whole_study_the_loop_remakes_all_that_runs_a_model_and_a_probe_o
     records = [json.loads(path.read_text()) for path in project.results.rglob("*.prov.json")]
     modelling = [record for record in records if "architecture" in record["settings"]]
     rules = {record["rule"] for record in modelling}
-    assert len(set.intersection(*(set(record["code"]) for record in modelling))) <= 20
+    shared = set.intersection(*(set(record["code"]) for record in modelling))
+    for wing in (
+        "wcst.figures",
+        "wcst.results",
+        "wcst.config",
+        "wcst.auditing",
+        "wcst.engine.staleness.judge",
+    ):
+        assert not [module for module in shared if module.startswith(wing)]
     code("experiments/curvature/measure_hessian")(project)
     assert rules_in(project.status()).keys() & rules == {"measure_hessian"}
     code("networks/training/loop")(project)

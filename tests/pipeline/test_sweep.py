@@ -114,6 +114,7 @@ def test_the_study_without_its_sweep_is_trained_already_and_probes_keep_their_ra
 ):
     unrepaired = "sweep: null\ncontrols: {doublings: 0}\n"  # As the sweep's runs were.
     changes = unrepaired + "run: {experiments: [preference, basin, counterexamples]}\nfurther: {seeds: [0]}"
+    changes += "\ndatasets: {dsprites: {target: shape}}"
     found = jobs_after(swept, tmp_path, monkeypatch, changes)
     assert [job in found.stale for job in found.jobs if job.rule == "train"] == [False]
     schedules = {job.rule: job.settings["optimizer"].get("schedule") for job in found.jobs if job.runs_model}

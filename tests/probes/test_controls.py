@@ -51,13 +51,14 @@ def test_the_loss_stays_bounded_only_on_the_measured_points_statistics(solutions
     model = solutions[cue][0]
     curve = wcst.mean_curvature(model, FEW, np.geomspace(1, 64, 7), pairs=4, statistics=statistics)
     trace = pd.DataFrame([vars(wcst.hessian_trace(model, FEW, probes=2, statistics=statistics))])
-    assert controls.failed(curvature.summarize(labelled(curve, cue=cue), labelled(trace, cue=cue))) == fault
+    summary = curvature.summarize(labelled(curve, cue=cue), labelled(trace, cue=cue))
+    assert controls.tally(summary).faults == fault
 
 
 @pytest.mark.parametrize("cue", SPLIT.cues)
 def test_a_basin_holds_its_own_centre(solutions, cue):
     runs = wcst.basin(solutions[cue][0], SPLIT.diagonal, SPLIT.test, [0], SETTINGS, readings=["entry"])
-    assert not controls.failed(basin.summarize(labelled(runs, cue=cue)))
+    assert not controls.tally(basin.summarize(labelled(runs, cue=cue))).failed
 
 
 def test_a_finer_search_moves_the_flat_radius_by_less_than_its_interval(solutions):

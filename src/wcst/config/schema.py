@@ -267,4 +267,5 @@ class Config(ExperimentSections, _General):
             for setting, cues in named.items():
                 for cue in cues:
                     members = dataset.sets[subject.cue_set].cues
-                    require_known(f"datasets.{name}.{setting}", f"cue of {subject.cue_set!r}", cue, members)
+                    what = f"cue in the set {subject.cue_set!r} named"
+                    require_known(f"datasets.{name}.{setting}", what, cue, members)

@@ -49,7 +49,8 @@ def joined(faults: Iterable[object]) -> str:
 
 def has_passed(summary: pd.DataFrame) -> pd.Series:
     """For each row of a summary."""
-    return summary.get("failed_control", pd.Series("", summary.index)).fillna("").eq("")
+    faults = summary.get("failed_control", pd.Series("", summary.index))
+    return faults.isna() | faults.eq("")
 
 
 def passed(summary: pd.DataFrame) -> pd.DataFrame:

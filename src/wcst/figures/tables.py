@@ -69,8 +69,13 @@ def markdown(table: pd.DataFrame) -> str:
 
 
 def latex(table: pd.DataFrame) -> str:
-    """A tabular that needs booktabs. Headings and long cells take several lines, to fit a page's width."""
+    """A tabular that needs booktabs.
+
+    To fit a page's width, headings and long cells take several lines, and empty columns are left out.
+    """
     text = for_reading(table)
+    if len(text):
+        text = text.loc[:, text.ne("").any()]
     aligned = ""
     header = []
     numeric = {name.replace("_", " ") for name in table.select_dtypes("number").dropna(axis=1, how="all")}

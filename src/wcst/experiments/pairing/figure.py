@@ -1,5 +1,7 @@
 """Every cue's accuracy under each pairing of classes."""
 
+import textwrap
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -21,6 +23,7 @@ CAPTION = (
     "order of the cues differs between pairings or, with one seed in a row, perhaps just between seeds."
 )
 _MOST_PAIRINGS = 12
+_LETTERS_AN_INCH = 22  # Of the rows' names, with 8-point type.
 
 
 def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
@@ -31,9 +34,13 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
             sheet.text(f"At the sweep's first point: {in_words(point)}.")
         classes = rows.groupby("pairing")["classes"].first()
         shown = classes.head(_MOST_PAIRINGS)
-        for ax, name, runs in panels(sheet, rows, "architecture", 0.7, 0.25 * len(shown)):
+        names = [_name(text, sheet.style) for text in shown]
+        lines = max(name.count("\n") + 1 for name in names)
+        for ax, name, runs in panels(sheet, rows, "architecture", 0.7, (0.04 + 0.1 * lines) * len(shown)):
             _marks(sheet, ax, dataset, controls.learned_runs(runs), shown.index)
-            _name_pairings(ax, shown.tolist())
+            ax.set_yticks(range(len(names)), names)
+            ax.tick_params(axis="y", labelsize=0.75 * sheet.style.font_size, length=0)
+            ax.set_ylim(len(names) - 0.5, -0.5)
             ax.set_title(with_failures(architecture_title(name), controls.tally_runs(runs)))
         cue_legend(sheet, dataset, rows["measure"].unique(), linestyle="")
         if len(shown) < len(classes):
@@ -59,8 +66,8 @@ def _marks(sheet: Sheet, ax: Axes, dataset: str, runs: pd.DataFrame, pairings: p
     ax.xaxis.set_major_formatter(PercentFormatter(1, symbol=""))
 
 
-def _name_pairings(ax: Axes, classes: list[str]) -> None:
-    names = ["\n".join(shortened(meeting, 70) for meeting in text.split("; ")[:4]) for text in classes]
-    ax.set_yticks(range(len(names)), names)
-    ax.tick_params(axis="y", labelsize="x-small", length=0)
-    ax.set_ylim(len(names) - 0.5, -0.5)
+def _name(classes: str, style: Style) -> str:
+    """The classes that meet, for up to four labels. They take at most about half of the figure's width."""
+    letters = round(_LETTERS_AN_INCH * style.width * 8 / style.font_size / 2)
+    meetings = (shortened(meeting, 70) for meeting in classes.split("; ")[:4])
+    return "\n".join(textwrap.fill(meeting, letters) for meeting in meetings)

@@ -38,7 +38,7 @@ def draw(
         ends, twins = rows.iloc[0][["preferred", "averted"]].tolist(), of_dataset(dataset, control)
         repeats, cue = of_dataset(dataset, summary), twins["preferred"].iloc[0]
         counted = of_passed_repeats(rows, repeats)
-        scores, same, loss, *maps = sheet.panels([1.05] * 6, 0.75)
+        scores, same, loss, *maps = sheet.panels([1.05] * 6, 0.72)
         for ax, first in ((same, scores), (maps[1], maps[0]), (maps[2], maps[0])):
             ax.sharey(first)
 
