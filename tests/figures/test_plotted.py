@@ -154,6 +154,22 @@ def test_learning_curves_are_means_in_a_band_from_the_lowest_seed_to_the_highest
     check_lines(figure, panel(figure, "FFnet"), where(table, architecture="ffnet"), "epoch")
 
 
+def test_a_learning_curve_ends_at_the_mean_of_all_seeds_though_some_trained_for_longer(planted):
+    table = planted.learning_curves()["table"]
+    table.loc[table["seed"] == 1, "epoch"] *= 4
+    figure, table = drawn(planted, "learning_curves", {"table": table})
+    last = where(table, architecture="ffnet", measure="age").sort_values("epoch").groupby("seed").last()
+    (line,) = lines(figure, panel(figure, "FFnet"), "age")
+    assert_allclose(line.get_xydata()[-1], [100, last["accuracy"].mean()])
+
+
+def test_a_whisker_does_not_reach_past_100_percent(planted):
+    arguments = planted.preference()
+    arguments["table"]["accuracy"] = np.where(arguments["table"]["seed"] == 0, 0.4, 1)
+    ax = panel(planted.draw("preference", arguments), "FFnet")
+    assert max(np.nanmax(line.get_xdata()) for line in ax.lines) == 1
+
+
 @pytest.mark.parametrize("shares", [(0, 0.1, 0.5), (0, 0.005, 0.01, 0.5)])
 def test_counterexamples_stand_at_their_shares_and_unequal_steps_are_unequally_long(planted, shares):
     figure, table, _ = drawn(planted, "counterexamples", planted.counterexamples(shares))

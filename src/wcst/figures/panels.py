@@ -94,7 +94,7 @@ def seed_bars(sheet: Sheet, ax: Axes, rows: pd.DataFrame, by: str, **colors: Any
     colors = colors or {"hue": by, "palette": looks(sheet.style, rows, by)["palette"]}
     plot = {"x": "accuracy", "y": by, "order": names, "orient": "y", "legend": False, "ax": ax, **colors}
     whiskers = {"color": "black", "linewidth": 0.7}
-    sns.barplot(rows, errorbar="sd", capsize=0.5, err_kws=whiskers, saturation=1, **plot)
+    sns.barplot(rows, errorbar=_deviation_within_range, capsize=0.5, err_kws=whiskers, saturation=1, **plot)
     if "palette" in plot:
         plot["palette"] = dict.fromkeys(plot["palette"], "white")
     state = np.random.get_state()  # Seaborn jitters by NumPy's global generator, which is the user's too.
@@ -112,7 +112,17 @@ def seed_bars(sheet: Sheet, ax: Axes, rows: pd.DataFrame, by: str, **colors: Any
         sheet.marks["mean ± σ"] = mark("|", linestyle="-")
 
 
+def _deviation_within_range(accuracies: pd.Series) -> tuple[float, float]:
+    mean, deviation = accuracies.mean(), accuracies.std()
+    return np.clip(mean - deviation, 0, 1), np.clip(mean + deviation, 0, 1)
+
+
 def plain_log(axis: Axis) -> None:
     """Ticks of a logarithmic axis as plain numbers, since mathematical text is off."""
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}".replace("-", "−")))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _plain_number(value)))
     axis.set_minor_formatter(NullFormatter())
+
+
+def _plain_number(value: float) -> str:
+    is_small = 1e-7 < value < 1e-4  # Here `g` would turn to an exponent, unlike the ticks beside it.
+    return (f"{value:.7f}".rstrip("0") if is_small else f"{value:g}").replace("-", "−")

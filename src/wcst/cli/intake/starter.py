@@ -100,6 +100,7 @@ def _sizes(home: Home, cells: int) -> tuple[str, dict[str, Any]]:
         scale = "laptop" if _cores() >= _CORES_FOR_LAPTOP_SIZES else "demo"
         study = read_study(home.folder / f"studies/{scale}.yaml")
         sizes = {key: value for key, value in study.items() if key not in _NOT_SIZES}
+        sizes["split"].pop("seed", None)
     sizes["split"]["full_size"] = max(sizes["split"]["full_size"], 2 * cells)
     return scale, sizes
 

@@ -80,7 +80,9 @@ def _correlation(summary: pd.DataFrame) -> str:
     repeats = repeats.assign(failed_control=repeats.get("correlation_failed", repeats.get("failed_control")))
     mean = controls.passed(repeats)["rank_correlation"].mean()
     title = (
-        "no rank correlation, as one side is level" if pd.isna(mean) else f"mean rank correlation {mean:.2f}"
+        "no rank correlation, as one side is level"
+        if pd.isna(mean)
+        else f"mean rank correlation {mean:.2f}".replace("-", "−")
     )
     return with_failures(title, controls.tally(repeats))
 

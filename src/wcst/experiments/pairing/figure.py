@@ -36,7 +36,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
         shown = classes.head(_MOST_PAIRINGS)
         names = [_name(text, sheet.style) for text in shown]
         lines = max(name.count("\n") + 1 for name in names)
-        for ax, name, runs in panels(sheet, rows, "architecture", 0.7, (0.04 + 0.1 * lines) * len(shown)):
+        for ax, name, runs in panels(sheet, rows, "architecture", 0.7, (0.04 + 0.11 * lines) * len(shown)):
             _marks(sheet, ax, dataset, controls.learned_runs(runs), shown.index)
             ax.set_yticks(range(len(names)), names)
             ax.tick_params(axis="y", labelsize=0.75 * sheet.style.font_size, length=0)

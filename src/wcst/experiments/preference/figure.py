@@ -17,6 +17,7 @@ CAPTION = (
     "bar is the cue that the model follows. Grey is the accuracy where the cues agree. Dots are seeds, "
     "whiskers ± σ, and the dashed line is chance."
 )
+_SMALL_GAP = 0.1
 
 
 def draw(style: Style, table: pd.DataFrame, splits: pd.DataFrame, without_dominant: bool) -> Figure:
@@ -42,10 +43,12 @@ def _residue(facts: pd.DataFrame, cues: list[str]) -> str:
     for (fact, cue, name), rows in residues.groupby(["fact", "cue", "name"], sort=False):
         low, high = rows["value"].min(), rows["value"].max()
         if fact == "residue mean":
-            amount = f"its mean is {low:.3g} for one label and {high:.3g} for another"
+            link = f"may go with the label: its mean is {low:.3g} for one label and {high:.3g} for another"
         else:
-            amount = (
-                f"it is {name} in {low:.0%} of one label's training pictures and in {high:.0%} of another's"
+            how_far = "hardly goes" if high - low < _SMALL_GAP else "still goes"
+            link = (
+                f"{how_far} with the label: it is {name} in {low:.0%} of one label's training pictures, "
+                f"and in {high:.0%} of another's"
             )
-        sentences.append(f"The cue {cue} is left to vary. In seed 0's split {amount}.")
+        sentences.append(f"Here {cue} is no cue, and {link} (seed 0).")
     return " ".join(sentences)

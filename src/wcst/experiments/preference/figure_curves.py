@@ -1,5 +1,6 @@
 """Every cue's accuracy during training."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -15,15 +16,20 @@ TITLE = "When is the choice made?"
 CAPTION = (
     "Each cue's accuracy during training, on a subset of the test pictures but for the last point. Lines "
     "are means over seeds, and bands reach from the lowest to the highest. Where some seeds had to train "
-    "for longer, only those with the commonest number of epochs are drawn."
+    "for longer, the axis is the share of each run's own epochs."
 )
+_SHARE = "% of epochs"
 
 
 def draw(style: Style, table: pd.DataFrame) -> Figure:
     sheet = Sheet(style)
     for dataset, rows in strips(sheet, table, by_set=True):
         for ax, architecture, runs in panels(sheet, rows, "architecture", 0.8, 1.0):
-            accuracy_lines(sheet, ax, _of_usual_length(controls.learned_runs(runs)), "epoch")
+            counted = controls.learned_runs(runs)
+            if counted.groupby("seed")["epoch"].max().nunique() == 1:
+                accuracy_lines(sheet, ax, counted, "epoch")
+            else:
+                accuracy_lines(sheet, ax, _by_share_of_epochs(counted), _SHARE)
             ax.set_title(with_failures(architecture_title(architecture), controls.tally_runs(runs)))
             ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         cue_legend(sheet, dataset, rows["measure"].unique())
@@ -31,7 +37,14 @@ def draw(style: Style, table: pd.DataFrame) -> Figure:
     return sheet.finished()
 
 
-def _of_usual_length(runs: pd.DataFrame) -> pd.DataFrame:
-    """A run that trained for longer was scored after other epochs, so a mean over all would jump about."""
-    epochs = runs.groupby("seed")["epoch"].max()
-    return runs[runs["seed"].map(epochs) == epochs.mode().iloc[0]]
+def _by_share_of_epochs(runs: pd.DataFrame) -> pd.DataFrame:
+    """Runs of different lengths were scored after different epochs, so each is read at the shortest one's."""
+    runs = runs.assign(share=100 * runs["epoch"] / runs.groupby("seed")["epoch"].transform("max"))
+    shortest = runs.groupby("seed")["epoch"].max().idxmin()
+    shares = np.unique(runs.loc[runs["seed"] == shortest, "share"])
+    curves = []
+    for _, curve in runs.sort_values("share", kind="stable").groupby(["seed", "measure"], sort=False):
+        labels = curve[["dataset", "seed", "measure"]].iloc[0].to_dict()
+        accuracies = np.interp(shares, curve["share"], curve["accuracy"])
+        curves.append(pd.DataFrame({**labels, _SHARE: shares, "accuracy": accuracies}))
+    return pd.concat(curves, ignore_index=True)

@@ -55,7 +55,7 @@ def _in_three_dimensions(flat: Axes, surface: pd.DataFrame, scale: LossScale) ->
     solid.plot_surface(*scale.log_grid(surface, "loss"), **colors, rasterized=True)
     solid.set(zlim=(scale.lowest, scale.top), xticks=[], yticks=[], zticks=[])
     solid.view_init(elev=18)
-    for axis, name in ((solid.xaxis, "1"), (solid.yaxis, "2"), (solid.zaxis, "log loss")):
+    for axis, name in ((solid.xaxis, "dir. 1"), (solid.yaxis, "dir. 2"), (solid.zaxis, "log loss")):
         axis.set_label_text(name, size="small")
         axis.labelpad = -15
 
