@@ -184,7 +184,7 @@ counterexamples:              # the target is the data set's `target`, `label` o
 leak:
   share: null                 # of the diagonal test pictures; null is what the data's copies would leak
 
-audit:                        # of a model that you have trained; `wcst audit` writes these (docs/audit.md)
+audit:                        # of a model that you have trained; `wcst audit` writes these (docs/audit-model.md)
   model: null                 # {name, weights, ...}. With one, the study is this audit and nothing else
   classes: null               # in the order of its outputs; null is its own, or else sorted
   threshold: null             # with two classes or with findings, the probability from which it says yes; null is 0.5
