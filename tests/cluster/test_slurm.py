@@ -187,9 +187,10 @@ def test_the_smoke_study_runs_and_just_the_jobs_with_a_model_ask_for_one_gpu(sit
     project = Project.new(tmp_path, {"cluster": SITE})
     assert project.snakemake(*BRISK, profile="slurm").splitlines()[-1].endswith("report.html")
     ended, groups = site.ended(), set()
+    local_rules = ("collect", "summarize", "draw", "number_pairings", "judge", "write_report")
     for path in project.results.rglob("*.prov.json"):
         record = read_record(path.with_name(path.name.removesuffix(".prov.json")))
-        if record["rule"].startswith(("collect", "summarize", "draw", "judge", "write_report")):
+        if record["rule"].startswith(local_rules):
             assert record["slurm_job_id"] is None
         else:
             job = ended[record["slurm_job_id"]]

@@ -39,6 +39,20 @@ def test_a_run_that_is_killed_and_undone(own):
     assert own.trainings == 1 and weights(own) == before
 
 
+def test_a_killed_runs_half_written_file_is_gone_even_if_the_next_run_is_killed_too(own):
+    result = own.folder / OWN_WEIGHTS
+    half_written = result.with_name(f".0123456789ab.{result.name}")
+    half_written.write_bytes(b"half")
+    own.edit("nets.py", new="import time; open('stuck', 'w'); time.sleep(300)")
+    process = subprocess.Popen(
+        own.command(), cwd=own.folder, stderr=subprocess.DEVNULL, start_new_session=True
+    )
+    wait_for((own.folder / "stuck").exists)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+    assert not half_written.exists()
+
+
 def test_a_setting_changed_and_changed_back_until_the_store_is_cleaned(own):
     before, first = own.files("runs", "tables", "figures"), read_record(own.folder / OWN_WEIGHTS)
     own.configure({"preference": {"epochs": 4}})

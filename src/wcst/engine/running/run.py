@@ -88,6 +88,8 @@ class Run:
         for job in self.jobs:
             protect.undo_hard_links(job, self.store(job))
         for job in scheduled:
+            # Not only at the end: this run may finish the job, and then be killed.
+            protect.remove_leftovers(job)
             for path, copy in protect.safeguard(job, self.store(job)).items():
                 self._notes.append(f"note: {path} was not as wcst had made it, so it is saved as {copy}")
 
