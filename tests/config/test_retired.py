@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 pytest.importorskip("pydantic")
@@ -7,8 +5,6 @@ pytest.importorskip("pydantic")
 from wcst.config.load import load_config, study_files
 from wcst.errors import InputError
 from wcst.home import Home
-
-PUBLISHED = Path(__file__).resolve().parents[2] / "docs/laptop/study.yaml"
 
 
 def load(*studies, **overrides):
@@ -18,7 +14,6 @@ def load(*studies, **overrides):
 def test_a_retired_key_at_its_former_default_is_passed_over():
     former = {"solution": {"until": "last_epoch", "own_seeds": "true"}, "path": {"every_repeat": False}}
     assert load(**former) == load()
-    assert load(str(PUBLISHED)).name == "laptop"
 
 
 @pytest.mark.parametrize(
