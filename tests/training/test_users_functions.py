@@ -58,16 +58,20 @@ def lbfgs(parameters):
     return torch.optim.LBFGS(parameters, 0.1, max_iter=2)
 
 
-def test_functions_that_do_what_the_defaults_do_give_the_same_bytes(data):
-    own = trained(
-        data,
-        augment=torch.clone,
-        loss="torch.nn.functional:cross_entropy",
-        optimizer=lambda parameters: torch.optim.Adam(parameters, fused=True),
-        schedule="cosine",
-    )
-    usual = trained(data, schedule="cosine")
+def test_an_augmentation_and_a_loss_that_do_what_the_defaults_do_give_the_same_bytes(data):
+    own = trained(data, augment=torch.clone, loss="torch.nn.functional:cross_entropy")
+    usual = trained(data)
     assert same_state(own[0], usual[0]) and own[1] == usual[1]
+
+
+def test_an_optimiser_that_does_what_the_default_does_agrees_with_it_to_rounding(data):
+    """It gets the weights in another layout, which some processors round differently.
+
+    A rate that is a tenth higher moves a weight by 0.002.
+    """
+    own, _ = trained(data, optimizer=lambda weights: torch.optim.Adam(weights, fused=True), schedule="cosine")
+    usual, _ = trained(data, schedule="cosine")
+    torch.testing.assert_close(own, usual, rtol=0, atol=2e-5)
 
 
 def test_label_smoothing_settles_at_the_smoothed_probability():
