@@ -1,12 +1,11 @@
 name: laptop
-seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]
 image_size: 32
 precision: auto
 run:
   datasets: [dsprites, utkface]
   architectures: [ffnet, resnet20, vit]
-  experiments: [preference, surface, curvature, basin, path, complexity, balance,
-    counterexamples, decodability, pairing, leak]
+  experiments: [preference, balance, counterexamples, decodability, pairing, leak]
 datasets:
   dsprites:
     kind: dsprites
@@ -21,23 +20,31 @@ datasets:
         values: [red, green, blue]
         edges: null
         column: null
+        paint: null
+        strength: null
       shape:
         ordered: null
         values: [square, ellipse, heart]
         edges: null
         column: null
+        paint: null
+        strength: null
       scale:
         ordered: true
         values: null
         edges: [0.65, 0.85]
         column: null
+        paint: null
+        strength: null
       orientation:
         ordered: true
         values: null
         edges: [0.33, 0.66]
         column: null
-      x: {ordered: true, values: null, edges: null, column: null}
-      y: {ordered: true, values: null, edges: null, column: null}
+        paint: null
+        strength: null
+      x: {ordered: true, values: null, edges: null, column: null, paint: null, strength: null}
+      y: {ordered: true, values: null, edges: null, column: null, paint: null, strength: null}
     cue_sets:
       all:
         cues: [color, scale, shape, orientation]
@@ -76,12 +83,16 @@ datasets:
         values: [White, Black]
         edges: null
         column: null
+        paint: null
+        strength: null
       gender:
         ordered: null
         values: [male, female]
         edges: null
         column: null
-      age: {ordered: true, values: null, edges: null, column: null}
+        paint: null
+        strength: null
+      age: {ordered: true, values: null, edges: null, column: null, paint: null, strength: null}
     cue_sets:
       all:
         cues: [ethnicity, gender, age]
@@ -105,14 +116,26 @@ datasets:
     sheet: null
     encoding: null
     split: null
-split: {seed: 0, train_share: 0.7, diagonal_size: 1080, full_size: 648, min_per_cell: 5}
+split:
+  seed: 1000
+  train_share: 0.7
+  diagonal_size: 1080
+  full_size: 3240
+  min_per_cell: 5
+  vary: [pairing, pictures]
+controls: {doublings: 2}
 architectures:
   ffnet:
     extends: null
     model: ffnet
     options:
       hidden: [64, 128, 128, 64, 64]
+    size: null
+    mean: null
+    std: null
     optimizer: adam
+    augment: null
+    loss: null
     learning_rate: 0.0003
     momentum: 0.0
     weight_decay: 0.0
@@ -128,7 +151,12 @@ architectures:
     extends: null
     model: resnet20
     options: {width: 8}
+    size: null
+    mean: null
+    std: null
     optimizer: adam
+    augment: null
+    loss: null
     learning_rate: 0.001
     momentum: 0.0
     weight_decay: 0.0
@@ -144,7 +172,12 @@ architectures:
     extends: null
     model: vit
     options: {patch: 8, width: 48, depth: 2, heads: 1, mlp: 96}
+    size: null
+    mean: null
+    std: null
     optimizer: sgd
+    augment: null
+    loss: null
     learning_rate: 0.01
     momentum: 0.9
     weight_decay: 0.0001
@@ -156,37 +189,16 @@ architectures:
     trained: false
     weights: null
     files: []
-preference: {epochs: 8, batch_size: 64, curve_points: 6, curve_pictures: 162}
 sweep: {}
-probes: {architecture: resnet20, cue_set: all, repeats: 5, statistics: batch}
-solution: {epochs: 8, batch_size: 64, error: 0.01, full_size: 4320, learning_rate: 0.002,
-  until: last_epoch, own_seeds: true}
-surface: {points: 9, span: 1.2, pictures: 256, shards: 1, every_repeat: false, flat_within: 0.5,
-  directions: 8}
-curvature: {smallest: 1.0, largest: 300.0, radii: 9, pairs: 5, hessian_probes: 2,
-  pictures: null, shards: 1, sample: 128}
-basin: {epochs: 9, batch_size: 64, error: 0.01, largest: 64.0, radii: 7, shards: 1,
-  crowding: 2.0, on_entry: true, also_at_end: false, check_every: 8}
-path: {epochs: 16, batch_size: 64, points: 13, plane_points: 7, shards: 1, pictures: 512,
-  statistics_pictures: 256, every_repeat: false, control: preferred}
-complexity:
-  epochs: 20
-  batch_size: 32
-  error: 0.01
-  widths: [1, 2, 4, 8]
-  patience: 50
-balance: {pictures: 5000}
+probes: {architecture: resnet20, cue_set: all, repeats: 8, statistics: batch}
 further:
   architecture: resnet20
   cue_set: all
-  seeds: [0, 1]
-counterexamples:
-  shares: [0.0, 0.2, 0.5]
-pairing: {most: 2}
-leak: {share: null}
+  seeds: [0, 1, 2]
 audit:
   model: null
   classes: null
+  threshold: null
   table: null
   images: null
   columns:
@@ -198,12 +210,33 @@ audit:
     kinds: {}
     sheet: null
     encoding: null
-  thresholds: {shortcut: 0.05, clear: 0.1, gap: 0.15, levels: 3}
+  thresholds: {shortcut: 0.05, clear: 0.1, gap: 0.15, levels: 3, shift: 0.3, shift_clear: 0.4}
   embedding: null
   slices: {components: 16, folds: 5, seed: 0}
-  tried: [last_layer, balanced, group_dro]
-  remedies: {pictures: 4000, batch_size: 32, learning_rate: 0.0003, dro_step: 0.05,
-    seed: 0}
+  edits: [window, frame, colour, blur, compression, noise]
+  tried: [last_layer, balanced, group_dro, edited]
+  remedies: {pictures: 4000, edited_pictures: 12000, batch_size: 32, learning_rate: 0.0003,
+    dro_step: 0.05, seed: 0}
 style: {width: 7.0, font_size: 8.0, dpi: 200, footnote: true}
 figures: {}
 report: {faces: false}
+preference: {epochs: 8, batch_size: 64, curve_points: 6, curve_pictures: 162}
+balance: {pictures: 5000}
+basin: {largest: 64.0, radii: 11, later_radii: 7, bisections: 3, crowding: 2.0, epochs: 18,
+  batch_size: 64, on_entry: true, also_at_end: false, error: 0.01, check_every: 8}
+complexity:
+  widths: [1, 2, 4, 8]
+  epochs: 40
+  batch_size: 32
+  error: 0.01
+  patience: 50
+  datasets: [dsprites]
+counterexamples:
+  shares: [0.0, 0.05, 0.2, 0.5]
+curvature: {pictures: null, sample: 128, smallest: 1.0, largest: 300.0, radii: 13,
+  pairs: 5, hessian_probes: 2, shards: 1}
+leak: {share: null}
+path: {epochs: 16, batch_size: 64, pictures: 512, statistics_pictures: 256, points: 21,
+  plane_points: 11, control: preferred, shards: 1}
+surface: {pictures: 256, points: 15, span: 1.2, flat_within: 0.5, directions: 8, shards: 1}
+solution: {epochs: 8, batch_size: 64, learning_rate: 0.002, error: 0.01, full_size: 4320}

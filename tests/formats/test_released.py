@@ -57,7 +57,7 @@ def test_an_export_of_format_2_verifies_opens_and_is_drawn_again(tmp_path):
 
 def test_the_committed_export_matches_its_records():
     found = verify(EXPORT)
-    assert found.problems == [] and found.matching > 50
+    assert found.problems == [] and found.matching > 40
 
 
 def test_a_newer_format_is_refused_and_never_taken_for_a_missing_record(export):

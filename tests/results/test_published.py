@@ -10,8 +10,11 @@ DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 def test_the_results_page_gives_each_claim_the_verdict_that_the_export_has():
     page = (DOCS / "results.md").read_text()
-    stated = re.findall(r"^\| `([a-z-]+)`[^|]*\| \**(holds|fails|undecided)\** \|", page, re.MULTILINE)
+    stated = re.findall(
+        r"^\| `([a-z-]+)`[^|]*\| \**(holds|fails|undecided|not run)\** \|", page, re.MULTILINE
+    )
     claims = wcst.load_study(DOCS / "laptop").table("claims")
     assert stated == list(zip(claims["id"], claims["verdict"], strict=True))
     counts = claims["verdict"].value_counts()
-    assert "{holds} hold at this scale, {fails} fail and {undecided} are undecided".format(**counts) in page
+    headline = "{holds} hold at this scale, {fails} fail, {undecided} is undecided and {not run} were not run"
+    assert headline.format_map(counts) in page
