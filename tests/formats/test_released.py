@@ -14,7 +14,6 @@ from wcst.engine.provenance.verify import verify
 from wcst.networks.training.weights import read_weights
 
 FIRST = Path(__file__).with_name("1")
-EXPORT = Path(__file__).resolve().parents[2] / "docs/laptop"
 
 
 @pytest.fixture
@@ -53,11 +52,6 @@ def test_an_export_of_format_2_verifies_opens_and_is_drawn_again(tmp_path):
     found = verify(tmp_path / "export")
     assert found.problems == [] and found.matching > 10
     assert wcst.plot(wcst.load_study(tmp_path / "export"), "preference").axes
-
-
-def test_the_committed_export_matches_its_records():
-    found = verify(EXPORT)
-    assert found.problems == [] and found.matching > 40
 
 
 def test_a_newer_format_is_refused_and_never_taken_for_a_missing_record(export):

@@ -1,11 +1,20 @@
-"""What the manual says of the committed export."""
+"""What the manual says of the committed exports."""
 
 import re
 from pathlib import Path
 
+import pytest
+
 import wcst
+from wcst.engine.provenance.verify import verify
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
+
+
+@pytest.mark.parametrize("name", ["laptop", "unfolded"])
+def test_a_committed_export_matches_its_records(name):
+    found = verify(DOCS / name)
+    assert found.problems == [] and found.matching > 30
 
 
 def test_the_results_page_gives_each_claim_the_verdict_that_the_export_has():

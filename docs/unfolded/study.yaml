@@ -1,0 +1,239 @@
+name: unfolded
+seeds: [0, 1, 2]
+image_size: 32
+precision: auto
+run:
+  datasets: [dsprites]
+  architectures: [resnet20]
+  experiments: [preference, curvature, complexity]
+datasets:
+  dsprites:
+    kind: dsprites
+    title: dSprites
+    source: dsprites_sample.npz
+    sha256: null
+    download: {url: 'https://github.com/google-deepmind/dsprites-dataset/raw/fa310c66517cfc1939d77fe17c725154efc97127/dsprites_ndarray_co1sh3sc6or40x32y32_64x64.npz',
+      sha256: 857dc001287e8efa226e0025fac6b29e5745c621b380b0d3363e4e33f4e28fa2, terms: ''}
+    cues:
+      color:
+        ordered: null
+        values: [red, green, blue]
+        edges: null
+        column: null
+        paint: null
+        strength: null
+      shape:
+        ordered: null
+        values: [square, ellipse, heart]
+        edges: null
+        column: null
+        paint: null
+        strength: null
+      scale:
+        ordered: true
+        values: null
+        edges: [0.65, 0.85]
+        column: null
+        paint: null
+        strength: null
+      orientation:
+        ordered: true
+        values: null
+        edges: [0.33, 0.66]
+        column: null
+        paint: null
+        strength: null
+      x: {ordered: true, values: null, edges: null, column: null, paint: null, strength: null}
+      y: {ordered: true, values: null, edges: null, column: null, paint: null, strength: null}
+    cue_sets:
+      all:
+        cues: [color, scale, shape, orientation]
+        classes: null
+        predictivity: {}
+      without_dominant: null
+    test_per_cell: 15
+    samples: [shape, color]
+    path: [color, orientation]
+    label: null
+    target: null
+    faces: false
+    positions: 32
+    folding: none
+    images: null
+    image_column: null
+    group: null
+    sheet: null
+    encoding: null
+    split: null
+  utkface:
+    kind: utkface
+    title: UTKFace
+    source: utkface
+    sha256: null
+    download: {url: 'https://huggingface.co/datasets/py97/UTKFace-Cropped/resolve/e80f21fb21fa3631380c3cb634b79be3ac2f4cba/UTKFace.tar.gz',
+      sha256: 2c0655397b498e81b82d685ee74bee8c2e4364a5897caf3afec6ea48929024a7, terms: 'UTKFace
+        (Zhang, Song and Qi, 2017) is for non-commercial research only, and the copyright
+        of each image stays with its owner.'}
+    cues:
+      ethnicity:
+        ordered: null
+        values: [White, Black]
+        edges: null
+        column: null
+        paint: null
+        strength: null
+      gender:
+        ordered: null
+        values: [male, female]
+        edges: null
+        column: null
+        paint: null
+        strength: null
+      age: {ordered: true, values: null, edges: null, column: null, paint: null, strength: null}
+    cue_sets:
+      all:
+        cues: [ethnicity, gender, age]
+        classes: null
+        predictivity: {}
+      without_dominant:
+        cues: [gender, age]
+        classes: null
+        predictivity: {}
+    test_per_cell: 150
+    samples: [age, ethnicity]
+    path: [ethnicity, gender]
+    label: null
+    target: null
+    faces: true
+    positions: 32
+    folding: phase
+    images: null
+    image_column: null
+    group: null
+    sheet: null
+    encoding: null
+    split: null
+split:
+  seed: 1000
+  train_share: 0.7
+  diagonal_size: 1080
+  full_size: 3240
+  min_per_cell: 5
+  vary: [pairing, pictures]
+controls: {doublings: 2}
+architectures:
+  ffnet:
+    extends: null
+    model: ffnet
+    options:
+      hidden: [64, 128, 128, 64, 64]
+    size: null
+    mean: null
+    std: null
+    optimizer: adam
+    augment: null
+    loss: null
+    learning_rate: 0.0003
+    momentum: 0.0
+    weight_decay: 0.0
+    schedule: cosine
+    warmup_epochs: 3.0
+    step_epochs: 30
+    step_factor: 0.1
+    preference_epochs: 200
+    trained: false
+    weights: null
+    files: []
+  resnet20:
+    extends: null
+    model: resnet20
+    options: {width: 8}
+    size: null
+    mean: null
+    std: null
+    optimizer: adam
+    augment: null
+    loss: null
+    learning_rate: 0.001
+    momentum: 0.0
+    weight_decay: 0.0
+    schedule: constant
+    warmup_epochs: 0.0
+    step_epochs: 30
+    step_factor: 0.1
+    preference_epochs: null
+    trained: false
+    weights: null
+    files: []
+  vit:
+    extends: null
+    model: vit
+    options: {patch: 8, width: 48, depth: 2, heads: 1, mlp: 96}
+    size: null
+    mean: null
+    std: null
+    optimizer: sgd
+    augment: null
+    loss: null
+    learning_rate: 0.01
+    momentum: 0.9
+    weight_decay: 0.0001
+    schedule: cosine
+    warmup_epochs: 3.0
+    step_epochs: 30
+    step_factor: 0.1
+    preference_epochs: 50
+    trained: false
+    weights: null
+    files: []
+sweep: {}
+probes: {architecture: resnet20, cue_set: all, repeats: 3, statistics: batch}
+further:
+  architecture: resnet20
+  cue_set: all
+  seeds: [0, 1, 2]
+audit:
+  model: null
+  classes: null
+  threshold: null
+  table: null
+  images: null
+  columns:
+    label: null
+    cues: null
+    split: null
+    group: null
+    image_column: null
+    kinds: {}
+    sheet: null
+    encoding: null
+  thresholds: {shortcut: 0.05, clear: 0.1, gap: 0.15, levels: 3, shift: 0.3, shift_clear: 0.4}
+  embedding: null
+  slices: {components: 16, folds: 5, seed: 0}
+  edits: [window, frame, colour, blur, compression, noise]
+  tried: [last_layer, balanced, group_dro, edited]
+  remedies: {pictures: 4000, edited_pictures: 12000, batch_size: 32, learning_rate: 0.0003,
+    dro_step: 0.05, seed: 0}
+style: {width: 7.0, font_size: 8.0, dpi: 200, footnote: true}
+figures: {}
+report: {faces: false}
+preference: {epochs: 8, batch_size: 64, curve_points: 6, curve_pictures: 162}
+balance: {pictures: 5000}
+basin: {largest: 64.0, radii: 11, later_radii: 7, bisections: 3, crowding: 2.0, epochs: 18,
+  batch_size: 64, on_entry: true, also_at_end: false, error: 0.01, check_every: 8}
+complexity:
+  widths: [1, 2, 4, 8]
+  epochs: 40
+  batch_size: 32
+  error: 0.01
+  patience: 50
+  datasets: [dsprites]
+counterexamples:
+  shares: [0.0, 0.05, 0.2, 0.5]
+curvature: {pictures: null, sample: 128, smallest: 1.0, largest: 300.0, radii: 13,
+  pairs: 5, hessian_probes: 2, shards: 1}
+leak: {share: null}
+path: {epochs: 16, batch_size: 64, pictures: 512, statistics_pictures: 256, points: 21,
+  plane_points: 11, control: preferred, shards: 1}
+surface: {pictures: 256, points: 15, span: 1.2, flat_within: 0.5, directions: 8, shards: 1}
+solution: {epochs: 8, batch_size: 64, learning_rate: 0.002, error: 0.01, full_size: 4320}
