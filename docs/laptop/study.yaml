@@ -5,7 +5,8 @@ precision: auto
 run:
   datasets: [dsprites, utkface]
   architectures: [ffnet, resnet20, vit]
-  experiments: [preference, balance, counterexamples, decodability, pairing, leak]
+  experiments: [preference, balance, counterexamples, decodability, pairing, leak,
+    surface, curvature]
 datasets:
   dsprites:
     kind: dsprites
