@@ -6,7 +6,7 @@ run:
   datasets: [dsprites, utkface]
   architectures: [ffnet, resnet20, vit]
   experiments: [preference, balance, counterexamples, decodability, pairing, leak,
-    surface, curvature]
+    surface, curvature, basin]
 datasets:
   dsprites:
     kind: dsprites
