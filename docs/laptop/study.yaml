@@ -6,7 +6,7 @@ run:
   datasets: [dsprites, utkface]
   architectures: [ffnet, resnet20, vit]
   experiments: [preference, balance, counterexamples, decodability, pairing, leak,
-    surface, curvature, basin]
+    surface, curvature, basin, path]
 datasets:
   dsprites:
     kind: dsprites
