@@ -11,10 +11,10 @@ from wcst.engine.provenance.verify import verify
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 
-@pytest.mark.parametrize("name", ["laptop", "unfolded"])
-def test_a_committed_export_matches_its_records(name):
+@pytest.mark.parametrize(("name", "more_than"), [("laptop", 40), ("unfolded", 30)])
+def test_a_committed_export_matches_its_records(name, more_than):
     found = verify(DOCS / name)
-    assert found.problems == [] and found.matching > 30
+    assert found.problems == [] and found.matching > more_than
 
 
 def test_the_results_page_gives_each_claim_the_verdict_that_the_export_has():
