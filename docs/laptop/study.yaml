@@ -5,8 +5,8 @@ precision: auto
 run:
   datasets: [dsprites, utkface]
   architectures: [ffnet, resnet20, vit]
-  experiments: [preference, balance, counterexamples, decodability, pairing, leak,
-    surface, curvature, basin, path]
+  experiments: [preference, surface, curvature, basin, path, complexity, balance,
+    counterexamples, decodability, pairing, leak]
 datasets:
   dsprites:
     kind: dsprites

@@ -25,7 +25,5 @@ def test_the_results_page_gives_each_claim_the_verdict_that_the_export_has():
     claims = wcst.load_study(DOCS / "laptop").table("claims")
     assert stated == list(zip(claims["id"], claims["verdict"], strict=True))
     counts = claims["verdict"].value_counts()
-    headline = (
-        "{holds} hold at this scale, {fails} fail, {undecided} are undecided and {not run} were not run"
-    )
+    headline = "{holds} hold at this scale, {fails} fail and {undecided} are undecided"
     assert headline.format_map(counts) in page
