@@ -324,26 +324,49 @@ def test_a_path_has_its_accuracies_control_losses_planes_and_shifts(planted):
         assert marked(figure, ax, "its shift")[0, 0] == pytest.approx(30 * summary["shift_t"].iloc[0])
 
 
+def sizes_read(ax, places):
+    """For each place along the axis, the one tick whose grey band it lies in."""
+    found = []
+    for place in places:
+        (band,) = (patch.get_bbox() for patch in ax.patches if patch.get_bbox().containsx(place))
+        (tick,) = filter(band.containsx, ax.get_xticks())
+        found.append(tick)
+    return found
+
+
 def test_complexity_has_each_repeats_size_test_accuracies_and_description_length(planted):
     figure, table, summary, description = drawn(planted, "complexity")
     size, test, length = figure.axes[-3:]
     points, arrows = size.collections
     summary = summary.sort_values("cue", ascending=False, kind="stable")
-    assert_allclose(points.get_offsets(), summary[["parameters", "preference"]], rtol=0.1)
+    assert sizes_read(size, points.get_offsets()[:, 0]) == summary["parameters"].tolist()
     assert_allclose(points.get_offsets()[:, 1], summary["preference"])
     assert [to_hex(color) for color in points.get_facecolors()] == [
         to_hex(legend(figure)[cue].get_color()) for cue in summary["cue"]
     ]
-    assert_allclose(arrows.get_offsets(), where(summary, cue="age")[["parameters", "preference"]], rtol=0.1)
-    for ax, rows, columns in (
-        (test, table, ["parameters", "test_accuracy"]),
-        (length, description, ["pictures", "nats"]),
-    ):
-        for cue in CUES["utkface"]:
-            for line, repeat in zip(lines(figure, ax, cue), (0, 1), strict=True):
-                expected = where(rows, cue=cue, repeat=repeat)[columns]
-                assert_allclose(line.get_xdata(), expected[columns[0]], rtol=0.1)
-                assert_allclose(line.get_ydata(), expected[columns[1]])
+    assert_allclose(arrows.get_offsets(), points.get_offsets()[(summary["cue"] == "age").to_numpy()])
+    for cue in CUES["utkface"]:
+        for line, repeat in zip(lines(figure, test, cue), (0, 1), strict=True):
+            expected = where(table, cue=cue, repeat=repeat)
+            assert sizes_read(test, line.get_xdata()) == expected["parameters"].tolist()
+            assert_allclose(line.get_ydata(), expected["test_accuracy"])
+        for line, repeat in zip(lines(figure, length, cue), (0, 1), strict=True):
+            expected = where(description, cue=cue, repeat=repeat)
+            assert_allclose(line.get_xydata(), expected[["pictures", "nats"]])
+
+
+@pytest.mark.parametrize("step", [4, 1.2])
+def test_complexity_counts_the_repeats_that_share_a_marker(planted, step):
+    arguments = planted.complexity()
+    summary = arguments["summary"].assign(width=1, preference=0.5, more_than=False)
+    summary.loc[(summary["cue"] == "age") & (summary["repeat"] == 1), "width"] = 2
+    for name, rows in (("summary", summary), ("table", arguments["table"])):
+        arguments[name] = rows.assign(parameters=1000 * step ** np.log2(rows["width"]))
+    size = planted.draw("complexity", arguments).axes[-3]
+    places = [count.xy[0] for count in size.texts]
+    assert len(set(places)) == 3
+    assert [count.get_text() for count in size.texts] == ["2", "1", "1"]
+    assert sizes_read(size, places) == pytest.approx([1000, 1000, 1000 * step])
 
 
 def test_pulls_have_each_cues_opportunity_interval_and_verdict(planted):

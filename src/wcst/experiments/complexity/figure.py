@@ -6,7 +6,8 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.path import Path
-from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
+from matplotlib.textpath import TextPath
+from matplotlib.ticker import EngFormatter, NullLocator
 
 from wcst.experiments import controls
 from wcst.experiments.marks import name_faults, with_failures
@@ -19,13 +20,14 @@ TITLE = "Complexity of each cue"
 CAPTION = (
     "Above, the size of the narrowest model that fitted a cue within the budget of epochs, against that "
     "cue's accuracy after diagonal training. It is an upper bound for this budget; an arrow means that even "
-    "the widest model tried did not manage. Cues that needed the same width are drawn side by side. Below "
-    "left, each width's accuracy on unseen pictures: near chance, it only memorised. Below right, the loss "
-    "that each solution had on its batches before it learned from them, summed. Lower is simpler, but the "
-    "order can depend on where one stops."
+    "the widest model tried did not manage. Cues that needed the same width share a grey band, each under "
+    "the number of its repeats that did. Below left, each width's accuracy on unseen pictures: near "
+    "chance, it only memorised. Below right, the loss that each solution had on its batches before it "
+    "learned from them, summed. Lower is simpler, but the order can depend on where one stops."
 )
 
-_APART = 1.4
+_USUAL_STEP = 4  # Twice the width has about four times the parameters.
+_SHARE_OF_STEP = 0.7  # What the cues of one width take up, so that a gap sets them off from the next.
 _ARROW = np.array([(0, 0), (1, 0), (0.7, 0.2), (1, 0), (0.7, -0.2), (1, 0), (0, 0)])
 
 
@@ -34,10 +36,16 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: 
     sheet.marks["a repeat"] = mark(linestyle="-")
     for dataset, repeats in strips(sheet, summary):
         by_cue = dict(list(repeats.groupby("cue", sort=False)))
-        rows = _side_by_side(pd.concat(map(controls.passed, by_cue.values())), list(by_cue))
+        tried = of_dataset(dataset, table)
+        sizes = np.unique(tried["parameters"])
+        rows = _side_by_side(pd.concat(map(controls.passed, by_cue.values())), list(by_cue), sizes)
         (size,), (test, length) = sheet.panels([2], 1), sheet.panels([1, 1], 0.85)
-        look, widths = looks(style, rows, "cue"), _side_by_side(of_dataset(dataset, table), list(by_cue))
+        look, widths = looks(style, rows, "cue"), _side_by_side(tried, list(by_cue), sizes)
         sns.scatterplot(rows, x="parameters", y="preference", s=24, linewidth=0.3, zorder=3, ax=size, **look)
+        if repeats["repeat"].nunique() > 1:
+            _count_repeats(size, rows, 0.75 * style.font_size)
+            letter = TextPath((-0.3, -0.3), "n", size=1)
+            sheet.marks["number of repeats at that size"] = mark(letter, markeredgecolor="none")
         if len(beyond := rows[rows["more_than"]]):
             colors = beyond["cue"].map(look["palette"]).tolist()
             size.scatter(
@@ -51,8 +59,9 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: 
         )
 
         size.set(title=_correlation(repeats), xlabel="parameters that fit the cue, at most")
-        _parameter_axes(size, widths["parameters"], "accuracy after diagonal training")
-        _parameter_axes(test, widths["parameters"], "test accuracy")
+        _parameter_axes(size, sizes, "accuracy after diagonal training")
+        size.set_ylim(top=1.16)  # Room for a count over a marker at 100%.
+        _parameter_axes(test, sizes, "test accuracy")
         test.set_title("learned, or memorised?")
         length.set(title="description length", xlabel="pictures seen", ylabel="summed loss (nats)")
         for axis in (length.xaxis, length.yaxis):
@@ -63,10 +72,22 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: 
     return sheet.finished()
 
 
-def _side_by_side(rows: pd.DataFrame, cues: list[str]) -> pd.DataFrame:
-    """Widths come in doublings, so cues would hide each other. Each is moved a little along that axis."""
+def _band(sizes: np.ndarray) -> float:
+    """The ratio between the two edges of the band that stands for one size."""
+    return np.min(sizes[1:] / sizes[:-1], initial=_USUAL_STEP) ** _SHARE_OF_STEP
+
+
+def _side_by_side(rows: pd.DataFrame, cues: list[str], sizes: np.ndarray) -> pd.DataFrame:
+    """Widths come in doublings, so cues would hide each other. Each has its own place in its size's band."""
     places = rows["cue"].map(cues.index) - (len(cues) - 1) / 2
-    return rows.assign(parameters=rows["parameters"] * _APART ** (places / len(cues)))
+    return rows.assign(parameters=rows["parameters"] * _band(sizes) ** (places / len(cues)))
+
+
+def _count_repeats(ax: Axes, rows: pd.DataFrame, font_size: float) -> None:
+    """A cue's repeats often share both size and accuracy, so that one marker can stand for several."""
+    for _, stacked in rows.groupby(["cue", "parameters"], sort=False):
+        top = (stacked["parameters"].iloc[0], stacked["preference"].max())
+        ax.annotate(str(len(stacked)), top, (0, 4), textcoords="offset points", ha="center", size=font_size)
 
 
 def _named(cue: str, repeats: pd.DataFrame) -> str:
@@ -87,9 +108,11 @@ def _correlation(summary: pd.DataFrame) -> str:
     return with_failures(title, controls.tally(repeats))
 
 
-def _parameter_axes(ax: Axes, parameters: pd.Series, label: str) -> None:
-    ax.set(xscale="log", xlim=(parameters.min() / 1.5, parameters.max() * 2.2))
-    steps = (1,) if parameters.max() > 30 * parameters.min() else (1, 2, 5)
-    ax.xaxis.set(major_locator=LogLocator(subs=steps, numticks=99), major_formatter=EngFormatter(sep=""))
-    ax.xaxis.set_minor_formatter(NullFormatter())
+def _parameter_axes(ax: Axes, sizes: np.ndarray, label: str) -> None:
+    """A tick and a grey band for each size that was tried."""
+    to_edge = _band(sizes) ** 0.5
+    for size in sizes:
+        ax.axvspan(size / to_edge, size * to_edge, color="0.95", linewidth=0, zorder=0)
+    ax.set(xscale="log", xlim=(sizes.min() / 1.8, sizes.max() * 2.6), xticks=sizes)
+    ax.xaxis.set(major_formatter=EngFormatter(places=1, sep=""), minor_locator=NullLocator())
     accuracy_axis(ax, label)
