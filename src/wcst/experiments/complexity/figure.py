@@ -20,14 +20,15 @@ TITLE = "Complexity of each cue"
 CAPTION = (
     "Above, the size of the narrowest model that fitted a cue within the budget of epochs, against that "
     "cue's accuracy after diagonal training. It is an upper bound for this budget; an arrow means that even "
-    "the widest model tried did not manage. Cues that needed the same width share a grey band, each under "
-    "the number of its repeats that did. Below left, each width's accuracy on unseen pictures: near "
-    "chance, it only memorised. Below right, the loss that each solution had on its batches before it "
-    "learned from them, summed. Lower is simpler, but the order can depend on where one stops."
+    "the widest model tried did not manage. All markers in one grey band have the same size of model. A "
+    "number over a marker says how many repeats of that cue needed that size. Below left, each width's "
+    "accuracy on unseen pictures: near chance, it only memorised. Below right, the loss that each solution "
+    "had on its batches before it learned from them, summed. Lower is simpler, but the order can depend on "
+    "where one stops."
 )
 
 _USUAL_STEP = 4  # Twice the width has about four times the parameters.
-_SHARE_OF_STEP = 0.7  # What the cues of one width take up, so that a gap sets them off from the next.
+_SHARE_OF_STEP = 0.7  # A band spans this much of the step to the next size, which leaves a gap.
 _ARROW = np.array([(0, 0), (1, 0), (0.7, 0.2), (1, 0), (0.7, -0.2), (1, 0), (0, 0)])
 
 
@@ -39,16 +40,16 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: 
         tried = of_dataset(dataset, table)
         sizes = np.unique(tried["parameters"])
         rows = _side_by_side(pd.concat(map(controls.passed, by_cue.values())), list(by_cue), sizes)
-        (size,), (test, length) = sheet.panels([2], 1), sheet.panels([1, 1], 0.85)
+        (fits,), (test, length) = sheet.panels([2], 1), sheet.panels([1, 1], 0.85)
         look, widths = looks(style, rows, "cue"), _side_by_side(tried, list(by_cue), sizes)
-        sns.scatterplot(rows, x="parameters", y="preference", s=24, linewidth=0.3, zorder=3, ax=size, **look)
+        sns.scatterplot(rows, x="parameters", y="preference", s=24, linewidth=0.3, zorder=3, ax=fits, **look)
         if repeats["repeat"].nunique() > 1:
-            _count_repeats(size, rows, 0.75 * style.font_size)
+            _count_repeats(fits, rows, 0.75 * style.font_size)
             letter = TextPath((-0.3, -0.3), "n", size=1)
             sheet.marks["number of repeats at that size"] = mark(letter, markeredgecolor="none")
         if len(beyond := rows[rows["more_than"]]):
             colors = beyond["cue"].map(look["palette"]).tolist()
-            size.scatter(
+            fits.scatter(
                 beyond["parameters"], beyond["preference"], 700, colors, marker=Path(_ARROW), linewidth=0.7
             )
             sheet.marks["more than the widest tried"] = mark(Path(_ARROW - (0.5, 0)), markersize=8)
@@ -58,9 +59,9 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: 
             of_dataset(dataset, description), x="pictures", y="nats", ax=length, **each | {"markers": False}
         )
 
-        size.set(title=_correlation(repeats), xlabel="parameters that fit the cue, at most")
-        _parameter_axes(size, sizes, "accuracy after diagonal training")
-        size.set_ylim(top=1.16)  # Room for a count over a marker at 100%.
+        fits.set(title=_correlation(repeats), xlabel="parameters that fit the cue, at most")
+        _parameter_axes(fits, sizes, "accuracy after diagonal training")
+        fits.set_ylim(top=1.16)  # Room for a count over a marker at 100%.
         _parameter_axes(test, sizes, "test accuracy")
         test.set_title("learned, or memorised?")
         length.set(title="description length", xlabel="pictures seen", ylabel="summed loss (nats)")
@@ -72,7 +73,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: 
     return sheet.finished()
 
 
-def _band(sizes: np.ndarray) -> float:
+def _band_ratio(sizes: np.ndarray) -> float:
     """The ratio between the two edges of the band that stands for one size."""
     return np.min(sizes[1:] / sizes[:-1], initial=_USUAL_STEP) ** _SHARE_OF_STEP
 
@@ -80,11 +81,11 @@ def _band(sizes: np.ndarray) -> float:
 def _side_by_side(rows: pd.DataFrame, cues: list[str], sizes: np.ndarray) -> pd.DataFrame:
     """Widths come in doublings, so cues would hide each other. Each has its own place in its size's band."""
     places = rows["cue"].map(cues.index) - (len(cues) - 1) / 2
-    return rows.assign(parameters=rows["parameters"] * _band(sizes) ** (places / len(cues)))
+    return rows.assign(parameters=rows["parameters"] * _band_ratio(sizes) ** (places / len(cues)))
 
 
 def _count_repeats(ax: Axes, rows: pd.DataFrame, font_size: float) -> None:
-    """A cue's repeats often share both size and accuracy, so that one marker can stand for several."""
+    """Write over each cue's markers how many there are. Repeats often agree, and so hide each other."""
     for _, stacked in rows.groupby(["cue", "parameters"], sort=False):
         top = (stacked["parameters"].iloc[0], stacked["preference"].max())
         ax.annotate(str(len(stacked)), top, (0, 4), textcoords="offset points", ha="center", size=font_size)
@@ -110,7 +111,7 @@ def _correlation(summary: pd.DataFrame) -> str:
 
 def _parameter_axes(ax: Axes, sizes: np.ndarray, label: str) -> None:
     """A tick and a grey band for each size that was tried."""
-    to_edge = _band(sizes) ** 0.5
+    to_edge = _band_ratio(sizes) ** 0.5
     for size in sizes:
         ax.axvspan(size / to_edge, size * to_edge, color="0.95", linewidth=0, zorder=0)
     ax.set(xscale="log", xlim=(sizes.min() / 1.8, sizes.max() * 2.6), xticks=sizes)
