@@ -4,7 +4,7 @@ BIN = "$(VENV)/bin"
 # What the environment was installed from. Contents count, not dates, so a fresh checkout reinstalls nothing.
 STAMP = { pwd; cat pyproject.toml envs/requirements.txt; } | cksum
 
-.PHONY: install demo test test-slurm lint bench rulegraph
+.PHONY: install demo test test-slurm test-slurm-24 lint bench rulegraph
 
 install:
 	@if [ "$$($(STAMP))" != "$$(cat "$(VENV)/installed" 2>/dev/null)" ]; then \
@@ -22,6 +22,10 @@ test: install
 
 test-slurm: install
 	$(BIN)/python -m pytest --slurm tests/cluster $(ONLY)
+
+# The same on Debian 13's SLURM, 24.11. It needs root and debootstrap.
+test-slurm-24: install
+	tests/on_debian_13.sh $(BIN)/python -m pytest --slurm tests/cluster $(ONLY)
 
 lint: install
 	$(BIN)/ruff check .

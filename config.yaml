@@ -6,6 +6,7 @@ name: paper                   # results go to results/<name>/
 seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]   # each has its own split, first weights and batch order
 image_size: 64                # pixels a side
 precision: auto               # auto (bfloat16 where the hardware has it), bfloat16, or strict float32
+most_steps: null              # every training stops after so many steps, as in studies/rehearsal.yaml
 
 run:
   datasets: [dsprites, utkface]

@@ -1,8 +1,8 @@
 """A small SLURM site on loopback, set up as real ones are, with its state in one folder.
 
 Only SLURM_CONF leads to it. It has two nodes with typed fake GPUs, a time limit, a GPU partition that refuses
-other jobs and can be preempted, a hidden partition, and a queue that soon forgets. With accounting, it also
-wants a QOS, which allows three jobs at a time.
+other jobs and can be preempted, a hidden partition, and a queue that soon forgets. It kills a job that takes
+more memory than it asked for. With accounting, it also wants a QOS, which allows three jobs at a time.
 """
 
 import getpass
@@ -39,7 +39,9 @@ SlurmctldLogFile={folder}/slurmctld.log
 SlurmdLogFile={folder}/slurmd-%n.log
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
-JobAcctGatherType=jobacct_gather/none
+JobAcctGatherType=jobacct_gather/linux
+JobAcctGatherFrequency=task=2
+JobAcctGatherParams=OverMemoryKill
 JobCompType=jobcomp/filetxt
 JobCompLoc={folder}/ended
 JobSubmitPlugins=lua
@@ -61,7 +63,7 @@ PartitionName=gpu Nodes=one,two MaxTime=30 PriorityTier=1
 PartitionName=hidden Nodes=one,two Hidden=YES MaxTime=45 PriorityTier=1
 PartitionName=urgent Nodes=one,two PriorityTier=2 PreemptMode=OFF
 """
-NODE = "CPUs=4 RealMemory=64000 Gres=gpu:a100-80gb:1 Features=fast"
+NODE = "CPUs={cores} RealMemory=64000 Gres=gpu:a100-80gb:1 Features=fast"
 ACCOUNTING = """
 AccountingStorageType=accounting_storage/slurmdbd
 AccountingStorageHost=127.0.0.1
@@ -188,7 +190,7 @@ def _send(number, pids):
             os.kill(pid, number)
 
 
-def _configure(folder, accounting):
+def _configure(folder, accounting, cores):
     with ExitStack() as held:
         ports = [
             held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(5)
@@ -200,10 +202,14 @@ def _configure(folder, accounting):
         "slurmdbd.conf": DATABASE,
         "job_submit.lua": POLICY,
         "gres.conf": "Name=gpu Type=a100-80gb File=/dev/null\n",
-        "cgroup.conf": "CgroupPlugin=cgroup/v1\nCgroupAutomount=no\nCgroupMountpoint={folder}/cgroup\n",
+        "cgroup.conf": "CgroupPlugin=cgroup/v1\nCgroupMountpoint={folder}/cgroup\n",
         "munge.key": os.urandom(64).hex(),
     }
-    names = {"host": socket.gethostname().partition(".")[0], "user": getpass.getuser(), "node": NODE}
+    names = {
+        "host": socket.gethostname().partition(".")[0],
+        "user": getpass.getuser(),
+        "node": NODE.format(cores=cores),
+    }
     for name, text in files.items():
         (folder / name).write_text(text.format(folder=folder, ports=ports, **names))
         (folder / name).chmod(0o644 if name == "site.conf" else 0o600)
@@ -228,11 +234,12 @@ def _start_accounting(site, port):
 
 
 @contextmanager
-def site(monkeypatch, accounting=False):
+def site(monkeypatch, accounting=False, cores=4):
+    """`cores` are those of each node."""
     with TemporaryDirectory() as name, ExitStack() as started:
         folder = Path(name)
         folder.chmod(0o755)
-        ports, found = _configure(folder, accounting), Site(folder, started)
+        ports, found = _configure(folder, accounting, cores), Site(folder, started)
         monkeypatch.setenv("SLURM_CONF", str(folder / "site.conf"))
         paths = [f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "log", "seed")]
         found.start("munge", "munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *paths)

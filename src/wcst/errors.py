@@ -1,11 +1,16 @@
 """The errors that users see as one message, without a traceback."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 GPU_IS_FULL = (
     "The GPU ran out of memory. Let fewer jobs share it, with cluster.jobs_per_gpu or, on this machine, "
     "--resources gpu_processes=1; or take a larger one."
+)
+# Only torch's own allocator raises OutOfMemoryError. CUDA and its libraries each have words of their own.
+_WORDS_OF_A_FULL_GPU = re.compile(
+    r"(CUDA|HIP)( error:)? out of memory|_STATUS_\w*ALLOC(ATION)?_FAILED|unable to find an engine"
 )
 
 
@@ -23,6 +28,11 @@ class KeyProblem(ValueError):
 
 class DivergedError(RuntimeError):
     """The training loss stopped being a finite number."""
+
+
+def is_gpu_full(error: BaseException) -> bool:
+    """It goes by names and words, for the processes that do not import torch."""
+    return type(error).__name__ == "OutOfMemoryError" or bool(_WORDS_OF_A_FULL_GPU.search(str(error)))
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

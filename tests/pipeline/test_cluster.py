@@ -168,7 +168,7 @@ def unanswered(tmp_path, monkeypatch):
 
 def start_job(job_id):
     return subprocess.run(
-        ["sh", "job"], env=os.environ | {"SLURM_JOB_ID": job_id}, capture_output=True
+        ["bash", "job"], env=os.environ | {"SLURM_JOB_ID": job_id}, capture_output=True
     ).returncode
 
 

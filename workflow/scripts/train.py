@@ -1,5 +1,7 @@
 """One preference run, which trains for longer if it has not learned its task."""
 
+from collections.abc import Sequence
+
 from wcst.data.splits.pairings import orders_as_text
 from wcst.engine.jobs.task import Task, start
 from wcst.engine.jobs.workbench import Workbench
@@ -7,6 +9,7 @@ from wcst.experiments.preference.measure import PreferenceRun, preference_run
 from wcst.experiments.preference.settings import Settings
 from wcst.experiments.repair import with_repairs
 from wcst.networks.training.accuracy import accuracy_rows
+from wcst.networks.training.settings import TrainSettings
 from wcst.networks.training.weights import write_weights
 
 
@@ -14,17 +17,19 @@ def run(task: Task, preference: Settings, doublings: int) -> None:
     bench = Workbench(task)
     first_model = bench.model()  # Before the checkpoint, whose key has what a user's model loads.
 
-    def train(epochs: int) -> PreferenceRun:
+    def train(settings: TrainSettings, longer: Sequence[int]) -> PreferenceRun:
         return preference_run(
-            first_model if epochs == preference.epochs else bench.model(),
+            first_model if settings.epochs == preference.epochs else bench.model(),
             bench.split,
-            bench.training(epochs, preference.batch_size),
+            settings,
             curve_points=preference.curve_points,
             curve_pictures=preference.curve_pictures,
+            longer=longer,
             **bench.job,
         )
 
-    found = with_repairs(train, lambda tried: tried.learned, preference.epochs, doublings, bench.checkpoint)
+    planned = bench.training(preference.epochs, preference.batch_size)
+    found = with_repairs(train, lambda tried: tried.learned, planned, doublings, bench.checkpoint)
     write_weights(task.outputs["weights"], found.model.state_dict())
     about_run = {
         "pairing": bench.split.pairing_in_words,

@@ -1,5 +1,6 @@
 """The curve from the preferred to the averted solution or, as a control, from one of them to its twin."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from wcst.engine.jobs.preference import measured_order
@@ -8,6 +9,7 @@ from wcst.engine.jobs.workbench import Workbench
 from wcst.experiments.path.measure_curve import BentCurve, bend_curve
 from wcst.experiments.path.settings import Bending
 from wcst.experiments.repair import with_repairs
+from wcst.networks.training.settings import TrainSettings
 from wcst.networks.training.weights import read_weights, write_weights
 
 
@@ -16,12 +18,11 @@ def run(task: Task, path: Bending, doublings: int, ends: list[str]) -> None:
     files = files_of_ends(task, ends)
     first, second = map(bench.model, files)
 
-    def train(epochs: int) -> BentCurve:
-        return bend_curve(
-            first, second, bench.split.diagonal, bench.training(epochs, path.batch_size), **bench.job
-        )
+    def train(settings: TrainSettings, longer: Sequence[int]) -> BentCurve:
+        return bend_curve(first, second, bench.split.diagonal, settings, longer=longer, **bench.job)
 
-    found = with_repairs(train, lambda tried: tried.settled, path.epochs, doublings, bench.checkpoint)
+    planned = bench.training(path.epochs, path.batch_size)
+    found = with_repairs(train, lambda tried: tried.settled, planned, doublings, bench.checkpoint)
     preferred, averted = (read_weights(file)[1] for file in files)
     notes = {"preferred": preferred.pop("cue"), "averted": averted.pop("cue")}
     # A curve is as sound as the worse of its ends.

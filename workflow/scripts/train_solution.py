@@ -1,5 +1,6 @@
 """A solution biased to one cue, or a twin of the solution at one end of the path."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from wcst.experiments.repair import with_repairs
 from wcst.experiments.solutions.measure import Solution, own_seed, train_solution
 from wcst.experiments.solutions.settings import Training
 from wcst.networks.training.accuracy import accuracy_rows
+from wcst.networks.training.settings import TrainSettings
 from wcst.networks.training.weights import write_weights
 
 OUTCOME = ("converged", "epochs", "training_error", "diagonal_error", "final_loss")
@@ -28,16 +30,14 @@ def run(task: Task, solution: Training, doublings: int, cue: str = "", twin_of: 
         rate["learning_rate"] = solution.learning_rate
     first_model = bench.model()  # Before the checkpoint, whose key has what a user's model loads.
 
-    def train(epochs: int) -> tuple[nn.Module, Solution]:
-        model = first_model if epochs == solution.epochs else bench.model()
-        settings = bench.training(epochs, solution.batch_size, **rate)
+    def train(settings: TrainSettings, _: Sequence[int]) -> tuple[nn.Module, Solution]:
+        model = first_model if settings.epochs == solution.epochs else bench.model()
         return model, train_solution(
             model, bench.split, cue, settings, diagonal_error=solution.error, **bench.job
         )
 
-    model, found = with_repairs(
-        train, lambda tried: tried[1].converged, solution.epochs, doublings, bench.checkpoint
-    )
+    planned = bench.training(solution.epochs, solution.batch_size, **rate)
+    model, found = with_repairs(train, lambda tried: tried[1].converged, planned, doublings, bench.checkpoint)
     notes = {"cue": cue, "converged": found.converged, "own_accuracy": found.accuracies[cue]}
     write_weights(task.outputs["weights"], model.state_dict(), **notes)
     outcome = {name: getattr(found, name) for name in OUTCOME}

@@ -6,8 +6,7 @@ from wcst.files import write_json
 
 
 def run(task: Task, plan: Plan) -> None:
-    # A spawned process would not find the wcst that the launcher has loaded.
-    write_json(task.outputs["found"], try_machine(plan, task.device, "fork").as_json())
+    write_json(task.outputs["found"], try_machine(plan, task.device).as_json())
 
 
 if __name__ == "__main__":

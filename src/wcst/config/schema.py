@@ -119,6 +119,7 @@ class _General(Section):
     seeds: Sorted[Seed]
     image_size: Annotated[int, Field(ge=8, le=1024)]
     precision: Literal["auto", "bfloat16", "float32"]
+    most_steps: Count | None
     run: Run
     datasets: dict[Name, DatasetConfig]
     split: SplitConfig

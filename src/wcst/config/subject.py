@@ -9,6 +9,7 @@ from wcst.config.schema import Config
 from wcst.errors import InputError
 from wcst.experiments.workload import Sizes
 from wcst.files import digest
+from wcst.networks.training.settings import ENDLESS_SCHEDULES
 
 _TEST_SIZE_GUESS = 8000
 
@@ -55,6 +56,7 @@ class Subject:
             solutions_full=self.study.solutions_full_size,
             preference_epochs=self.epochs,
             preference_batch_size=self.study.preference.batch_size,
+            preference_can_go_on=self.architecture.schedule in ENDLESS_SCHEDULES,
         )
 
     @property

@@ -30,14 +30,15 @@ from wcst.home import Home
 def check_up(survey: Survey, studies: list[str], profile: str | None) -> list[Finding]:
     """With a `profile`, the models are tried in a job. Sources and the disk are always checked here."""
     study, findings = survey.study, list(_sources(survey))
-    plan = _plan(survey, at_once_in_a_group(study) if profile else workers(study))
+    work_by_job = {job: work for job, (_, work) in survey.work.items()}
+    plan = _plan(survey, at_once_in_a_group(study) if profile else workers(study, work_by_job.values()))
     trial = _in_a_job(plan, study, studies, profile) if profile else try_machine(plan, study.compute.device)
     findings += trial.findings
     if not profile:
         findings.append(_host_memory(survey, trial.at_once))
     if not trial.machine:
         return findings
-    cost = costs(study, {job: work for job, (_, work) in survey.work.items()}, trial.machine)
+    cost = costs(study, work_by_job, trial.machine)
     findings.append(_disk(study, sum(cost[job].bytes for job in survey.stale)))
     total = duration(sum(cost[job].seconds for job in survey.stale) / trial.at_once)
     where = f"on one {trial.machine.device}" if trial.gpu_gb else "on the CPU"

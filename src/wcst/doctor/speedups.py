@@ -1,13 +1,13 @@
 """CUDA graphs and forking beside the plain way, on this card: do they agree with it, and are they faster?"""
 
 import time
-from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import Any
 
 import numpy as np
 
 from wcst.doctor.finding import Finding
+from wcst.engine.estimate.processes import fresh_processes
 
 _STEPS_AN_EPOCH, _EPOCHS = 8, 3
 _TOLERANCE = 1e-3  # Both ways launch the same kernels. Only one without a deterministic version may differ.
@@ -32,13 +32,13 @@ def graphs(name: str, model: dict[str, Any], is_on: bool) -> Finding:
     return _sound("graphs", text, plain / replayed, is_on)
 
 
-def forking(is_on: bool) -> Finding:
+def forking(card: str, is_on: bool) -> Finding:
     """A tiny job in a fresh process, and in one forked from a process that has imported torch."""
-    expected, fresh = _tiny_job("spawn")
+    expected, fresh = _tiny_job(card, "spawn")
     get_context("forkserver").set_forkserver_preload(["pandas", "torch._dynamo"])
     try:
-        _tiny_job("forkserver")  # The first one waits for the server's imports.
-        found, forked = _tiny_job("forkserver")
+        _tiny_job(card, "forkserver")  # The first one waits for the server's imports.
+        found, forked = _tiny_job(card, "forkserver")
     except Exception as error:
         return _broken("fork", f"a forked job stops: {_words(error)}", is_on)
     if found != expected:
@@ -65,11 +65,11 @@ def _words(error: Exception) -> str:
     return " ".join(str(error).split())[:300]
 
 
-def _tiny_job(start_method: str) -> tuple[list[float], float]:
+def _tiny_job(card: str, start_method: str) -> tuple[list[float], float]:
     """Its losses, and its seconds from before its process starts."""
     start = time.perf_counter()
-    with ProcessPoolExecutor(1, get_context(start_method)) as pool:
-        losses, _ = pool.submit(_train, _TINY, "float32", False).result()
+    with fresh_processes(1, start_method) as pool:
+        losses, _ = pool.submit(_train, _TINY, "float32", False, card).result()
         return losses, time.perf_counter() - start
 
 
@@ -79,16 +79,18 @@ def _build(model: dict[str, Any]) -> Any:
     return build_model(model["model"], model["classes"], image_size=model["image_size"], **model["options"])
 
 
-def _train(model: dict[str, Any], precision: Any, replay: bool) -> tuple[list[float], float]:
+def _train(
+    model: dict[str, Any], precision: Any, replay: bool, card: str = "cuda"
+) -> tuple[list[float], float]:
     """Each epoch's loss on noise, and the seconds of a step after the first epoch."""
     import torch
 
-    from wcst.networks.training.device import choose_device
+    from wcst.networks.training.device import take_device
     from wcst.networks.training.graphs import use_graphs
     from wcst.networks.training.loop import train
     from wcst.networks.training.settings import TrainSettings
 
-    device, count, side = choose_device("cuda"), _STEPS_AN_EPOCH * model["batch"], model["image_size"]
+    device, count, side = take_device(card), _STEPS_AN_EPOCH * model["batch"], model["image_size"]
     noise = torch.randn(count, 3, side, side, device=device, generator=torch.Generator(device).manual_seed(0))
     data = noise, torch.arange(count) % model["classes"]
     settings = TrainSettings(_EPOCHS, model["batch"], "sgd", 1e-3, precision=precision)

@@ -1,15 +1,15 @@
 """The doctor's numeric part, which needs neither Snakemake nor pydantic. Only its children import torch."""
 
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 from wcst.doctor import speedups
 from wcst.doctor.finding import Finding
+from wcst.engine.estimate.processes import fresh_processes
 from wcst.engine.estimate.speed import MOST_TIMED, Machine, Speed, measure
+from wcst.errors import is_gpu_full
 
 _CONTEXT_GB = 1.0  # What CUDA itself takes in each process.
 _SPARE = 1.2  # Room for a step that needs more than the measured one.
@@ -48,25 +48,24 @@ class Trial:
         return cls([Finding(*each) for each in found["findings"]], found["at_once"], found["gpu_gb"], machine)
 
 
-def try_machine(plan: Plan, device: str, start: str = "spawn") -> Trial:
-    """`start` is multiprocessing's method. A process that dies is a finding like any other."""
+def try_machine(plan: Plan, wanted_device: str) -> Trial:
+    """A process that dies is a finding like any other."""
     trial = Trial([])
     try:
-        with ProcessPoolExecutor(1, get_context(start)) as pool:
-            trial, found = pool.submit(_examine, plan, device).result()
-        if found == "cuda":
-            trial.findings.append(speedups.forking(plan.fork))
-        if found:
+        with fresh_processes(1) as pool:
+            trial, device = pool.submit(_examine, plan, wanted_device).result()
+        if device and device != "cpu":
+            trial.findings.append(speedups.forking(device, plan.fork))
+        if device:
             workers = min(trial.at_once, MOST_TIMED)
-            return replace(
-                trial, machine=measure(plan.timed, found, plan.threads, workers, start, plan.graphs)
-            )
+            return replace(trial, machine=measure(plan.timed, device, plan.threads, workers, plan.graphs))
     except Exception as error:
         trial.findings.append(Finding("FAILS", "numbers", f"the trial stops: {' '.join(str(error).split())}"))
     return trial
 
 
 def _examine(plan: Plan, wanted: str) -> tuple[Trial, str | None]:
+    """Also the device on which the trial is to go on, if it is."""
     import torch
 
     from wcst.doctor import hardware
@@ -91,10 +90,12 @@ def _examine(plan: Plan, wanted: str) -> tuple[Trial, str | None]:
     total = hardware.gigabytes()
     try:
         step = max((hardware.gigabytes_of_a_step(**model) for model in plan.timed), default=0)
-    except torch.OutOfMemoryError:
+    except RuntimeError as error:
+        if not is_gpu_full(error):
+            raise
         text = f"a training step does not fit into the GPU's {total:.0f} GB. Lower batch_size."
         return Trial([*findings, Finding("FAILS", "memory", text)], 1, total), None
     fit = max(1, int(total / (_SPARE * step + _CONTEXT_GB)))
     findings.append(Finding("ok", "memory", f"the largest training step takes {step:.1f} GB of the GPU."))
     findings += [speedups.graphs(name, model, plan.graphs) for name, model in plan.models.items()]
-    return Trial(findings, min(plan.at_once, fit), total), "cuda"
+    return Trial(findings, min(plan.at_once, fit), total), str(device)

@@ -28,7 +28,7 @@ from wcst.errors import InputError
 from wcst.files import read_json, write_json
 from wcst.home import Home
 
-_KINDS_OF_WORK = ("trained", "trained_expected", "scored", "mem_mb")
+_KINDS_OF_WORK = ("trained", "trained_expected", "scored", "mem_mb", "gpu_mb")
 
 
 class Survey:

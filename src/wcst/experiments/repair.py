@@ -1,9 +1,11 @@
-"""Training again, for longer, what has failed its control."""
+"""Training for longer what has failed its control."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from wcst.networks.training.checkpoint import Checkpoint
+from wcst.networks.training.settings import TrainSettings
 
 Trained = TypeVar("Trained")
 
@@ -16,25 +18,30 @@ class _Passed(Exception):
 
 
 def with_repairs(
-    train: Callable[[int], Trained],
+    train: Callable[[TrainSettings, Sequence[int]], Trained],
     passes: Callable[[Trained], bool],
-    epochs: int,
+    settings: TrainSettings,
     doublings: int,
     checkpoint: Checkpoint | None = None,
 ) -> Trained:
-    """`train(epochs)`, and while that fails, afresh with twice the epochs. The last try stands regardless.
+    """Train, and while that fails, with twice the epochs. The last try stands regardless.
 
-    The checkpoint notes each try that failed, so that a job which resumes goes straight to the next.
+    `train(settings, longer)` starts afresh and, while its control fails, goes on to each of the `longer`
+    epochs. A rate that decays to 0 allows no going on, so each of its tries is a call of its own. The
+    checkpoint notes those that failed, so that a job which resumes goes straight to the next.
     """
+    epochs = [settings.epochs * 2**doubling for doubling in range(doublings + 1)]
+    if settings.can_go_on:
+        return train(settings, epochs[1:])
 
-    def fail_or_leave(tried_epochs: int) -> None:
-        trained = train(tried_epochs)
+    def fail_or_leave(tried: TrainSettings) -> None:
+        trained = train(tried, [])
         if passes(trained):
             raise _Passed(trained)
 
-    *earlier, last = (epochs * 2**doubling for doubling in range(doublings + 1))
+    *earlier, last = (replace(settings, epochs=count) for count in epochs)
     try:
         (checkpoint or Checkpoint()).sweep(earlier, fail_or_leave, "tries")
     except _Passed as passed:
         return passed.trained
-    return train(last)
+    return train(last, [])

@@ -1,6 +1,7 @@
 """How much work a job is, in pictures. Its time limit, its memory and `wcst estimate` follow from that."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class Sizes:
     """The `full` part that solutions train on is larger."""
     preference_epochs: int
     preference_batch_size: int
+    preference_can_go_on: bool
+    """Whether a preference run's rate allows a repair to go on from the run's end."""
     repeat: int = 0
 
     @property
@@ -34,8 +37,10 @@ class Workload:
     scored: float = 0
     """The pictures that it runs a model on without training."""
     batch_size: int = 0
-    is_repaired: bool = False
-    """If it fails its control, it trains again with twice the epochs, which the counts above leave out."""
+    repairs: Literal["afresh", "onward"] | None = None
+    """How it gets to twice the epochs if it fails its control. The counts above leave that out."""
+    may_spill: bool = False
+    """Where the GPU is full, it keeps its activations on the host."""
     held: int | None = None
     """The pictures in its memory, unless those are the three parts of an ordinary split."""
 

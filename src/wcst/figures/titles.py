@@ -1,5 +1,7 @@
 """Names as the reader of a figure or a report sees them."""
 
+from typing import Any
+
 _ARCHITECTURES = {"ffnet": "FFnet", "resnet20": "ResNet20", "vit": "ViT"}
 
 
@@ -10,6 +12,14 @@ def architecture_title(name: str) -> str:
 def counted(count: int, thing: str) -> str:
     """As in "1 seed" and "3 seeds"."""
     return f"{count} {thing}" if count == 1 else f"{count} {thing}s"
+
+
+def listed(names: list[Any], joint: str = "and", most: int = 4) -> str:
+    """As in "a, b and c". A long list ends in "and 7 others"."""
+    words = [str(name) for name in names]
+    if len(words) > most + 1:
+        words[most:] = [f"{len(words) - most} others"]
+    return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def shortened(name: object, most: int = 28) -> str:

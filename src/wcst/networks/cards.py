@@ -24,8 +24,9 @@ _DRIVER_FILES = [
 _ASK_TORCH = """
 import sys
 sys.path.insert(0, sys.argv[1])
-from wcst.networks.training.device import cards_to_use
-print(*cards_to_use(), sep="\\n")
+from wcst.networks.training.device import cards_to_use, free_megabytes
+for card in cards_to_use():
+    print(card, free_megabytes(card))
 """
 
 
@@ -50,14 +51,14 @@ def _has_nvidia_card() -> bool:
 
 
 @cache
-def usable_cards() -> tuple[str, ...]:
-    """What `training.device.cards_to_use` says, asked in a child process so that this one needs no torch."""
+def usable_cards() -> dict[str, int]:
+    """Each card to use, and its free megabytes. A child process asks, so that this one needs no torch."""
     if not may_have_gpu():
-        return ()
+        return {}
     holds_wcst = str(Path(__file__).parents[2])
     command = [sys.executable, "-P", "-c", _ASK_TORCH, holds_wcst]
     answer = subprocess.run(command, capture_output=True, text=True)
-    return tuple(re.findall(r"^cuda:\d+$", answer.stdout, re.MULTILINE))
+    return {card: int(free) for card, free in re.findall(r"^(cuda:\d+) (\d+)$", answer.stdout, re.MULTILINE)}
 
 
 class CardSharing:

@@ -13,9 +13,9 @@ from wcst.auditing.pictures.slices import Slice, Views, find_slices
 from wcst.auditing.predictions.edit_wording import box_of
 from wcst.auditing.predictions.result import Audit, Examined, Findings
 from wcst.auditing.predictions.sections import of_finding, with_opportunity
-from wcst.auditing.predictions.wording import listed
 from wcst.auditing.settings import SliceSettings
 from wcst.balance import balance
+from wcst.figures.titles import listed
 
 SHOWN_SLICES, SHOWN_PICTURES = 4, 16
 _SUMMARY = ["slice", "class", "rows", "accuracy", "low", "high", "rest_accuracy", "fails", "differs"]

@@ -19,7 +19,7 @@ from wcst.auditing.predictions.naming import (
     words,
 )
 from wcst.auditing.predictions.shift import auc
-from wcst.auditing.predictions.wording import listed
+from wcst.figures.titles import listed
 
 AN_OUTPUT = "a model's output"
 # fmt: off

@@ -20,8 +20,8 @@ from wcst.auditing.predictions.order import better_order
 from wcst.auditing.predictions.pull import SHORTCUT, VERDICTS, WEAKNESS
 from wcst.auditing.predictions.result import Audit
 from wcst.auditing.predictions.shift import Ranks, auc_interval
-from wcst.auditing.predictions.wording import listed
 from wcst.auditing.settings import Thresholds
+from wcst.figures.titles import listed
 
 _NUMBERS = [
     *("pull", "low", "high", "surest_pull", "shift", "class_shift", "shift_low", "shift_high"),

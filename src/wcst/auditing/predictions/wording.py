@@ -11,6 +11,7 @@ from wcst.auditing.predictions.groups import THIN
 from wcst.auditing.predictions.pull import CLEAR, SHORTCUT, UNDECIDED, WEAKNESS
 from wcst.auditing.predictions.verdict import BY_CLASS_SHIFT, BY_PULL, BY_SHIFT
 from wcst.auditing.settings import DONOR_EDITS, REMEDY_TITLES, STATUSES
+from wcst.figures.titles import listed
 
 if TYPE_CHECKING:
     from wcst.auditing.predictions.result import Audit, Findings
@@ -312,10 +313,3 @@ def percent(share: float) -> str:
 
 def rows_of(count: int) -> str:
     return "1 row" if count == 1 else f"{count:,} rows"
-
-
-def listed(names: list[Any], joint: str = "and", most: int = 4) -> str:
-    words = [str(name) for name in names]
-    if len(words) > most + 1:
-        words[most:] = [f"{len(words) - most} others"]
-    return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

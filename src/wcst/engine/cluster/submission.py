@@ -19,7 +19,7 @@ _NO_ROOM = re.compile(r"(Max|Grp)Submit|temporarily unable|temporarily unavailab
 _NO_ANSWER = re.compile(r"Socket timed out|Unable to contact|Zero Bytes were transmitted")
 _JOB_ID = re.compile(r"^(?:Submitted batch job )?(\d+)(?:;.*| on cluster .*)?$", re.MULTILINE)
 _WITHDRAWN = "withdrawn"
-_SCRIPT = """#!/bin/sh
+_SCRIPT = """#!/usr/bin/env bash
 (set -o noclobber; echo "$SLURM_JOB_ID" > {claim}) 2>/dev/null
 if [ "$(cat {claim})" != "$SLURM_JOB_ID" ]; then
     echo "This submission was withdrawn, or its claim cannot be written." >&2

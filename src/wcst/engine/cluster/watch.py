@@ -31,6 +31,7 @@ _ASKS_TOO_LONG = re.compile(r"PartitionTimeLimit|MaxWallDuration|time limit is i
 _BREAKS_A_RULE = re.compile(
     r"Max\w+Per(Job|Node)|MaxMemPerLimit|QOSMin|PartitionConfig"
     r"|NotAllowed|InvalidQOS|BadConstraints|ReservationDeleted"
+    r"|(not permitted to|can't) use this partition"
 )
 # After a launch that failed, SLURM holds a job until someone releases it.
 _HELD_AFTER_REQUEUE = re.compile(r"requeued|JobHoldMaxRequeue")

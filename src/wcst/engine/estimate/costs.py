@@ -16,7 +16,7 @@ from wcst.engine.staleness.job import Job
 from wcst.files import digest
 
 Work = Mapping[str, int]
-"""The images that a job has `trained` on at most, its `trained_expected`, and those `scored`."""
+"""The images that a job has `trained` on at most, its `trained_expected`, those `scored`, and `gpu_mb`."""
 
 # Times that no model takes are given in *starts*: the time in which this machine starts torch afresh.
 _STARTS_BY_SCRIPT = {
@@ -49,11 +49,12 @@ class Cost:
     bytes: float
 
 
-def workers(config: Config) -> int:
+def workers(config: Config, jobs: Iterable[Work]) -> int:
     """How many jobs run at a time on this machine."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     count = max(1, cores // config.compute.threads)
-    return min(count, at_once_on_local_cards(config) or count)
+    largest = max(work["gpu_mb"] for work in jobs)
+    return min(count, at_once_on_local_cards(config, largest) or count)
 
 
 def models_of(config: Config, jobs: Iterable[Job]) -> list[dict[str, Any]]:
@@ -61,10 +62,9 @@ def models_of(config: Config, jobs: Iterable[Job]) -> list[dict[str, Any]]:
     return list({digest(model): model for job in jobs for model in _models_run_by(job, config)}.values())
 
 
-def time_here(config: Config, jobs: Iterable[Job]) -> Machine:
-    compute = config.compute
-    at_once = min(workers(config), MOST_TIMED)
-    return measure(models_of(config, jobs), compute.device, compute.threads, at_once, graphs=compute.graphs)
+def time_here(config: Config, jobs: Iterable[Job], at_once: int) -> Machine:
+    compute, timed = config.compute, min(at_once, MOST_TIMED)
+    return measure(models_of(config, jobs), compute.device, compute.threads, timed, compute.graphs)
 
 
 def costs(config: Config, jobs: Mapping[Job, Work], machine: Machine) -> dict[Job, Cost]:

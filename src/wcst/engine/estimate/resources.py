@@ -3,10 +3,11 @@
 import math
 
 from wcst.config.schema import Config
+from wcst.experiments.workload import Workload
 from wcst.networks.cards import usable_cards
 
 GPU_PROCESSES = 4
-"""So many jobs share each of this machine's GPUs, unless --resources gpu_processes=N gives the total."""
+"""The most jobs on each of this machine's GPUs, unless --resources gpu_processes=N gives the total."""
 LARGEST_GROUP = 21
 _MINUTES_OF_A_GROUP = 90
 
@@ -21,7 +22,7 @@ _MINUTES_WITHOUT_MODEL = 15
 _PROCESS_WITHOUT_MODEL = 2000
 _PROCESS_WITH_MODEL = 3000
 _CUDA_ON_THE_HOST = 3000
-CUDA_ON_THE_GPU = 1000
+_CUDA_ON_THE_GPU = 1000
 _SCORING_ON_THE_GPU = 1500
 
 
@@ -40,28 +41,37 @@ def minutes(study: Config, trained: float = 0, scored: float = 0) -> int:
     return _within_limit(study, math.ceil(needed))
 
 
-def megabytes(study: Config, attempt: int, pictures: int = 0, batch: int = 0) -> int:
-    """A job's memory on the host, which grows with each attempt. One that runs a model holds `pictures`."""
-    if not pictures:
-        return round(
-            (_PROCESS_WITHOUT_MODEL + 3 * _image_megabytes(study) * study.balance.pictures) * attempt
-        )
-    device = 2 * _activation_megabytes(study, max(batch, 32)) if uses_cpu(study) else _CUDA_ON_THE_HOST
-    return round((_PROCESS_WITH_MODEL + 4 * _image_megabytes(study) * pictures + device) * attempt)
+def megabytes(study: Config, work: Workload | None = None) -> int:
+    """A job's memory on the host. Only one that runs a model has a workload."""
+    if work is None:
+        return round(_PROCESS_WITHOUT_MODEL + 3 * _image_megabytes(study) * study.balance.pictures)
+    activations = 2 * _activation_megabytes(study, max(work.batch_size, 32))
+    on_the_host = activations if uses_cpu(study) or work.may_spill else 0
+    cuda = 0 if uses_cpu(study) else _CUDA_ON_THE_HOST
+    return round(_PROCESS_WITH_MODEL + 4 * _image_megabytes(study) * (work.held or 0) + on_the_host + cuda)
 
 
-def gpu_percent(study: Config, attempt: int, pictures: int, batch: int) -> int:
-    """A job's share of a GPU's memory. One that has failed once gets all of it."""
-    if attempt > 1:
-        return 100
-    working = max(_activation_megabytes(study, batch), _SCORING_ON_THE_GPU)
-    needed = CUDA_ON_THE_GPU + _image_megabytes(study) * pictures + working
-    return min(math.ceil(100 * needed / (1000 * study.cluster.gpu_memory_gb)), 100)
+def gpu_megabytes(study: Config, work: Workload) -> int:
+    working = max(_activation_megabytes(study, work.batch_size), _SCORING_ON_THE_GPU)
+    return round(_CUDA_ON_THE_GPU + _image_megabytes(study) * (work.held or 0) + working)
 
 
-def at_once_on_local_cards(study: Config) -> int | None:
-    """How many jobs may run on this machine's GPUs at a time. None if they run on its CPU."""
-    return GPU_PROCESSES * len(usable_cards()) if study.compute.uses_local_gpu else None
+def gpu_percent(study: Config, attempt: int, work: Workload) -> int:
+    """A job's share of the memory of a cluster's GPU. One that has failed once gets all of it."""
+    share = gpu_megabytes(study, work) / (1000 * study.cluster.gpu_memory_gb)
+    return 100 if attempt > 1 else min(math.ceil(100 * share), 100)
+
+
+def at_once_on_local_cards(study: Config, largest_job_mb: int) -> int | None:
+    """How many jobs may run on this machine's GPUs at a time. None if they run on its CPU.
+
+    Jobs are spread evenly, so the card with the least room sets the number for each.
+    """
+    if not study.compute.uses_local_gpu:
+        return None
+    free = usable_cards().values()
+    fitting = min(free) // max(largest_job_mb, 1)
+    return len(free) * min(max(1, fitting), GPU_PROCESSES)
 
 
 def at_once_in_a_group(study: Config) -> int:

@@ -5,11 +5,11 @@ torch is imported only in those processes.
 
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from multiprocessing import get_context
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from wcst.engine.estimate.processes import fresh_processes
 
 if TYPE_CHECKING:
     import torch
@@ -48,14 +48,10 @@ def measure(
     device: str,
     threads: int,
     workers: int,
-    start: str = "spawn",
     graphs: bool = False,
 ) -> Machine:
-    """Each model has `model`, `options`, `image_size`, `classes`, `batch` and `precision`.
-
-    `start` is multiprocessing's method.
-    """
-    with ProcessPoolExecutor(workers, get_context(start)) as pool:
+    """Each model has `model`, `options`, `image_size`, `classes`, `batch` and `precision`."""
+    with fresh_processes(workers) as pool:
         side_by_side = [
             pool.submit(_measure, models, device, threads, graphs, launched=time.time())
             for _ in range(workers)
@@ -69,7 +65,7 @@ def _measure(
     import torch
 
     from wcst.engine.jobs.workbench import keep_freed_memory
-    from wcst.networks.training.device import choose_device
+    from wcst.networks.training.device import take_device
     from wcst.networks.training.graphs import use_graphs
     from wcst.networks.training.optimizers import make_optimizer
     from wcst.networks.training.settings import TrainSettings
@@ -78,7 +74,7 @@ def _measure(
     keep_freed_memory()
     torch.set_num_threads(threads)
     use_graphs(graphs)
-    device = choose_device(wanted_device)
+    device = take_device(wanted_device)
     # The first optimiser imports torch's compiler, which is part of every job's start.
     make_optimizer([torch.nn.Parameter(torch.zeros(1, device=device))], TrainSettings())
     start = time.time() - launched

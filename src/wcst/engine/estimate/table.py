@@ -19,9 +19,10 @@ def counts(jobs: Jobs, stale: Collection[Job]) -> dict[str, Any]:
 
 
 def describe(config: Config, jobs: Jobs, stale: Collection[Job]) -> str:
-    at_once = workers(config)
-    machine = time_here(config, jobs)
-    cost = costs(config, {job: work for job, (_, work) in jobs.items()}, machine)
+    work_by_job = {job: work for job, (_, work) in jobs.items()}
+    at_once = workers(config, work_by_job.values())
+    machine = time_here(config, jobs, at_once)
+    cost = costs(config, work_by_job, machine)
 
     def seconds(members: Collection[Job]) -> float:
         return sum(cost[job].seconds for job in members) / at_once

@@ -1,4 +1,4 @@
-"""Every method of Snakemake's that wcst replaces. They are why its version is pinned.
+"""Every method of Snakemake's that wcst replaces, and every private name that it uses. Hence the pin.
 
 Snakemake judges by file times and by `.snakemake/`, and has no supported way to judge otherwise, nor to run
 code around each job. Each replacement is called as `replacement(original, self, …)`.
@@ -11,10 +11,16 @@ from collections.abc import Callable
 from importlib import metadata
 from typing import Any, NamedTuple
 
+from snakemake.api import WorkflowApi
+from snakemake.common import Rules
 from snakemake.dag import DAG
 from snakemake.executors.local import Executor as LocalExecutor
+from snakemake.iocontainers import Namedlist
+from snakemake.jobs import Job
 from snakemake.scheduling.job_scheduler import JobScheduler
 from snakemake.script import PythonScript
+from snakemake.shell import shell
+from snakemake.workflow import Workflow
 
 from wcst.engine.hooks import planning, running, slurm
 from wcst.engine.hooks.hook import has_hook
@@ -40,28 +46,64 @@ PATCHES = (
     Patch(PythonScript, "_execute_cmd", "self cmd kwargs", running.start_script),
 )
 
+PRIVATE_METHODS: dict[type, dict[str, str]] = {
+    Job: {"_path_to_source_file": "self path"},
+    Namedlist: {"_allitems": "self"},
+    Workflow: {
+        "_prepare_dag": "self forceall ignore_incomplete lock_warn_only nolock shadow_prefix",
+        "_build_dag": "self",
+    },
+}
+"""Those that wcst calls, with their parameters."""
+
+PRIVATE_ATTRIBUTES: dict[type, tuple[str, ...]] = {
+    DAG: ("_checkpoint_jobs", "_finished", "_len", "_n_until_ready", "_needrun", "_ready_jobs", "_reason"),
+    Rules: ("_rules",),
+    shell: ("_process_prefix",),
+    WorkflowApi: ("_workflow",),
+}
+"""Those that wcst reads or writes. Writing to one that Snakemake no longer has would fail in silence."""
+
 
 @functools.cache
 def install() -> None:
     """Once in a process. Nothing is changed unless every method is there as expected."""
     for patch in PATCHES:
         require_method(patch.owner, patch.method, patch.parameters)
-    for method, parameters in slurm.OVERRIDDEN.items():
-        require_method(slurm.plugin.Executor, method, parameters)
+    for owner, methods in (PRIVATE_METHODS | {slurm.plugin.Executor: slurm.OVERRIDDEN}).items():
+        for method, parameters in methods.items():
+            require_method(owner, method, parameters)
+    for owner, attributes in PRIVATE_ATTRIBUTES.items():
+        for attribute in attributes:
+            require_attribute(owner, attribute)
     for patch in PATCHES:
         _apply(patch)
     slurm.register()
-    gc.freeze()  # Planning makes many objects, and every collection would walk all that is imported.
+    # Planning makes many objects that last, and each collection would walk them and all that is imported.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def require_method(owner: type, method: str, parameters: str) -> None:
     found = getattr(owner, method, None)
     if found is None or list(inspect.signature(found).parameters) != parameters.split():
-        package = owner.__module__.partition(".")[0].replace("_", "-")
-        raise InputError(
-            f"wcst does not work with {package} {metadata.version(package)}, whose {owner.__name__}.{method} "
-            "has changed. Install the version in wcst's envs/requirements.txt."
-        )
+        raise _has_changed(owner, method)
+
+
+def require_attribute(owner: type, attribute: str) -> None:
+    """No instance exists yet, so an attribute that the class lacks must be one that `__init__` names."""
+    initialising = inspect.getattr_static(owner, "__init__")
+    named = initialising.__code__.co_names if inspect.isfunction(initialising) else ()
+    if not hasattr(owner, attribute) and attribute not in named:
+        raise _has_changed(owner, attribute)
+
+
+def _has_changed(owner: type, name: str) -> InputError:
+    package = owner.__module__.partition(".")[0].replace("_", "-")
+    return InputError(
+        f"wcst does not work with {package} {metadata.version(package)}, whose {owner.__name__}.{name} "
+        "has changed. Install the version in wcst's envs/requirements.txt."
+    )
 
 
 def _apply(patch: Patch) -> None:

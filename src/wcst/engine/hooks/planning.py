@@ -1,5 +1,6 @@
 """Telling Snakemake which jobs must run, in what order, and in which groups. `patches.py` installs these."""
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -113,13 +114,14 @@ def arrange_jobs(original: Any, dag: Any) -> None:
     if workflow.is_main_process:
         pending = [job for job in dag.needrun_jobs() if job in hook.jobs]
         _keep_heirs_local(workflow, {job.rule for job in pending if hook.jobs[job].built_in})
-        with_model = [job for job in pending if hook.jobs[job].runs_model]
+        with_model = {job for job in pending if hook.jobs[job].runs_model}
         _make_wait(dag, with_model, [job for job in pending if hook.jobs[job].handling.before_models])
         _choose_group_sizes(hook, pending)
         if workflow.non_local_exec:
             _limit_sharing_in_a_group(hook)
         elif with_model and not workflow.dryrun:
-            _limit(workflow, "gpu_processes", at_once_on_local_cards(study))
+            largest = max(job.resources.get("gpu_mb", 0) for job in with_model)
+            _limit(workflow, "gpu_processes", at_once_on_local_cards(study, largest))
     elif workflow.execution_settings:
         # Snakemake does not pass --keep-going into a group, where one failure would then stop the rest.
         workflow.execution_settings.keep_going = True
@@ -137,11 +139,12 @@ def _keep_heirs_local(workflow: Any, rules: set[Any]) -> None:
     workflow.localrules(*(rule.name for rule in rules if rule.run_func in of_local_rules))
 
 
-def _make_wait(dag: Any, waiting: list[SnakemakeJob], first: list[SnakemakeJob]) -> None:
+def _make_wait(dag: Any, waiting: set[SnakemakeJob], first: list[SnakemakeJob]) -> None:
     """Let the `waiting` jobs start only once all of `first` have passed, even those that they do not read."""
-    for earlier in first:
-        for later in waiting:
-            dag.dependencies[later].setdefault(earlier, set())
+    # Snakemake walks a job's edges again for each member of its group, so they are kept few: a job that reads
+    # another of these waits already, and `dependencies` gets none.
+    for later in (job for job in waiting if waiting.isdisjoint(dag.dependencies[job])):
+        for earlier in first:
             dag.depending[earlier].setdefault(later, set())
     _count_what_each_waits_for(dag)
     dag._len = len(dag._finished | dag._needrun)
@@ -149,8 +152,7 @@ def _make_wait(dag: Any, waiting: list[SnakemakeJob], first: list[SnakemakeJob])
 
 def _count_what_each_waits_for(dag: Any) -> None:
     dag._n_until_ready.clear()
-    for job in dag._needrun:
-        dag._n_until_ready[job] = sum(map(dag.needrun, dag.dependencies[job]))
+    dag._n_until_ready.update(Counter(later for job in dag._needrun for later in dag.depending[job]))
 
 
 def _choose_group_sizes(hook: Hook, jobs: list[SnakemakeJob]) -> None:

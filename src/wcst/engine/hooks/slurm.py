@@ -162,7 +162,11 @@ class Executor(plugin.Executor):
         if request is not job:
             snakemake += f" --cores {request.threads}"
         cpus = get_cpu_setting(request, gpu=bool(_gpu_options(job)))
-        return f"srun --ntasks=1 --cpu-bind=quiet {get_node_setting(job)} {cpus} {snakemake}"
+        step = f"srun --ntasks=1 --cpu-bind=quiet {get_node_setting(job)} {cpus}"
+        # A --precommand comes before this, and stays in the batch shell, which knows `module` and `source`.
+        python = f"{self.get_python_executable()} -m snakemake "
+        before, after = snakemake.split(f"{python}--snakefile ", 1)
+        return f"{before}{step} {python}--snakefile {after}"
 
     def _accepted(self, info: SubmittedJobInfo) -> None:
         info.external_jobid = _submission(info).job_id

@@ -6,6 +6,7 @@ import json
 import os
 import pickle
 import platform
+import resource
 import runpy
 import sys
 import traceback
@@ -18,7 +19,7 @@ from wcst.engine.jobs.task import Task
 from wcst.engine.staleness import params  # noqa: F401  # Snakemake's preamble loads it, and not the job.
 from wcst.engine.staleness.fingerprint import SCRIPT, UNCOUNTED_MODULES, Fingerprints, is_installed
 from wcst.engine.staleness.syntax import parse
-from wcst.errors import GPU_IS_FULL, DivergedError, InputError
+from wcst.errors import GPU_IS_FULL, DivergedError, InputError, is_gpu_full
 from wcst.home import Home
 
 OnImport = Callable[[str, Path, bytes], None]
@@ -51,6 +52,7 @@ def main(task_file: Path, script: str, watch_imports: Callable[[OnImport], None]
             reading.start(task.imports)
         runpy.run_path(script, run_name="__main__")
         reading.finish()
+        report |= _peak_memory(is_on_a_gpu=report.get("device", "cpu") != "cpu")
     except Exception as error:
         if not task.started and not isinstance(error, InputError):
             traceback.print_exc()  # A user's own script fails as it would without wcst.
@@ -93,6 +95,17 @@ class _CodeWatch:
         return name.startswith("wcst.") or not is_installed(path)
 
 
+def _peak_memory(is_on_a_gpu: bool) -> dict[str, int]:
+    """In SLURM's megabytes, of 2²⁰ bytes. A child's peak starts at its parent's, so the two are not added."""
+    peak = max(
+        resource.getrusage(whose).ru_maxrss for whose in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    )
+    in_bytes = {"peak_memory_mb": peak if sys.platform == "darwin" else 1024 * peak}
+    if is_on_a_gpu:
+        in_bytes["peak_gpu_memory_mb"] = sys.modules["torch"].cuda.max_memory_reserved()
+    return {name: round(size / 2**20) for name, size in in_bytes.items()}
+
+
 def _versions() -> dict[str, str]:
     loaded = (name for name in _RECORDED_PACKAGES if name in sys.modules)
     return {"python": platform.python_version()} | {
@@ -111,7 +124,7 @@ def explain(error: BaseException, log: Path | None = None) -> str:
         return "The job ran out of memory. Run fewer jobs at once, or give it more."
     if isinstance(error, InputError | DivergedError):
         return str(error)
-    if type(error).__name__ == "OutOfMemoryError":  # torch's, which is not imported here.
+    if is_gpu_full(error):
         return f"{GPU_IS_FULL} A smaller batch_size needs less, and gives other results."
     code = getattr(error, "errno", None)
     if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):

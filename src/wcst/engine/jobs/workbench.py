@@ -23,7 +23,7 @@ from wcst.networks.loading.fetched import Fetched
 from wcst.networks.loading.function import users
 from wcst.networks.training.arithmetic import resolve_precision
 from wcst.networks.training.checkpoint import Checkpoint
-from wcst.networks.training.device import choose_device
+from wcst.networks.training.device import take_device
 from wcst.networks.training.graphs import use_graphs
 from wcst.networks.training.settings import Precision, TrainSettings
 from wcst.networks.training.weights import read_weights
@@ -41,11 +41,9 @@ class Workbench:
     def __init__(self, task: Task) -> None:
         keep_freed_memory()
         self.task, self.seed = task, task.setting("seed", int)
-        self.device = choose_device(task.device)
+        self.device = take_device(task.device)
         torch.set_num_threads(task.threads)
         use_graphs(task.graphs)
-        if self.device.type == "cuda" and self.device.index is not None:
-            torch.cuda.set_device(self.device)  # So that a model's own `.cuda()` means this card too.
         name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "cpu"
         task.used.update(device=name, precision="float32")
 
@@ -102,8 +100,8 @@ class Workbench:
     def training(self, epochs: int, batch_size: int, /, **more: Any) -> TrainSettings:
         """The architecture's optimiser. `more` overrides any of its settings."""
         self.task.used.update(trains=True)
-        optimizer = self.task.setting("optimizer", dict)
-        return TrainSettings(epochs, batch_size, precision=self.precision(), **(optimizer | more))
+        keys = self.task.setting("optimizer", dict) | {"most_steps": self.task.settings.get("most_steps")}
+        return TrainSettings(epochs, batch_size, precision=self.precision(), **(keys | more))
 
     def write(self, table: pd.DataFrame | list[Any], role: str = "table") -> None:
         write_csv(self.task.outputs[role], pd.DataFrame(table))

@@ -13,7 +13,7 @@ from wcst.data.folders import files_under
 from wcst.engine.provenance.gathered import GATHERED, gathered, gathered_record
 from wcst.files import check_format, digest, read_json, sha256, write_json
 
-FORMAT = 3
+FORMAT = 4
 FILE_FORMAT = 1
 """The version of the columns and layout of the result that a record describes."""
 SUFFIX = ".prov.json"
@@ -39,7 +39,16 @@ _FIELDS_OF_FORMAT_1 = {
     *("inputs", "input_keys", "sources", "behind", "kept"),
     *("git", "packages", "device", "precision", "threads", "slurm_job_id", "started", "seconds"),
 }
-_LATER_FIELDS = {"loaded", "outside", "reused", "temporary", "trains", "own_code"}
+_LATER_FIELDS = {
+    "loaded",
+    "outside",
+    "reused",
+    "temporary",
+    "trains",
+    "own_code",
+    "peak_memory_mb",
+    "peak_gpu_memory_mb",
+}
 
 
 def record_path(result: Path) -> Path:
@@ -69,6 +78,8 @@ def read_record(result: Path) -> Record | None:
         record["trains"] = "optimizer" in record["settings"]
     if record_format < 3:
         record["own_code"] = {}
+    if record_format < 4:
+        record |= {"peak_memory_mb": None, "peak_gpu_memory_mb": None}
     return record if record.keys() >= _LATER_FIELDS else None
 
 

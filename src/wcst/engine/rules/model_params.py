@@ -27,6 +27,7 @@ def training_params(study: Config) -> dict[str, Any]:
     return model_params(study) | {
         "optimizer": partial(_optimizer, study),
         "precision": lambda wildcards: study_at_point(study, wildcards).precision,
+        "most_steps": lambda wildcards: study_at_point(study, wildcards).most_steps,
     }
 
 

@@ -1,12 +1,13 @@
 """What a job asks a scheduler for: time, memory and a GPU."""
 
+import inspect
 import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from wcst.config.schema import Config
-from wcst.engine.estimate.resources import at_once_in_a_group, gpu_percent, megabytes, minutes
+from wcst.engine.estimate.resources import at_once_in_a_group, gpu_megabytes, gpu_percent, megabytes, minutes
 from wcst.engine.rules.wildcards import Wildcards, seed_of, subject_of
 from wcst.experiments.workload import Sizes, Workload
 
@@ -17,7 +18,7 @@ def without_model(study: Config) -> Resources:
     cluster = study.cluster
     return _given(
         {
-            "mem_mb": lambda wildcards, attempt: megabytes(study, attempt),
+            "mem_mb": lambda wildcards, attempt: attempt * megabytes(study),
             "runtime": minutes(study),
             "slurm_account": cluster.account,
             "slurm_partition": cluster.cpu_partition or cluster.partition,
@@ -45,8 +46,8 @@ def for_workload(study: Config, workload_of: Callable[[Wildcards], Workload]) ->
     def at_most(wildcards: Wildcards) -> int:
         """The time limit leaves repairs out: they are rare, and a job that runs out of time resumes."""
         work = workload_of(wildcards)
-        tries = range(study.doublings + 1 if work.is_repaired else 1)
-        return round(sum(work.trained * 2**doubling for doubling in tries))
+        epochs = [2**doubling for doubling in range(study.doublings + 1)]
+        return round(work.trained * {None: 1, "onward": epochs[-1], "afresh": sum(epochs)}[work.repairs])
 
     def expected(wildcards: Wildcards) -> int:
         work = workload_of(wildcards)
@@ -56,20 +57,16 @@ def for_workload(study: Config, workload_of: Callable[[Wildcards], Workload]) ->
         work = workload_of(wildcards)
         return minutes(study, round(work.trained), round(work.scored))
 
-    def memory(wildcards: Wildcards, attempt: int) -> int:
-        work = workload_of(wildcards)
-        return megabytes(study, attempt, work.held or 1, work.batch_size)
-
     def share_of_the_gpu(wildcards: Wildcards, attempt: int) -> int:
-        work = workload_of(wildcards)
-        return gpu_percent(study, attempt, work.held or 1, work.batch_size)
+        return gpu_percent(study, attempt, workload_of(wildcards))
 
     asked = {
         "trained": at_most,
         "trained_expected": expected,
         "scored": lambda wildcards: round(workload_of(wildcards).scored),
-        "mem_mb": memory,
+        "mem_mb": lambda wildcards, attempt: attempt * megabytes(study, workload_of(wildcards)),
         "runtime": runtime,
+        "gpu_mb": lambda wildcards: gpu_megabytes(study, workload_of(wildcards)),
         # A group runs as many jobs at once as it has turns, and as fit into its GPU's memory.
         "gpu_turn": 1,
         "gpu_percent": share_of_the_gpu if study.cluster.gpus else None,
@@ -80,7 +77,7 @@ def for_workload(study: Config, workload_of: Callable[[Wildcards], Workload]) ->
 
 def for_the_doctor(study: Config) -> Resources:
     """One job where the study's models would run, with room for as many as share a GPU."""
-    memory = at_once_in_a_group(study) * megabytes(study, 1, pictures=1, batch=32)
+    memory = at_once_in_a_group(study) * megabytes(study, Workload())
     return _given(_where_models_run(study) | {"runtime": minutes(study), "mem_mb": memory})
 
 
@@ -97,4 +94,6 @@ def _where_models_run(study: Config) -> Resources:
 
 
 def _given(resources: Resources) -> Resources:
+    for function in filter(callable, resources.values()):
+        function.__signature__ = inspect.signature(function)  # Snakemake asks for it three times a job.
     return {name: value for name, value in resources.items() if value}

@@ -16,7 +16,7 @@ from wcst.home import Home
 
 _FACTS_OF_A_RUN = (
     *("git", "packages", "device", "precision", "threads", "slurm_job_id", "started", "seconds"),
-    *("loaded", "trains"),
+    *("peak_memory_mb", "peak_gpu_memory_mb", "loaded", "trains"),
 )
 _FIELDS_OF_A_RECIPE = ("key", "settings", "code", "sources", "input_keys")
 # How `git status --porcelain=v2` begins the line of an edited file, and of new code. A new study file is no
@@ -81,6 +81,8 @@ def computed(plan: Record, facts: dict[str, Any]) -> Record:
         "device": "cpu",
         "precision": None,
         "slurm_job_id": os.environ.get("SLURM_JOB_ID"),
+        "peak_memory_mb": None,
+        "peak_gpu_memory_mb": None,
         "loaded": {},
         "trains": False,
     }

@@ -11,5 +11,5 @@ def counterexamples_workload(counterexamples: Settings, sizes: Sizes) -> Workloa
         trained=runs * sizes.preference_epochs * sizes.diagonal,
         scored=runs * (sizes.diagonal + sizes.test),
         batch_size=sizes.preference_batch_size,
-        is_repaired=True,
+        repairs="onward",
     )

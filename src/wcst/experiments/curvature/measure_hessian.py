@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from wcst.errors import InputError
+from wcst.errors import InputError, is_gpu_full
 from wcst.networks.probing.evaluator import Evaluator, Loss, Statistics, drawn_rows, probing
 from wcst.networks.probing.vectors import gaussian, pieces
 from wcst.networks.training.checkpoint import Checkpoint
@@ -98,9 +98,9 @@ def _gradient(value: Tensor, parameters: list[nn.Parameter], again: bool) -> Seq
         return torch.autograd.grad(
             value, parameters, retain_graph=True, create_graph=again, materialize_grads=True
         )
-    except torch.OutOfMemoryError:
-        raise
     except RuntimeError as error:
+        if is_gpu_full(error):
+            raise
         raise InputError(
             f"The model has no second derivative ({str(error).splitlines()[0]}). mean_curvature needs none."
         ) from error

@@ -17,6 +17,7 @@ def hessian_workload(curvature: Settings, sizes: Sizes) -> Workload:
     return Workload(
         scored=_PASSES_IN_A_HESSIAN_PRODUCT * curvature.hessian_probes * _sample(curvature, sizes),
         batch_size=2 * _STATISTICS_BATCH,  # A second derivative takes twice a step's memory.
+        may_spill=True,
         held=sizes.solutions_split,
     )
 

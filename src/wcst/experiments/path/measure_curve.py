@@ -1,5 +1,6 @@
 """A quadratic Bezier curve between two solutions (Garipov et al., 2018), for any model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -8,10 +9,10 @@ from torch import Tensor, nn
 
 from wcst.errors import InputError
 from wcst.networks.probing.evaluator import probing
-from wcst.networks.probing.vectors import pieces, trainable, vector_of
+from wcst.networks.probing.vectors import as_parameter, pieces, trainable, vector_of
 from wcst.networks.training.checkpoint import Checkpoint
 from wcst.networks.training.device import Device, choose_device
-from wcst.networks.training.loop import train
+from wcst.networks.training.loop import History, Repair, train
 from wcst.networks.training.pictures import Data, on_device
 from wcst.networks.training.settings import TrainSettings
 
@@ -59,10 +60,7 @@ class _AtRandomPlace(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         vector = Curve(self.start, self.bend, self.end).at(torch.rand((), device=x.device))
         like = [self.model.get_parameter(name) for name in self._names]
-        weights = {
-            name: piece if own.is_contiguous() else torch.empty_like(own).copy_(piece)  # Keeps channels_last.
-            for name, own, piece in zip(self._names, like, pieces(vector, like), strict=True)
-        }
+        weights = dict(zip(self._names, map(as_parameter, pieces(vector, like), like), strict=True))
         return torch.func.functional_call(self.model, weights, (x,))
 
 
@@ -88,18 +86,31 @@ def bend_curve(
     diagonal: Data,
     settings: TrainSettings,
     *,
+    longer: Sequence[int] = (),
     seed: int = 0,
     device: Device = None,
     checkpoint: Checkpoint | None = None,
 ) -> BentCurve:
-    """`train_curve`, with how its training ended."""
+    """`train_curve`, with how it ended. Until it settles, it goes on to each of the `longer` epochs."""
+
+    def is_falling(history: History) -> bool:
+        return not has_settled([summed / size for size, summed in history.steps])
+
     pictures = on_device(diagonal, choose_device(device))
     with probing(first, pictures) as evaluator:
         _check_ends(evaluator.model, second)
         walker = _AtRandomPlace(evaluator.model, vector_of(second))
-        history = train(walker, pictures, settings, seed=seed, device=device, checkpoint=checkpoint)
+        history = train(
+            walker,
+            pictures,
+            settings,
+            seed=seed,
+            device=device,
+            checkpoint=checkpoint,
+            repair=Repair(longer, is_falling),
+        )
     curve = Curve(walker.start, walker.bend.detach(), walker.end)
-    return BentCurve(curve, settings.epochs, has_settled([summed / size for size, summed in history.steps]))
+    return BentCurve(curve, len(history.losses), not is_falling(history))
 
 
 def has_settled(losses: list[float]) -> bool:

@@ -5,7 +5,7 @@ from wcst.experiments.workload import Sizes, Workload, at_most
 
 
 def curve_workload(path: Settings, sizes: Sizes) -> Workload:
-    return Workload(trained=path.epochs * sizes.diagonal, batch_size=path.batch_size, is_repaired=True)
+    return Workload(trained=path.epochs * sizes.diagonal, batch_size=path.batch_size, repairs="onward")
 
 
 def walk_workload(path: Settings, sizes: Sizes) -> Workload:

@@ -13,7 +13,7 @@ def training_workload(preference: Settings, sizes: Sizes) -> Workload:
         trained=sizes.preference_epochs * sizes.diagonal,
         scored=sizes.diagonal + sizes.test + preference.curve_points * a_point,
         batch_size=preference.batch_size,
-        is_repaired=True,
+        repairs="onward" if sizes.preference_can_go_on else "afresh",
     )
 
 

@@ -9,6 +9,6 @@ def solution_workload(solution: Settings, sizes: Sizes) -> Workload:
         trained=solution.epochs * sizes.solutions_training,
         scored=2 * sizes.solutions_training + sizes.test,
         batch_size=solution.batch_size,
-        is_repaired=True,
+        repairs="afresh",
         held=sizes.solutions_split,
     )

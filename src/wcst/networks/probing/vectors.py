@@ -1,8 +1,13 @@
 """A model's trainable parameters as one vector, θ."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor, nn
+
+ALIGNMENT = 16
+"""cuDNN reads a parameter so many bytes at a time, and faults on one that starts in between."""
 
 
 def trainable(model: nn.Module) -> dict[str, nn.Parameter]:
@@ -24,27 +29,37 @@ def load_vector(parameters: list[nn.Parameter], vector: Tensor) -> None:
         parameter.copy_(piece)
 
 
+def as_parameter(piece: Tensor, like: nn.Parameter) -> Tensor:
+    """One of a vector's `pieces`, aligned and in the parameter's layout, so that a layer can use it."""
+    is_aligned = piece.storage_offset() * piece.element_size() % ALIGNMENT == 0
+    return piece if is_aligned and like.is_contiguous() else torch.empty_like(like).copy_(piece)
+
+
 class Shared:
     """Makes the parameters views of one block of memory, so that a vector loads with one operator."""
 
     def __init__(self, parameters: list[nn.Parameter]) -> None:
         self._parameters = parameters
-        self._memory = parameters[0].new_empty(sum(parameter.numel() for parameter in parameters))
+        sizes = [parameter.numel() for parameter in parameters]
+        at_a_time = ALIGNMENT // parameters[0].element_size()
+        self._rooms = [math.ceil(size / at_a_time) * at_a_time for size in sizes[:-1]] + sizes[-1:]
+        self._memory = parameters[0].new_empty(sum(self._rooms))
         self._views = self._laid_out(self._memory)
-        # Weights in channels_last keep that layout, while a vector has every parameter in the plain one.
+        # A vector has no gaps, and has every parameter in the plain layout, even one in channels_last.
         self._order = None
-        if not all(view.is_contiguous() for view in self._views):
-            places = torch.arange(len(self._memory), dtype=torch.int32, device=self._memory.device)
-            self._order = torch.empty_like(places)
+        if self._rooms != sizes or not all(view.is_contiguous() for view in self._views):
+            places = torch.arange(sum(sizes), dtype=torch.int32, device=self._memory.device)
+            self._order = places.new_zeros(len(self._memory))
             for view, piece in zip(self._laid_out(self._order), pieces(places, parameters), strict=True):
                 view.copy_(piece)
 
     def _laid_out(self, memory: Tensor) -> list[Tensor]:
-        parts = memory.split([parameter.numel() for parameter in self._parameters])
         strides = (torch.empty_like(parameter, device="meta").stride() for parameter in self._parameters)
         return [
             part.as_strided(parameter.shape, stride)
-            for part, parameter, stride in zip(parts, self._parameters, strides, strict=True)
+            for part, parameter, stride in zip(
+                memory.split(self._rooms), self._parameters, strides, strict=True
+            )
         ]
 
     @torch.no_grad()

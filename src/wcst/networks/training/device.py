@@ -8,7 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import nn
 
-from wcst.errors import InputError
+from wcst.errors import InputError, is_gpu_full
 from wcst.networks.cards import may_have_gpu
 
 Device = str | torch.device | None
@@ -67,11 +67,27 @@ def choose_device(wanted: Device = None) -> torch.device:
     return device
 
 
+def take_device(wanted: Device) -> torch.device:
+    """`choose_device`, for a process of wcst's own. From then on a model's `.cuda()` means that card too."""
+    device = choose_device(wanted)
+    if device.type == "cuda" and device.index is not None:
+        torch.cuda.set_device(device)
+    return device
+
+
 def cards_to_use() -> list[str]:
     """The cards to spread jobs over: those that work or, if none does just now, those that are only busy."""
     problems = {card: _why_unusable(card) for card in _all_cards()}
     working = [card for card, problem in problems.items() if problem is None]
     return working or [card for card, problem in problems.items() if problem and not problem.is_lasting]
+
+
+def free_megabytes(card: str) -> int:
+    """0 for a card that is too busy to tell."""
+    try:
+        return torch.cuda.mem_get_info(card)[0] // 10**6
+    except RuntimeError:
+        return 0
 
 
 def _all_cards() -> list[str]:
@@ -86,7 +102,7 @@ def _why_unusable(device: Device) -> Problem | None:
         torch.ones(1, device=device).add_(1).item()
     except (RuntimeError, AssertionError) as error:
         said = str(error).strip().splitlines()[0].rstrip(".")
-        if "busy or unavailable" in said or "out of memory" in said:
+        if "busy or unavailable" in said or is_gpu_full(error):
             way_out = "Others are using it; if they are this study's, set cluster.jobs_per_gpu to 1."
             return Problem(f"{said}. {way_out}", is_lasting=False)
         if "forked subprocess" in said or "initialization error" in said:

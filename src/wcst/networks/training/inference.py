@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from wcst.errors import InputError
+from wcst.errors import InputError, is_gpu_full
 from wcst.networks.training.arithmetic import arithmetic
 from wcst.networks.training.device import device_of
 from wcst.networks.training.memory import in_batches
@@ -48,9 +48,9 @@ def forward(model: nn.Module, pictures: Pictures, rows: Tensor | slice) -> Tenso
     batch = pictures.batch(rows, dtype)
     try:
         output = model(batch)
-    except (InputError, torch.OutOfMemoryError):
-        raise
     except Exception as error:
+        if isinstance(error, InputError) or is_gpu_full(error):
+            raise
         raise InputError(
             f"The model fails on a batch of shape {tuple(batch.shape)} ({type(error).__name__}: "
             f"{' '.join(str(error).split())[:300]}). `model(batch)` must give its logits."

@@ -3,9 +3,10 @@
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from torch import Tensor, nn
 from wcst.errors import DivergedError, InputError
 from wcst.networks.training.arithmetic import arithmetic, deterministic_algorithms, resolve_precision
 from wcst.networks.training.checkpoint import Checkpoint, State
+from wcst.networks.training.compiling import Compiled, images_before_compiling
 from wcst.networks.training.device import Device, choose_device
 from wcst.networks.training.graphs import replayed
 from wcst.networks.training.inference import (
@@ -62,6 +64,13 @@ class History:
     """Each batch's size, and its summed loss before the model learned from it."""
 
 
+class Repair(NamedTuple):
+    """Going on after the last epoch, to each number of `epochs` in turn, for as long as that `is_needed`."""
+
+    epochs: Sequence[int]
+    is_needed: Callable[[History], bool]
+
+
 def train(
     model: nn.Module,
     data: Data,
@@ -72,6 +81,7 @@ def train(
     watch: Callable[[int], Any] | None = None,
     loss: BatchLoss | None = None,
     checkpoint: Checkpoint | None = None,
+    repair: Repair | None = None,
 ) -> History:
     """Train `model` in place, and leave it in eval mode with fresh statistics.
 
@@ -84,6 +94,8 @@ def train(
     device = choose_device(device)
     if loss and settings.loss:
         raise InputError("There is a loss in the settings, and one as an argument. Leave one out.")
+    if repair and repair.epochs and not settings.can_go_on:
+        raise InputError(f"A {settings.schedule} rate ends at 0, so it cannot go on. Start a longer run.")
     strict = settings.precision == "float32"
     pictures = on_device(data, device)
     with (
@@ -104,7 +116,7 @@ def train(
             # The user's own functions may draw random numbers or count in Python, which a graph would freeze.
             is_plain = loss is None and not settings.runs_users_code
             with replayed(run.gradients, model) if is_plain else nullcontext(run.gradients) as gradients:
-                run.finish(gradients, watch)
+                run.finish(gradients, watch, repair)
     recompute_statistics(model.eval(), pictures)
     return run.history
 
@@ -144,6 +156,10 @@ class _Gradients(NamedTuple):
     """The batch's summed loss, and its mistakes."""
 
 
+_Step = Callable[[Tensor], _Gradients]
+"""From a batch's rows to its gradients."""
+
+
 class _Run:
     """A training that is under way. `history` has the epochs that are done, and `step` counts within one."""
 
@@ -178,6 +194,8 @@ class _Run:
         # Each batch's summed loss and mistakes stay on the device, so that no step waits for it.
         self.totals = torch.zeros(self.steps_an_epoch, 2, device=self.device)
         self.prepared: Pictures | None = None
+        self.compiled = Compiled(model)
+        self.plain_steps = images_before_compiling(model, pictures) * self.steps_an_epoch / len(pictures)
 
     @property
     def epoch(self) -> int:
@@ -187,18 +205,26 @@ class _Run:
     def steps_done(self) -> int:
         return self.epoch * self.steps_an_epoch + self.step
 
-    def finish(self, gradients: Callable[[Tensor], _Gradients], watch: Callable[[int], Any] | None) -> None:
-        """Train to the last epoch, or until the settings say to stop."""
+    def finish(self, gradients: _Step, watch: Callable[[int], Any] | None, repair: Repair | None) -> None:
         if state := self.checkpoint.take_training():
             self.restore(*state)
         else:
             self.look(watch)
-        check_every = self.settings.check_every
-        progress = Progress("epochs", self.settings.epochs)
-        while self.epoch < self.settings.epochs:
+        self.train_until(self.settings.epochs, gradients, watch)
+        if repair:
+            for end, later_end in pairwise([self.settings.epochs, *repair.epochs]):
+                was_resumed_beyond = self.steps_done > end * self.steps_an_epoch
+                if not was_resumed_beyond and (self.epoch < end or not repair.is_needed(self.history)):
+                    break
+                self.train_until(later_end, gradients, watch)
+
+    def train_until(self, epochs: int, gradients: _Step, watch: Callable[[int], Any] | None) -> None:
+        """Or until the settings say to stop."""
+        progress = Progress("epochs", epochs)
+        while self.epoch < epochs:
             batches = self.batches(self.epoch)
             while self.step < len(batches):
-                if check_every and self.steps_done % check_every == 0 and self.solved(self.glance()):
+                if self.stops_before_this_step():
                     self.close_epoch(batches[: self.step])
                     return
                 self.take_step(batches[self.step], gradients)
@@ -208,17 +234,23 @@ class _Run:
             self.close_epoch(batches)
             self.look(watch)
             progress.at(self.epoch, f"(loss {self.history.losses[-1]:.3g})")
-            if not check_every and self.solved(error):
+            if not self.settings.check_every and self.solved(error):
                 return
             if self.settings.has_stalled(self.history.losses):
                 return
+
+    def stops_before_this_step(self) -> bool:
+        most_steps, check_every = self.settings.most_steps, self.settings.check_every
+        if most_steps and self.steps_done >= most_steps:
+            return True
+        return bool(check_every and self.steps_done % check_every == 0 and self.solved(self.glance()))
 
     def batches(self, epoch: int) -> list[Tensor]:
         order = np.random.default_rng([self.seed, epoch]).permutation(len(self.pictures))
         # Batches of equal size: a last one of a few pictures would give BatchNorm a wild step.
         return list(torch.from_numpy(order).to(self.device).tensor_split(self.steps_an_epoch))
 
-    def take_step(self, rows: Tensor, gradients: Callable[[Tensor], _Gradients]) -> None:
+    def take_step(self, rows: Tensor, gradients: _Step) -> None:
         if self.settings.runs_users_code:
             seed_global_generators(self.seed, self.steps_done)
             self.prepare(rows)
@@ -253,17 +285,20 @@ class _Run:
 
     def gradients(self, rows: Tensor) -> _Gradients:
         labels = self.pictures.labels[rows]
+        model = self.model if self.steps_done < self.plain_steps else self.compiled
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
             if self.prepared is None:
-                logits = forward(self.model, self.pictures, rows)
+                logits = forward(model, self.pictures, rows)
             else:
-                logits = forward(self.model, self.prepared, slice(None))
-            if self.batch_loss:
-                loss = self.batch_loss(logits, labels, rows)
-            elif self.loss is None:
-                loss = nn.functional.cross_entropy(logits, labels)
-        if self.loss:
+                logits = forward(model, self.prepared, slice(None))
+        # Under autocast, CUDA would take the softmax of cross-entropy in bfloat16.
+        logits = logits.to(torch.promote_types(logits.dtype, torch.float32))
+        if self.batch_loss:
+            loss = self.batch_loss(logits, labels, rows)
+        elif self.loss:
             loss = users_loss(self.loss, logits, labels)
+        else:
+            loss = nn.functional.cross_entropy(logits, labels)
         if not loss.requires_grad:
             raise InputError("The model's outputs have no gradient. Take no_grad and detach out of forward.")
         for parameter in self.parameters:

@@ -11,6 +11,8 @@ from wcst.errors import InputError
 Optimizer = Literal["adam", "adamw", "sgd"]
 Precision = Literal["auto", "bfloat16", "float32"]
 RateSchedule = Literal["constant", "linear", "cosine", "step"]
+ENDLESS_SCHEDULES = ("constant", "step")
+"""Those whose rate at a step is the same however many epochs are planned."""
 Function = Callable[..., Any] | str
 """The user's own function, or its name as `module:function`."""
 
@@ -45,6 +47,8 @@ class TrainSettings:
     """`augment(batch)` changes the N×3×H×W tensor of each training step. Nothing is scored on its result."""
     loss: Function | None = None
     """`loss(logits, labels)` takes the place of mean cross-entropy."""
+    most_steps: int | None = None
+    """Stop after so many steps, whatever the epochs."""
 
     def __post_init__(self) -> None:
         if self.schedule not in get_args(RateSchedule):
@@ -64,6 +68,11 @@ class TrainSettings:
     @property
     def runs_users_code(self) -> bool:
         return self.has_own_optimizer or self.augment is not None or self.loss is not None
+
+    @property
+    def can_go_on(self) -> bool:
+        """Whether a run with more epochs would begin with just this one's steps."""
+        return self.schedule in ENDLESS_SCHEDULES
 
     def rate(self, step: int, steps_an_epoch: int, full_rate: float | None = None) -> float:
         """The learning rate of a step, counted from 0. `full_rate` takes the place of `learning_rate`."""

@@ -6,11 +6,10 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from wcst.data.users_code import in_one_line, name_of
-from wcst.errors import InputError
+from wcst.errors import InputError, is_gpu_full
 from wcst.networks.loading.function import users
 
 _SIGNATURES = {
@@ -41,9 +40,9 @@ def blaming(key: str, given: object) -> Iterator[None]:
     """Turn an error in the user's code into a message that names its setting."""
     try:
         yield
-    except (InputError, torch.OutOfMemoryError):
-        raise
     except Exception as error:
+        if isinstance(error, InputError) or is_gpu_full(error):
+            raise
         raise InputError(
             f"`{key}` ({name_of(given)}) fails ({in_one_line(error)}). It is called as {_SIGNATURES[key]}."
         ) from error
@@ -60,8 +59,7 @@ def augmented(augment: UsersFunction, batch: Tensor) -> Tensor:
 
 
 def users_loss(loss: UsersFunction, logits: Tensor, labels: Tensor) -> Tensor:
-    """In float32 at least, even where the model ran in bfloat16."""
-    value = loss(logits.to(torch.promote_types(logits.dtype, torch.float32)), labels)
+    value = loss(logits, labels)
     if not isinstance(value, Tensor) or value.numel() != 1:
         raise InputError(f"{loss} returns {_described(value)}. It must return the batch's mean, as a tensor.")
     if logits.requires_grad and not value.requires_grad:

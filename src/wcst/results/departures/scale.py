@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import is_dataclass
 from typing import Any, get_args
 
-from wcst.auditing.predictions.wording import listed
 from wcst.config.architectures import BUILT_IN
 from wcst.config.experiments import key_types
 from wcst.config.schema import Config
 from wcst.experiments.keys import InThePaper
 from wcst.experiments.registry import sections_read_by
-from wcst.figures.titles import counted
+from wcst.figures.titles import counted, listed
 
 # What the paper says or, where it is silent, its author's code does. An experiment's own keys have their
 # values in its settings.py. These stay put when someone edits config.yaml.
@@ -36,6 +35,7 @@ _TOPICS = {
     ("batches", _SIZE): "batch_size",
     ("ranges", _SIZE): "span largest",
     ("epochs", _NUMBER): "epochs",
+    ("steps", _NUMBER): "most_steps",
     ("training pictures", _NUMBER): "diagonal_size full_size",
     ("test pictures", _NUMBER): "test_per_cell",
     ("measurements", _NUMBER): "points plane_points radii pairs",
@@ -78,6 +78,7 @@ def _of_dataset(config: Config, name: str) -> Iterator[_Row]:
 def _of_experiments(config: Config, datasets: Sequence[str], experiments: Sequence[str]) -> Iterator[_Row]:
     sections = sections_read_by(experiments)
     yield "image_size", config.image_size, _SIDE
+    yield "most_steps", config.most_steps, None
     if "preference" in experiments:
         # More seeds than the paper's only narrow the intervals.
         yield "seeds", min(len(config.seeds), _SEEDS), _SEEDS

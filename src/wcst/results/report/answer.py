@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from wcst.auditing.predictions.wording import listed, skipped_share
+from wcst.auditing.predictions.wording import skipped_share
 from wcst.experiments import controls
 from wcst.experiments.controls import joined
 from wcst.experiments.points import Point, in_words, points, rows_at, swept_keys
 from wcst.experiments.sweep import summary as predictivity
-from wcst.figures.titles import architecture_title
+from wcst.figures.titles import architecture_title, listed
 from wcst.results.report.cells import Reading, Run, read_cells
 from wcst.results.report.choice import Choice
 

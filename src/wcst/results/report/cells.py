@@ -13,9 +13,9 @@ from wcst.auditing.predictions.examination import Context, examine_answers
 from wcst.auditing.predictions.order import likely_order
 from wcst.auditing.predictions.pull import CLEAR
 from wcst.auditing.predictions.result import Audit
-from wcst.auditing.predictions.wording import headline, listed
+from wcst.auditing.predictions.wording import headline
 from wcst.auditing.settings import Thresholds
-from wcst.figures.titles import architecture_title
+from wcst.figures.titles import architecture_title, listed
 
 
 @dataclass(frozen=True)
