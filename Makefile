@@ -4,7 +4,7 @@ BIN = "$(VENV)/bin"
 # What the environment was installed from. Contents count, not dates, so a fresh checkout reinstalls nothing.
 STAMP = { pwd; cat pyproject.toml envs/requirements.txt; } | cksum
 
-.PHONY: install demo test test-slurm test-slurm-24 lint bench rulegraph
+.PHONY: install demo test test-pretend-gpu test-slurm test-slurm-24 lint bench rulegraph
 
 install:
 	@if [ "$$($(STAMP))" != "$$(cat "$(VENV)/installed" 2>/dev/null)" ]; then \
@@ -19,6 +19,9 @@ demo: install
 
 test: install
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+
+test-pretend-gpu: install
+	PYTHONPATH="$(CURDIR)/tests/pretend_gpu" $(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m gpu
 
 test-slurm: install
 	$(BIN)/python -m pytest --slurm tests/cluster $(ONLY)

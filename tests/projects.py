@@ -16,6 +16,7 @@ from made_up import encoded, planted
 from wcst.config.load import merge
 
 REPOSITORY = Path(__file__).resolve().parents[1]
+PRETEND_GPU = REPOSITORY / "tests/pretend_gpu"
 WORKFLOW = ("Snakefile", "config.yaml", "envs", "profiles", "rules", "src", "studies", "workflow")
 # Two architectures and two seeds, on a folder of made-up pictures that are named as UTKFace's are.
 MINI = {

@@ -16,7 +16,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pytest
 from projects import wait_for
+
+from wcst.engine.cluster import watch
+from wcst.engine.cluster.queue import Queue
 
 SITE = {"partition": "gpu", "cpu_partition": "cpu", "gpu_type": "a100-80gb", "constraint": "fast"}
 BRISK = (
@@ -91,13 +95,14 @@ StorageUser=root
 POLICY = """
 function slurm_job_submit(job, partitions, user)
     local gres = job.tres_per_job or job.tres_per_node or ""
+    gres = gres:gsub("^gres[:/]", "")
     if job.partition == "gpu" and not gres:find("gpu") then
         slurm.log_user("the gpu partition takes only jobs with a GPU")
         return slurm.ERROR
     end
     local log = io.open("{folder}/submitted", "a")
     local asked = {{job.comment or "", job.partition or "", gres, job.time_limit,
-                   job.features or "", job.qos or ""}}
+                   job.features or "", job.qos or "", math.floor(job.min_mem_per_node or 0)}}
     log:write(table.concat(asked, "|"), "\\n")
     log:close()
     return slurm.SUCCESS
@@ -114,6 +119,25 @@ def ask(*command):
     return subprocess.run(command, capture_output=True, text=True).stdout
 
 
+def version():
+    """As in (24, 11)."""
+    return tuple(map(int, re.search(r"(\d+)\.(\d+)", ask("sinfo", "--version")).groups()))
+
+
+def plain_job(*options):
+    """The id of a job named `mine`, whose script never matters."""
+    command = ["sbatch", "--parsable", "--job-name=mine", "--output=/dev/null", "--chdir=/", "--wrap=true"]
+    return subprocess.run([*command, *options], capture_output=True, text=True, check=True).stdout.strip()
+
+
+def verdict_once_pending(job, reason):
+    """What wcst makes of a `plain_job` once it has shown that reason for long. It may show another first."""
+    wait_for(lambda: re.search(reason, Queue("mine").states([job])[job].reason), 30)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(watch, "HOPELESS_AFTER_SECONDS", 0)
+        return watch.Watch(watch.Traces, latency=0).look(job, Queue("mine").states([job])).verdict.name
+
+
 class Site:
     def __init__(self, folder, started):
         self.folder, self._started, self._daemons = folder, started, {}
@@ -127,7 +151,7 @@ class Site:
 
     def submitted(self):
         """What each job asked for, in order."""
-        names = ("comment", "partition", "gres", "minutes", "constraint", "qos")
+        names = ("comment", "partition", "gres", "minutes", "constraint", "qos", "megabytes")
         lines = (self.folder / "submitted").read_text().splitlines()
         return [dict(zip(names, line.split("|"), strict=True)) for line in lines]
 

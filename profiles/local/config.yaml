@@ -1,4 +1,2 @@
-# This machine: one job a core, and at most four at a time on its GPU.
+# This machine: one job a core, and on each GPU as many as fit, up to four.
 cores: all
-resources:
-  gpu_processes: 4

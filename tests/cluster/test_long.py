@@ -6,14 +6,49 @@ import subprocess
 import pytest
 import slurm_site
 from projects import OWN_WEIGHTS, Project, wait_for
-from slurm_site import BRISK, SITE, program
+from slurm_site import BRISK, SITE, ask, plain_job, program, verdict_once_pending
 
 from wcst.engine.provenance.records import read_record
 
 pytestmark = [pytest.mark.slurm, pytest.mark.long]
+with_accounting = pytest.mark.skipif(
+    not (program("slurmdbd") and program("mariadbd")), reason="needs slurmdbd and MariaDB"
+)
 
 
-@pytest.mark.skipif(not (program("slurmdbd") and program("mariadbd")), reason="needs slurmdbd and MariaDB")
+@with_accounting
+def test_a_job_that_breaks_a_rule_of_its_partition_or_its_qos_is_not_waited_for(monkeypatch):
+    with slurm_site.site(monkeypatch, accounting=True) as site:
+        for rule, undoing in (
+            ("AllowQos=few", "AllowQos=ALL"),
+            ("DenyQos=normal", "DenyQos="),
+            ("AllowAccounts=root", "AllowAccounts=ALL"),
+            ("DenyAccounts=lab", "DenyAccounts="),
+        ):
+            with site.changed("PartitionName=cpu", rule, undoing):
+                job = plain_job("--qos=normal", "--time=5")
+                assert verdict_once_pending(job, "partition|NotAllowed") == "FAILED", rule
+                ask("scancel", job)
+        ask(
+            "sacctmgr",
+            "--immediate",
+            "modify",
+            "qos",
+            "few",
+            "set",
+            "MaxWall=10",
+            "MaxTRESPerNode=cpu=2,mem=1000",
+        )
+        wait_for(lambda: "MaxWallPJ=10" in ask("scontrol", "show", "assoc_mgr", "flags=qos", "qos=few"), 30)
+        for asked, reason in (
+            ("--time=20 --mem=10", "QOSMaxWallDurationPerJobLimit"),
+            ("--time=5 --mem=10 --cpus-per-task=3", "QOSMaxCpuPerNode"),
+            ("--time=5 --mem=2000", "QOSMaxMemoryPerNode"),
+        ):
+            assert verdict_once_pending(plain_job("--qos=few", *asked.split()), reason) == "FAILED"
+
+
+@with_accounting
 def test_through_a_preemption_a_lost_node_and_a_submit_limit_the_tables_are_a_calm_runs(
     tmp_path, monkeypatch
 ):

@@ -13,9 +13,8 @@ import pytest
 import slurm_site
 import yaml
 from projects import Project, wait_for
-from slurm_site import BRISK, SITE, ask
+from slurm_site import BRISK, SITE, ask, plain_job, verdict_once_pending
 
-from wcst.engine.cluster import watch
 from wcst.engine.cluster.queue import Queue, time_limit
 from wcst.engine.provenance.records import read_record
 
@@ -38,6 +37,9 @@ class Net(torch.nn.Sequential):
         if self.steps == 20 and Path(f"kill{torch.initial_seed()}").exists():
             Path(f"kill{torch.initial_seed()}").unlink()
             os.kill(os.getpid(), signal.SIGKILL)
+        if self.steps == 20 and Path("greedy").exists():
+            self.ballast = b"x" * int(Path("greedy").read_text())
+            time.sleep(8)
         return super().forward(x)
 
 def net(classes):
@@ -112,12 +114,6 @@ def log(project, seed=0):
     return (project.results / f"logs/train/dots/all/net/seed{seed}.log").read_text()
 
 
-def plain_job(*options):
-    """The id of a job named `mine`, whose script never matters."""
-    command = ["sbatch", "--parsable", "--job-name=mine", "--output=/dev/null", "--chdir=/", "--wrap=true"]
-    return subprocess.run([*command, *options], capture_output=True, text=True, check=True).stdout.strip()
-
-
 def test_a_new_study_runs_to_its_report_and_a_job_whose_sbatch_timed_out_runs_once(
     site, tmp_path, monkeypatch
 ):
@@ -153,22 +149,21 @@ def test_a_user_sees_their_job_in_a_hidden_partition_and_is_sent_nobody_elses(si
     assert Queue("mine").states([job])[job].name == "CANCELLED"
 
 
-def test_a_job_waits_for_drained_nodes_but_not_for_what_its_partition_never_gives(site, monkeypatch):
-    monkeypatch.setattr(watch, "HOPELESS_AFTER_SECONDS", 0)
-    monkeypatch.setattr(watch, "LONG_WAIT_SECONDS", 0)
-
-    def verdict(job, reason):
-        """Once SLURM gives that reason. At first it may give another."""
-        wait_for(lambda: re.search(reason, Queue("mine").states([job])[job].reason), 30)
-        return watch.Watch(watch.Traces, latency=0).look(job, Queue("mine").states([job])).verdict.name
-
+def test_a_job_waits_for_drained_nodes_but_not_for_what_its_partition_never_gives(site):
     with site.changed("NodeName=one,two", "State=DRAIN Reason=test", "State=RESUME"):
         healthy = plain_job("--time=5")
-        too_long = plain_job(f"--time={time_limit('cpu') + 1}")
-        too_wide = plain_job("--cpus-per-task=9")
-        assert verdict(healthy, "ReqNodeNotAvail|DRAINED") == "WAIT"
-        assert verdict(too_long, "PartitionTimeLimit") == verdict(too_wide, "PartitionConfig") == "FAILED"
-    ask("scancel", too_long, too_wide)
+        assert verdict_once_pending(healthy, "ReqNodeNotAvail|DRAINED") == "WAIT"
+        for hopeless, reason in (
+            (f"--time={time_limit('cpu') + 1}", "PartitionTimeLimit"),
+            ("--cpus-per-task=9", "PartitionConfig"),
+        ):
+            try:
+                job = plain_job(hopeless)
+            except subprocess.CalledProcessError as refusal:
+                assert slurm_site.version() > (22, 5) and "More processors requested" in refusal.stderr
+            else:
+                assert verdict_once_pending(job, reason) == "FAILED"
+                ask("scancel", job)
     wait_for(lambda: site.ended().get(healthy, {}).get("JobState") == "COMPLETED", 60)
 
 
@@ -177,7 +172,7 @@ def test_a_preemption_with_a_grace_time_saves_the_state_and_uses_no_retry(projec
         job, node = at_work(project, site)
         site.preempt(node)
         wait_for(lambda: job in site.ended(), 60)
-    assert site.ended()[job]["JobState"] == "FAILED", "as SLURM has it up to 23.11"
+    assert site.ended()[job]["JobState"] == ("FAILED" if slurm_site.version() <= (23, 11) else "PREEMPTED")
     assert f"SLURM job {job} was preempted" in (project.folder / "said").read_text()
     assert "resuming from the saved state" in log(project) and weights(project).exists()
 
@@ -199,7 +194,7 @@ def test_the_smoke_study_runs_and_just_the_jobs_with_a_model_ask_for_one_gpu(sit
             groups |= {job["JobId"]} if record["rule"] == "train" else set()
     assert len(groups) == 1
     asked = {(job["partition"], job["gres"], job["constraint"]) for job in site.submitted()}
-    assert asked == {("gpu", "gres:gpu:a100-80gb:1", "fast"), ("cpu", "", "")}
+    assert asked == {("gpu", "gpu:a100-80gb:1", "fast"), ("cpu", "", "")}
     project.wcst("verify", "results/smoke")
     assert project.planned(profile="slurm") == set()
 
@@ -246,6 +241,21 @@ def test_a_run_killed_in_training_resumes_and_its_group_does_nothing_twice(proje
     assert [site.ended()[job]["JobState"] for job in (first, second)] == ["FAILED", "COMPLETED"]
 
 
+def test_a_job_that_is_killed_for_memory_gets_twice_as_much_and_a_precommand_runs_in_the_batch_shell(
+    project, site
+):
+    project.edit(
+        "src/wcst/engine/estimate/resources.py", new="_PROCESS_WITH_MODEL, _CUDA_ON_THE_HOST = 2000, 0"
+    )
+    (project.folder / "greedy").write_text(str(1600 * 2**20))
+    (project.folder / "set up.sh").write_text('echo "$SLURM_JOB_ID ${SLURM_STEP_ID-batch}" >> set_up')
+    train(project, "--precommand", "source 'set up.sh'")
+    first, second = (int(job["megabytes"]) for job in site.submitted())
+    record = read_record(weights(project))
+    assert second == 2 * first and 1600 < record["peak_memory_mb"] < second
+    assert (project.folder / "set_up").read_text().splitlines()[1] == f"{record['slurm_job_id']} batch"
+
+
 @pytest.mark.parametrize(("gigabytes", "at_once"), [(6, 2), pytest.param(4, 1, marks=pytest.mark.long)])
 def test_a_groups_jobs_share_one_gpu_as_far_as_its_memory_goes(project, site, gigabytes, at_once):
     """Each is taken to need 2.5 GB."""
@@ -256,7 +266,7 @@ def test_a_groups_jobs_share_one_gpu_as_far_as_its_memory_goes(project, site, gi
         assert len(list(project.results.glob("logs/train/**/*.log"))) == at_once
     new_splits, runs = ((job["gres"], job["minutes"]) for job in site.submitted())
     assert new_splits == ("", "15"), "two splits ask for the time of one"
-    assert runs == ("gres:gpu:a100-80gb:1", "12")
+    assert runs == ("gpu:a100-80gb:1", "12")
 
 
 @pytest.mark.long
@@ -267,7 +277,7 @@ def test_the_doctor_tries_a_compute_node_in_one_job(project, site):
     doctor = "doctor", "smoke", "my.yaml", "--profile", "slurm"
     project.configure({"cluster": {"jobs_per_gpu": 2}})
     assert re.search(r"note +set +cluster: \{images_per_second: \d+\}", project.wcst(*doctor))
-    assert [(job["partition"], job["gres"]) for job in site.submitted()] == [("gpu", "gres:gpu:a100-80gb:1")]
+    assert [(job["partition"], job["gres"]) for job in site.submitted()] == [("gpu", "gpu:a100-80gb:1")]
     project.configure({"compute": {"device": "auto"}})
     assert "FAILS device   the GPU cannot be used, so jobs would fail" in project.wcst(*doctor, status=1)
     project.configure({"cluster": {"gpus": 0}})

@@ -1,5 +1,9 @@
+import os
+import sys
+
 import pytest
 import torch
+from projects import PRETEND_GPU, REPOSITORY, run
 
 from wcst.doctor import speedups
 from wcst.doctor.agreement import Examined
@@ -56,7 +60,7 @@ def test_each_probe_of_a_sound_model_passes(device):
 @pytest.mark.gpu
 def test_graphs_and_forking_agree_with_the_plain_way():
     model = {"model": "resnet20", "options": {"width": 2}, "image_size": 8, "classes": 2, "batch": 16}
-    findings = [speedups.graphs("net", model | {"precision": "auto"}, True), speedups.forking(True)]
+    findings = [speedups.graphs("net", model | {"precision": "auto"}, True), speedups.forking("cuda", True)]
     assert all("has the same losses" in finding.text for finding in findings)
 
 
@@ -96,3 +100,22 @@ def test_a_card_that_torch_cannot_use_fails_unless_the_cpu_was_asked_for(card):
     assert [finding.grade for _, finding in found.values()] == ["ok", "FAILS", "FAILS"]
     assert [device and device.type for device, _ in found.values()] == ["cpu", "cpu", None]
     assert "would run on the CPU" in found["auto"][1].text and "CUDA 12.6" in found["auto"][1].text
+
+
+# As a job under conda has it: wcst is loaded by the launcher, and is on no path. The first card is busy.
+UNDER_CONDA = """
+import runpy, sys
+sys.path[:] = [folder for folder in sys.path if not folder.endswith("/src")]
+runpy.run_path(sys.argv[1])["load_package"]()
+from wcst.doctor.trial import Plan, try_machine
+model = {"model": "ffnet", "options": {"hidden": [8]}, "image_size": 8, "classes": 2, "batch": 16}
+trial = try_machine(Plan({}, [model | {"precision": "auto"}]), "auto")
+print(trial.machine and trial.machine.device, *trial.findings, sep="\\n")
+"""
+
+
+def test_the_doctors_processes_find_wcst_where_it_is_not_installed_and_keep_to_the_card_that_works(tmp_path):
+    pretending = {"PYTHONPATH": str(PRETEND_GPU), "PRETEND_CARDS": "2", "PRETEND_BUSY": "0"}
+    command = [sys.executable, "-c", UNDER_CONDA, REPOSITORY / "workflow/launch.py"]
+    said = run(command, tmp_path, env=os.environ | pretending)
+    assert said.startswith("Pretend GPU") and "a tiny job has the same losses" in said and "FAILS" not in said

@@ -1,17 +1,18 @@
 """The controls that train again, and the searches that bisect."""
 
+import itertools
 import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from made_up import planted, planted_split
+from made_up import planted, planted_split, same_state
 from torch import nn
 
 import wcst
 from wcst.experiments.basin.summary import summarize
-from wcst.experiments.path.measure_curve import has_settled
+from wcst.experiments.path.measure_curve import bend_curve, has_settled
 from wcst.experiments.preference.measure import preference_run, unavoidable_error
 from wcst.experiments.repair import with_repairs
 from wcst.networks.training.checkpoint import Checkpoint
@@ -20,12 +21,16 @@ from wcst.networks.training.checkpoint import Checkpoint
 @pytest.mark.parametrize(
     ("needed", "doublings", "tried"), [(3, 2, [3]), (4, 2, [3, 6]), (99, 2, [3, 6, 12]), (99, 0, [3])]
 )
-def test_what_fails_trains_again_with_twice_the_epochs_at_most_so_often(needed, doublings, tried):
+def test_under_a_decaying_rate_what_fails_starts_again_with_twice_the_epochs(needed, doublings, tried):
     seen = []
-    found = with_repairs(
-        lambda epochs: seen.append(epochs) or epochs, lambda epochs: epochs >= needed, 3, doublings
-    )
-    assert seen == tried and found == tried[-1]
+
+    def train(settings, longer):
+        seen.append((settings.epochs, longer))
+        return settings.epochs
+
+    decaying = wcst.TrainSettings(3, schedule="cosine")
+    assert with_repairs(train, lambda epochs: epochs >= needed, decaying, doublings) == tried[-1]
+    assert seen == [(epochs, []) for epochs in tried]
 
 
 def run_for(epochs, split, checkpoint=None):
@@ -34,22 +39,57 @@ def run_for(epochs, split, checkpoint=None):
     return preference_run(model, split, settings, curve_points=3, checkpoint=checkpoint)
 
 
-def test_a_run_that_is_stopped_in_a_repair_goes_on_from_there_to_the_same_weights(tmp_path):
-    split, started = planted_split(), []
+def repaired(settings, doublings, checkpoint=None):
+    """A run with dropout and BatchNorm, and the steps that it took. It learns its task in its third try."""
+    steps = []
 
-    def repaired(checkpoint=None):
-        def train(epochs):
-            started.append(epochs)
-            return run_for(epochs, split, checkpoint)
+    def train(tried, longer):
+        torch.manual_seed(0)
+        model = nn.Sequential(nn.Flatten(), nn.BatchNorm1d(192), nn.Dropout(0.1), nn.Linear(192, 2))
+        model[2].register_forward_pre_hook(lambda layer, _: steps.append(1) if layer.training else None)
+        how = {"curve_points": 3, "longer": longer, "checkpoint": checkpoint, "device": "cpu"}
+        return preference_run(model, planted_split(), tried, **how)
 
-        return with_repairs(train, lambda run: run.epochs == 4, 2, 2, checkpoint)
+    return with_repairs(train, lambda run: run.learned, settings, doublings, checkpoint), len(steps)
 
-    whole = repaired()
+
+SLOW = wcst.TrainSettings(4, 100, learning_rate=3e-4, precision="float32")
+
+
+@pytest.mark.parametrize(
+    "rate", [{}, {"schedule": "step", "step_epochs": 3, "step_factor": 0.95, "warmup_epochs": 1}]
+)
+def test_where_the_rate_allows_a_repair_goes_on_to_the_weights_of_a_longer_run_and_no_further(rate):
+    found, steps = repaired(replace(SLOW, **rate), doublings=4)
+    expected, steps_of_one_run = repaired(replace(SLOW, epochs=16, **rate), doublings=0)
+    assert found.learned and found.epochs == 16 and steps == steps_of_one_run
+    assert same_state(found.model.state_dict(), expected.model.state_dict())
+    assert found.accuracies == expected.accuracies
+    assert [epoch for epoch, _ in found.curve] == [0, 1, 4, 8, 16]
+
+
+@pytest.mark.parametrize("schedule", ["constant", "linear"])
+@pytest.mark.parametrize("looks_before_the_stop", [7, 8, 9, 16, 17])
+def test_a_run_that_is_stopped_in_a_repair_goes_on_to_the_same_weights(
+    tmp_path, schedule, looks_before_the_stop
+):
+    settings, looks = replace(SLOW, schedule=schedule), itertools.count(1)
+    whole, all_steps = repaired(settings, 2)
     with pytest.raises(SystemExit):
-        repaired(Checkpoint(tmp_path / "state", stopping=lambda: len(started) == 4))
-    resumed = repaired(Checkpoint(tmp_path / "state"))
-    assert started == [2, 4, 2, 4, 4] and resumed.accuracies == whole.accuracies
-    assert all(map(torch.equal, resumed.model.parameters(), whole.model.parameters()))
+        repaired(
+            settings, 2, Checkpoint(tmp_path / "state", stopping=lambda: next(looks) == looks_before_the_stop)
+        )
+    resumed, steps = repaired(settings, 2, Checkpoint(tmp_path / "state"))
+    assert steps < all_steps and resumed.curve == whole.curve
+    assert same_state(resumed.model.state_dict(), whole.model.state_dict())
+
+
+def test_a_curve_that_goes_on_is_the_curve_of_a_longer_run():
+    ends = [wcst.build_model("ffnet", 2, image_size=8, seed=seed, hidden=[8]) for seed in (0, 1)]
+    data, settings = planted_split().diagonal, replace(SLOW, epochs=1)
+    found = bend_curve(*ends, data, settings, longer=[2, 4])
+    expected = bend_curve(*ends, data, replace(settings, epochs=found.epochs))
+    assert found.epochs > 1 and torch.equal(found.curve.bend, expected.curve.bend)
 
 
 def test_a_run_has_learned_by_its_training_error_and_its_curve_ends_at_its_result():

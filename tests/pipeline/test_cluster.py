@@ -1,10 +1,12 @@
 """What wcst makes of SLURM's answers, which stand-ins give here. tests/cluster has the real daemons."""
 
 import os
+import re
 import subprocess
 
 import pytest
 import snakemake.api  # noqa: F401  Its other modules import only after this one.
+from projects import REPOSITORY
 
 from wcst.engine.cluster import queue
 from wcst.engine.cluster import watch as watch_module
@@ -211,3 +213,20 @@ def test_a_snakemake_whose_methods_have_changed_is_refused_at_the_start(monkeypa
     monkeypatch.setattr(patch.owner, patch.method, changed)
     with pytest.raises(InputError, match=f"does not work with snakemake .*{patch.method} has changed"):
         patches.install.__wrapped__()
+
+
+def test_a_snakemake_that_has_renamed_a_private_attribute_is_refused_at_the_start(monkeypatch):
+    def without_it(self):
+        self._checkpoint_jobs = self._finished = self._len = self._n_until_ready = self._to_run = None
+
+    monkeypatch.setattr(patches.DAG, "__init__", without_it)
+    with pytest.raises(InputError, match=r"does not work with snakemake .*DAG._needrun has changed"):
+        patches.install.__wrapped__()
+
+
+def test_every_private_name_that_the_engine_and_the_rules_use_is_checked():
+    files = [*(REPOSITORY / "src/wcst/engine").rglob("*.py"), *(REPOSITORY / "rules").glob("*.smk")]
+    pattern = r"\b(?!self|sys|torch|importlib|handover)\w+\.(_[a-z]\w*)"  # Those are not Snakemake's.
+    used = {name for file in files for name in re.findall(pattern, file.read_text())}
+    checked = [*patches.PRIVATE_METHODS.values(), *patches.PRIVATE_ATTRIBUTES.values()]
+    assert used == {name for names in checked for name in names}

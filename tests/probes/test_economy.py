@@ -8,6 +8,7 @@ from torch import nn
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import wcst
+from wcst.engine.jobs.runner import explain
 from wcst.networks.probing.evaluator import probing
 from wcst.networks.probing.vectors import gaussian, vector_of
 from wcst.networks.training.memory import in_batches
@@ -23,13 +24,14 @@ class Cramped(nn.Sequential):
     """Runs out of memory beyond `room` pictures; with `offloadable`, only for what gradients keep."""
 
     room, offloadable = 10**6, False
+    error = torch.OutOfMemoryError("CUDA out of memory")
 
     def forward(self, x):
         offloaded = torch._C._autograd._top_saved_tensors_default_hooks(False) is not None
         spared = self.offloadable and (offloaded or not torch.is_grad_enabled())
         if len(x) > self.room and not spared:
             FAILURES.append(len(x))
-            raise torch.OutOfMemoryError("CUDA out of memory")
+            raise self.error
         return super().forward(x)
 
 
@@ -64,11 +66,33 @@ def test_batchnorms_batch_is_never_divided(split):
         wcst.hessian_trace(model, split.diagonal, **how)
 
 
-def test_no_room_for_one_picture_is_an_error_with_the_way_out():
-    def work(rows):
-        raise torch.OutOfMemoryError
-
+@pytest.mark.parametrize(
+    "error",
+    [
+        torch.OutOfMemoryError(),
+        torch.AcceleratorError("CUDA error: out of memory"),
+        RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"),
+        RuntimeError("GET was unable to find an engine to execute this computation"),
+    ],
+)
+def test_each_error_that_means_a_full_card_shrinks_the_batch_and_ends_in_the_way_out(split, error):
+    model = Cramped(*tiny_convnet())
+    expected = wcst.unbiased_accuracy(model, split.test)
+    model.error, model.room = error, 13
+    assert wcst.unbiased_accuracy(model, split.test) == expected
+    with pytest.raises(RuntimeError) as in_training:
+        wcst.train(model, split.diagonal)
+    assert "jobs_per_gpu" in explain(in_training.value)
+    model.room = 0
     with pytest.raises(wcst.InputError, match=r"jobs_per_gpu.*Not even one"):
+        wcst.unbiased_accuracy(model, split.test)
+
+
+def test_another_error_is_not_taken_for_a_full_card():
+    def work(rows):
+        raise RuntimeError("CUDA error: an illegal memory access was encountered")
+
+    with pytest.raises(RuntimeError, match="illegal"):
         list(in_batches(5, 1024, work))
 
 

@@ -27,7 +27,8 @@ STRICT = wcst.TrainSettings(2, 100, precision="float32")
 THREE_CARDS = """
 from unittest.mock import Mock
 
-cuda, nn, version = Mock(device_count=lambda: 3), Mock(), Mock()
+cuda = Mock(device_count=lambda: 3, mem_get_info=lambda card: (int(card[-1]) * 10**9, 0))
+nn, version = Mock(), Mock()
 device = str
 
 def ones(_, device):
@@ -88,7 +89,7 @@ def test_auto_leaves_a_card_for_the_cpu_only_if_this_torch_can_never_use_it(
 
 
 def test_jobs_that_run_at_once_are_spread_over_the_cards(monkeypatch):
-    monkeypatch.setattr(cards, "usable_cards", lambda: ("cuda:0", "cuda:2"))
+    monkeypatch.setattr(cards, "usable_cards", lambda: {"cuda:0": 8000, "cuda:2": 8000})
     sharing = cards.CardSharing()
     with sharing.least_busy() as first:
         with sharing.least_busy() as second, sharing.least_busy() as third:
@@ -103,11 +104,11 @@ def test_the_usable_cards_are_torch_s_whichever_driver_shows_them(monkeypatch, t
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     monkeypatch.setattr(cards, "_DEVICES", tmp_path / "no devices")
     monkeypatch.setattr(cards, "_DRIVER_FILES", [tmp_path / "dxg"])
-    assert cards.usable_cards.__wrapped__() == ()
+    assert cards.usable_cards.__wrapped__() == {}
     (tmp_path / "dxg").touch()
-    assert cards.usable_cards.__wrapped__() == ("cuda:0", "cuda:2")
+    assert cards.usable_cards.__wrapped__() == {"cuda:0": 0, "cuda:2": 2000}
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    assert cards.usable_cards.__wrapped__() == ()
+    assert cards.usable_cards.__wrapped__() == {}
 
 
 @pytest.mark.parametrize(
@@ -133,7 +134,7 @@ def test_a_job_takes_the_cpu_only_where_the_planner_finds_no_card(card, monkeypa
 
 @pytest.mark.gpu
 def test_a_real_card_is_found():
-    assert cards.usable_cards()[0] == "cuda:0"
+    assert cards.usable_cards()["cuda:0"] > 0
 
 
 @pytest.mark.parametrize(
@@ -244,3 +245,31 @@ def test_probes_on_a_gpu_match_the_cpu(name):
         return [*surface["loss"], *curvature["curvature"], trace.trace]
 
     np.testing.assert_allclose(measured("cuda"), measured("cpu"), rtol=1e-2, atol=1e-5)
+
+
+def test_cross_entropy_is_taken_in_float32_when_the_model_runs_in_bfloat16(monkeypatch):
+    """The CPU's autocast would see to that, and CUDA's would not."""
+    seen, cross_entropy = set(), torch.nn.functional.cross_entropy
+
+    def watched(logits, labels, *_):
+        seen.add((logits.dtype, torch.is_autocast_enabled("cpu")))
+        return cross_entropy(logits, labels)
+
+    monkeypatch.setattr(torch.nn.functional, "cross_entropy", watched)
+    data, rough = planted_split().diagonal, wcst.TrainSettings(1, 100, precision="bfloat16")
+    for loss in (None, watched):
+        wcst.train(small("ffnet"), data, rough, loss=loss, device="cpu")
+    assert seen == {(torch.float32, False)}
+
+
+@pytest.mark.parametrize("width", [1, 2, 6])
+def test_every_parameter_that_a_probe_gives_to_a_layer_is_aligned_as_cudnn_needs(width):
+    data, offsets = planted_split().diagonal[::10], set()
+    first, second = (wcst.build_model("resnet20", 2, image_size=8, seed=seed, width=width) for seed in (0, 1))
+    for layer in first.modules():
+        layer.register_forward_pre_hook(
+            lambda layer, _: offsets.update(each.data_ptr() % 16 for each in layer.parameters(recurse=False))
+        )
+    wcst.loss_surface(first, data, points=2, device="cpu")
+    wcst.train_curve(first, second, data, STRICT, device="cpu")
+    assert offsets == {0}

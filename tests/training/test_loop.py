@@ -8,6 +8,7 @@ from made_up import planted_split, same_state, tiny_convnet
 from torch import nn
 from torch.optim import lr_scheduler
 
+import wcst
 from wcst import DivergedError, TrainSettings, build_model, train
 from wcst.networks.training.checkpoint import Checkpoint
 from wcst.networks.training.inference import recompute_statistics
@@ -188,3 +189,10 @@ def test_a_frozen_backbone_stays_as_it_is_and_the_heads_statistics_move(data, mo
     before = {name: value.clone() for name, value in backbone.state_dict().items()}
     train(nn.Sequential(backbone, head), data, SETTINGS, device="cpu")
     assert same_state(before, backbone.state_dict()) and head.running_mean.any()
+
+
+@pytest.mark.parametrize("most", [1, 2, 3])
+def test_a_run_stops_after_its_most_steps_wherever_in_an_epoch_that_is(most):
+    model = wcst.build_model("ffnet", 2, image_size=8, hidden=[8])
+    history = wcst.train(model, planted_split().diagonal, wcst.TrainSettings(5, 100, most_steps=most))
+    assert len(history.steps) == most

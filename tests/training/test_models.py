@@ -6,9 +6,11 @@ import pytest
 import torch
 from made_up import same_state
 from torch import nn
+from torchvision.models import VisionTransformer
 
 from wcst import InputError, build_model
 from wcst.networks.models.resnet20 import Quadrants
+from wcst.networks.models.vit import build as build_vit
 
 
 @pytest.mark.parametrize(("width", "count"), [(1, 1230), (2, 4565), (4, 17_559), (16, 272_595)])
@@ -117,3 +119,21 @@ def test_a_function_that_wraps_build_model_follows_the_runs_seed(function, tmp_p
         assert not torch.equal(first["0.1.weight"], first["1.1.weight"])
     alone = (sys.modules["wrappers"].plain(2).state_dict() for _ in range(2))
     assert same_state(*alone)
+
+
+@pytest.mark.parametrize("depth", [1, 3])
+def test_the_vit_is_torchvisions_in_its_first_weights_their_names_its_outputs_and_its_gradients(depth):
+    torch.manual_seed(0)
+    theirs = VisionTransformer(16, 4, depth, 3, 12, 8, num_classes=3).double()
+    torch.manual_seed(0)
+    ours = build_vit(3, 16, patch=4, width=12, depth=depth, heads=3, mlp=8).double()
+    assert list(ours.state_dict()) == list(theirs.state_dict())
+    assert all(map(torch.equal, ours.parameters(), theirs.parameters()))
+
+    ours.load_state_dict({name: torch.randn_like(value) for name, value in theirs.state_dict().items()})
+    theirs.load_state_dict(ours.state_dict())
+    images, found = torch.randn(5, 3, 16, 16).double(), []
+    for model in (ours, theirs):
+        logits = model(images)
+        found.append([logits, *torch.autograd.grad(logits.square().sum(), list(model.parameters()))])
+    torch.testing.assert_close(*found)
