@@ -152,6 +152,7 @@ basin:                        # Figure 6
   also_at_end: true           # with on_entry, the first repeat's runs are read at their end too, for the figure
   error: 0.01                 # solved is an error under this
   check_every: 5              # steps
+  statistics_pictures: 1024   # of the solution's training set, for BatchNorm before the first step; null takes all
 
 path:                         # Figure 7
   epochs: 300

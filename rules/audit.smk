@@ -1,7 +1,7 @@
 # The audit of a trained model. A study that has `audit.model` runs these rules in place of the experiments.
 from pathlib import Path
 
-from wcst.auditing.settings import MOST_PASSES
+from wcst.auditing.settings import MENDED, MOST_PASSES
 from wcst.engine.rules.audit import (
     audit_key,
     audited_pictures,
@@ -348,6 +348,6 @@ rule write_audit:
         model=Path(AUDIT.model.name).name if Path(AUDIT.model.name).is_absolute() else AUDIT.model.name,
         thresholds=audit_key(study, "thresholds"),
         faces=Setting(study.report.faces, "report.faces"),
-        handling=Handling(reusable=False),
+        handling=Handling(reusable=False, may_replace=(MENDED,)),
     script:
         "../workflow/scripts/write_audit.py"

@@ -1,5 +1,5 @@
 # Training on the diagonal again, from ever further off each solution (Figure 6).
-from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, split_files
+from wcst.engine.rules.files import ENVIRONMENT, SUBJECT, solutions_split_files
 from wcst.engine.rules.job_lists import each_solution, labels, paths
 from wcst.engine.rules.model_params import training_params
 from wcst.engine.rules.params import section
@@ -11,7 +11,7 @@ from wcst.results.rules.tables import summary_files, summary_params
 
 rule measure_basin:
     input:
-        **split_files(study),
+        **solutions_split_files(study),
         solution=rules.train_solution.output.weights,
     output:
         table=study.folder / "measurements/measure_basin" / SUBJECT / "{cue}/repeat{repeat}.csv",

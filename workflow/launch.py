@@ -51,7 +51,8 @@ class Imports:
         standard_library = str(Path(importlib.__file__).parents[1])
 
         def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
-            is_installed = "-packages/" in loader.path or loader.path.startswith(standard_library)
+            in_packages = "/site-packages/" in loader.path or "/dist-packages/" in loader.path
+            is_installed = in_packages or loader.path.startswith(standard_library)
             if is_installed and not loader.path.startswith(f"{PACKAGE}/"):
                 return get_cached_code(loader, name)
             source = loader.get_data(loader.path)

@@ -263,3 +263,15 @@ def test_neither_a_stray_label_nor_a_rare_class_makes_a_good_model_a_guesser():
         {"species": np.repeat([0, 0, 1], [780, 200, 20]), "said": np.repeat([0, 1], [780, 220])}
     )
     assert not audited(rare).at_chance
+
+
+@pytest.mark.parametrize(("scale", "threshold"), [(1, 30), (1, 0), (1, -1), (100, 300)])
+@pytest.mark.parametrize("columns", ["p_dog", ["p_cat", "p_dog"]])
+def test_a_threshold_beyond_the_scale_of_the_scores_is_refused(scale, threshold, columns):
+    dog = np.linspace(0.01, 0.99, 200)
+    table = pd.DataFrame(
+        {"pet": np.where(dog > 0.4, "dog", "cat"), "p_cat": scale * (1 - dog), "p_dog": scale * dog}
+    )
+    with pytest.raises(wcst.InputError, match="would give every row the same class"):
+        wcst.audit(table, "pet", columns, threshold=threshold)
+    assert wcst.audit(table, "pet", columns, threshold=0.4 * scale).accuracy == 1

@@ -57,3 +57,26 @@ def test_a_file_that_was_run_on_top_of_another_study_warns_when_it_is_named_alon
     (warning,) = study("plain").warnings
     assert "extends: smoke" in warning
     assert not study("smoke", "plain").warnings and not study("studies/tiny").warnings
+
+
+@pytest.mark.parametrize("text", ["", "\ufeff\r\n", "# name: mine\n", "---\n"])
+def test_an_empty_file_is_not_the_paper(tmp_path, text):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=r"mine\.yaml is empty"):
+        study_files([str(tmp_path / "mine.yaml")], Home.installed())
+
+
+def test_a_name_that_is_built_in_and_the_users_own_is_refused_unless_the_file_itself_is_named(
+    tmp_path, monkeypatch
+):
+    def names(*studies):
+        return [path.parent.name or "own" for path in study_files(studies, Home.installed())[1:]]
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "painted.yaml").write_text("extends: smoke")
+    (tmp_path / "smoke.yaml").write_text("extends: smoke")
+    (tmp_path / "child.yaml").write_text("extends: painted")
+    for ambiguous in ("child.yaml", "painted"):
+        with pytest.raises(InputError, match=r"both a built-in study and your file painted\.yaml"):
+            names(ambiguous)
+    assert names("smoke.yaml") == names("smoke", "smoke.yaml") == ["studies", "own"]

@@ -1,5 +1,6 @@
 """An export holds no picture and no path of this machine, and it holds the user's code."""
 
+import os
 import shutil
 
 import pytest
@@ -9,6 +10,7 @@ from wcst.engine.provenance.manifest import read_manifest
 from wcst.engine.provenance.paths import without_paths
 from wcst.engine.provenance.pictures import free_of_pictures
 from wcst.engine.provenance.records import read_record
+from wcst.engine.staleness.unlisted import fingerprint_of_variable
 
 
 def made_by(script, *inputs, **settings):
@@ -91,3 +93,43 @@ def test_a_commit_is_clean_only_if_it_holds_the_users_model_too(own, tracked):
     own.snakemake("--force", OWN_WEIGHTS)
     assert read_record(own.folder / OWN_WEIGHTS)["git"]["dirty"] is not tracked
     assert "with your own code: nets.py" in own.wcst("why", OWN_WEIGHTS)
+
+
+SECRETIVE = """
+import os
+import credentials
+
+open(os.environ["LAB_FILE"]).read(), os.getenv("DB_PASS"), credentials.TOKEN
+"""
+
+
+def test_an_export_holds_nothing_private_unless_asked_and_a_new_token_can_be_kept(own, tmp_path, monkeypatch):
+    (lab_file := tmp_path / "account7/width.txt").parent.mkdir()
+    lab_file.write_text("4")
+    monkeypatch.setenv("LAB_FILE", str(lab_file))
+    monkeypatch.setenv("DB_PASS", "hunter2")
+    (own.folder / "credentials.py").write_text("TOKEN = 'made-up-token'")
+    (own.folder / ".gitignore").write_text("credentials.py")
+    run(["git", "init"], own.folder)
+    own.edit("nets.py", new=SECRETIVE)
+    own.edit("table.csv", new="mrs-jones.png,dim,left\n")
+    own.snakemake()
+    private = {"made-up-token", "account7", fingerprint_of_variable("DB_PASS", os.environ), "mrs-jones"}
+
+    def leaked(export):
+        files = [path.read_bytes() for path in (own.folder / export).rglob("*") if path.is_file()]
+        return {text for text in private if any(text.encode() in content for content in files)}
+
+    said = own.wcst("export", "own", "plain")
+    assert leaked("plain") == set() and (own.folder / "plain/report.html").exists()
+    assert "secrets: code/nets.py." in said and "--private: code/credentials.py" in said
+    assert "tables/skipped.csv" in said
+    own.wcst("verify", "plain")
+    own.wcst("export", "own", "whole", "--private", "--paths")
+    assert leaked("whole") == private
+    scores = own.folder / "plain/runs/dots/all/net/seed0/accuracy.csv"
+    assert "The export left out credentials.py" in wcst(tmp_path, "reproduce", scores, status=2)
+
+    monkeypatch.setenv("DB_PASS", "rotated")
+    assert "the variable DB_PASS" in own.status()
+    assert "passed over: the variable DB_PASS" in own.wcst("keep", "smoke", "my.yaml", "--reason", "rotated")

@@ -110,7 +110,8 @@ def test_init_warns_of_dropped_classes_and_renames_a_cue_that_tables_need(folder
 def test_init_cuts_a_scale_whose_values_are_each_too_thin(folder):
     rows = (f"sub/{n}.png,{'ab'[n % 2]},{n // 2 % 20}" for n in range(200))
     (folder / "my table.csv").write_text("\n".join(["file,side,grade", *rows]))
-    assert "grade: under 10 | 10 and over" in wcst(folder, *INIT, "--cues", "side,grade")
+    said = wcst(folder, *INIT, "--cues", "side,grade")
+    assert "grade: under 10 | 10 and over" in said and "warning: grade is cut into intervals" in said
 
 
 @pytest.mark.parametrize(
@@ -143,3 +144,21 @@ def test_the_users_split_decides_what_is_tested_and_what_balance_sees(folder):
     scores = read_csv(folder / "results/mine/tables/balance.csv")
     found = scores.query("part == 'as it comes' and against == 'label' and second == 'easy'")["mi"].item()
     assert found == pytest.approx(mutual_info_score(hard[trained], easy[trained]))
+
+
+@pytest.mark.parametrize(("codes", "flag"), [(4, "--cues"), (30, "--label")])
+def test_init_never_cuts_codes_into_intervals_and_still_cuts_a_scale_that_is_too_thin(tmp_path, codes, flag):
+    random = np.random.default_rng(0)
+    (tmp_path / "photos").mkdir()
+    rows = 250 * codes // 2 if codes > 4 else 300
+    for n in range(rows):
+        (tmp_path / f"photos/{n}.png").write_bytes(
+            encoded(random.integers(256, size=(2, 2, 3), dtype=np.uint8))
+        )
+    columns = {"shape": np.arange(rows) % codes, "scale": random.integers(19, size=rows) / 8}
+    pd.DataFrame({"file": [f"{n}.png" for n in range(rows)], **columns}).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    wcst(tmp_path, "init", "s", "--table", "t.csv", "--images", "photos", flag, "shape", "--cues", "scale")
+    cues = yaml.safe_load((tmp_path / "s.yaml").read_text())["datasets"]["s"]["cues"]
+    assert (list(cues["shape"]), list(cues["scale"])) == (["values"], ["edges"])

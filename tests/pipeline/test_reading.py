@@ -14,8 +14,14 @@ from projects import OWN_WEIGHTS, run
 import wcst
 from wcst.engine.provenance.records import read_record
 from wcst.engine.staleness.fingerprint import Fingerprints
-from wcst.engine.staleness.unlisted import present_fingerprint
+from wcst.engine.staleness.unlisted import (
+    fingerprint_of_file,
+    fingerprint_of_variable,
+    place_of,
+    present_fingerprint,
+)
 from wcst.home import Home
+from wcst.networks.training.checkpoint import Checkpoint, Unforeseen
 
 READERS = """
 import glob, json, os, sqlite3, tempfile
@@ -33,7 +39,14 @@ def read():
     Path("latest").read_text()
     glob.glob("checkpoints/*.pt")
     os.path.exists("optional.pt")
+    os.path.isdir("tuned")
     os.getenv("CHECKPOINT"), os.environ.get("HF_TOKEN"), os.environ.get("SLURM_JOB_ID")
+    os.environ.get("TEMPERATURE"), os.path.expandvars("$NUM_TOKENS/a"), os.path.expanduser("~")
+    dict(os.environ).get("COPIED")
+    for place in (".config/lab", "token", ".cache/mine"):
+        numpy.load(Path.home() / place / "array.npy")
+    os.path.exists("/etc/no-such-lab.json")
+    os.makedirs("checkpoints", exist_ok=True)
 
     with open("my.log", "a") as log:
         log.write("built")
@@ -69,7 +82,7 @@ SCORES = "results/own/runs/dots/all/deployed/trained/accuracy.csv"
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
-def test_every_usual_way_to_read_is_seen_and_nothing_else(tmp_path, monkeypatch):
+def test_every_usual_way_to_read_is_seen_and_nothing_else(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CHECKPOINT", "best")
     for name in ("plain.json", "first", "second", "wcsts_own.txt"):
@@ -83,29 +96,94 @@ def test_every_usual_way_to_read_is_seen_and_nothing_else(tmp_path, monkeypatch)
     (tmp_path / "latest").symlink_to("first")
     (tmp_path / "checkpoints").mkdir()
     (tmp_path / "mine.py").write_text(READERS)
+    monkeypatch.setenv("HOME", str(home := tmp_path_factory.mktemp("home")))
+    at_home = [f"{place}/array.npy" for place in (".config/lab", "token", ".cache/mine")]
+    for place in at_home:
+        (home / place).parent.mkdir(parents=True)
+        shutil.copy("array.npy", home / place)
     loaded = json.loads(run([sys.executable, "-c", WATCHED], tmp_path).splitlines()[-1])
     files = "plain.json array.npy pickled.pt scripted.pt whole.safetensors lazy.safetensors store.h5 latest"
-    expected = {f"file {name}" for name in [*files.split(), "optional.pt"]}
-    assert loaded.keys() == expected | {"folder checkpoints", "variable CHECKPOINT"}
+    looked_for = ["optional.pt", "tuned", "/etc/no-such-lab.json"]
+    expected = {f"file {name}" for name in [*files.split(), *looked_for, *(f"~/{each}" for each in at_home)]}
+    variables = {
+        f"variable {name}" for name in ("CHECKPOINT", "HF_TOKEN", "TEMPERATURE", "NUM_TOKENS", "COPIED")
+    }
+    assert loaded.keys() == expected | variables | {"folder checkpoints"}
 
     def changed():
-        now = {name: present_fingerprint(entry["kind"], entry["file"]) for name, entry in loaded.items()}
-        return {name for name in loaded if now[name] != loaded[name]["fingerprint"]}
+        return set(Fingerprints(Home.installed()).changed(loaded))
 
     assert changed() == set()
     (tmp_path / "latest").unlink()
     (tmp_path / "latest").symlink_to("second")
     (tmp_path / "optional.pt").touch()
-    (tmp_path / "checkpoints/2.pt").touch()
-    monkeypatch.setenv("CHECKPOINT", "last")
-    assert changed() == {"file latest", "file optional.pt", "folder checkpoints", "variable CHECKPOINT"}
+    (tmp_path / "tuned").mkdir()
+    (tmp_path / "checkpoints/.2.pt").touch()
+    (home / at_home[-1]).unlink()
+    for variable in variables:
+        monkeypatch.setenv(variable.split()[1], "another")
+    of_files = {
+        "file latest",
+        "file optional.pt",
+        "file tuned",
+        f"file ~/{at_home[-1]}",
+        "folder checkpoints",
+    }
+    assert changed() == of_files | variables
 
 
-def test_a_cleared_cache_makes_nothing_stale_and_a_lost_file_does(tmp_path, monkeypatch):
+def test_a_cache_that_a_library_fills_again_makes_nothing_stale_and_a_lost_file_does(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    places = "best.pt", ".cache/hub/model.safetensors"
-    loaded = {place: {"kind": "file", "file": place, "fingerprint": "0" * 64} for place in places}
-    assert Fingerprints(Home.installed()).changed(loaded) == ["best.pt"]
+    entry = {"kind": "file", "file": "best.pt", "fingerprint": "0" * 64}
+    assert Fingerprints(Home.installed()).changed({"lost": entry, "cleared": entry | {"cached": True}}) == [
+        "lost"
+    ]
+
+
+@pytest.mark.parametrize("moves_too", [False, True])
+def test_a_file_outside_the_project_counts_whether_it_stays_or_moves_with_it(tmp_path, moves_too):
+    (file := tmp_path / "lab/data/width").parent.mkdir(parents=True)
+    file.write_text("4")
+    entry = {
+        "kind": "file",
+        "fingerprint": fingerprint_of_file(file),
+        **place_of(file, tmp_path / "lab/project"),
+    }
+    (project := tmp_path / "elsewhere/project").mkdir(parents=True)
+    if moves_too:
+        file = file.parent.rename(tmp_path / "elsewhere/data") / "width"
+    assert present_fingerprint(entry, project=project) == entry["fingerprint"]
+    file.write_text("8")
+    assert present_fingerprint(entry, project=project) != entry["fingerprint"]
+
+
+def test_a_state_is_resumed_only_while_all_that_was_read_is_unchanged_and_then_that_counts(tmp_path):
+    def opened(environment, read, **how):
+        is_unchanged = lambda loaded: not Fingerprints(Home.installed(), environment).changed(loaded)  # noqa: E731
+        return Checkpoint(tmp_path / "state", seconds=0, unforeseen=Unforeseen(read, is_unchanged), **how)
+
+    first, read = {"JITTER": "5"}, {}
+    checkpoint = opened(first, read)
+    read["JITTER"] = {
+        "kind": "variable",
+        "file": "JITTER",
+        "fingerprint": fingerprint_of_variable("JITTER", first),
+    }
+    checkpoint.sweep([0], lambda _: "of the first try")
+    assert opened(first, inherited := {}).sweep([0], str) == ["of the first try"] and inherited == read
+    assert opened({"JITTER": "0"}, inherited := {}).sweep([0], str) == ["0"] and not inherited
+
+
+def test_a_run_never_replaces_a_file_that_it_reads(own):
+    before = (own.folder / OWN_WEIGHTS).read_bytes()
+    own.configure({"architectures": {"old": {"model": "nets:net", "weights": OWN_WEIGHTS}}})
+    own.configure({"run": {"architectures": ["net", "old"]}, "preference": {"epochs": 1}})
+    assert f"{OWN_WEIGHTS} is read by this run" in own.snakemake(status=1)
+    own.edit("nets.py", new=f"\ndef old(classes):\n    open({OWN_WEIGHTS!r})\n    return net(classes)\n")
+    own.configure({"architectures": {"old": {"model": "nets:old", "weights": None, "trained": True}}})
+    scores = SCORES.replace("deployed", "old")
+    said = own.snakemake(scores, OWN_WEIGHTS, "--cores", "1", "--prioritize", scores, status=1)
+    assert f"{OWN_WEIGHTS} is read by this run" in said and (own.folder / OWN_WEIGHTS).read_bytes() == before
 
 
 def save_weights(project, slope):

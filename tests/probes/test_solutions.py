@@ -8,10 +8,12 @@ from torch import nn
 
 import wcst
 from wcst.experiments.basin import summary as basin
+from wcst.experiments.basin.summary import TRAINS_AT_CENTRE, summarize
 from wcst.experiments.path.measure import Plane
 from wcst.experiments.path.measure_curve import Curve
 from wcst.experiments.solutions.measure import own_seed
 from wcst.networks.probing.vectors import unit_direction, vector_of
+from wcst.networks.training.inference import recompute_statistics
 
 SETTINGS = wcst.TrainSettings(60, 50, learning_rate=0.01, precision="float32", stop_below_error=0.01)
 FIXED = replace(SETTINGS, epochs=10, stop_below_error=None)
@@ -154,7 +156,7 @@ def test_each_solution_has_a_seed_of_its_own():
 def test_the_easy_cue_has_the_shorter_description(split, solutions):
     settings = replace(FIXED, epochs=2)
     easy, hard = (wcst.train_solution(tiny_convnet(), split, cue, settings).description for cue in solutions)
-    assert easy[0] == (0, 0) and easy[-1][0] == hard[-1][0] == 1200 and easy[-1][1] < hard[-1][1]
+    assert easy[0] == (0, 0) and easy[-1][0] == hard[-1][0] == 600 and easy[-1][1] < hard[-1][1]
 
 
 def test_a_test_accuracy_tells_a_memorised_cue_from_a_learned_one(split):
@@ -170,3 +172,49 @@ def test_a_test_accuracy_tells_a_memorised_cue_from_a_learned_one(split):
     )
     assert learned["solved"] and memorised["solved"]
     assert learned["test_accuracy"] == 1 and memorised["test_accuracy"] < 0.75
+
+
+def test_a_description_length_is_the_loss_of_the_first_epoch_alone(split):
+    settings = wcst.TrainSettings(3, 50)
+    found = wcst.train_solution(tiny_convnet(), split, "hard", settings).description[-1]
+    data = (split.diagonal + split.full).labelled_by("hard")
+    assert found == pytest.approx(
+        (len(data), len(data) * wcst.train(tiny_convnet(), data, settings).losses[0])
+    )
+
+
+class Centred(nn.Module):
+    """Says whether one pixel is above its mean, so that statistics of other images spoil it."""
+
+    def __init__(self):
+        super().__init__()
+        self.norm = nn.BatchNorm1d(1)
+
+    def forward(self, x):
+        above = self.norm(x[:, 0, 0, :1])
+        return torch.cat([-above, above], 1)
+
+
+def test_a_solution_that_has_hardly_moved_enters_its_basin_with_no_step_and_scores_as_it_did(split):
+    own = split.full.labelled_by("easy")
+    recompute_statistics(model := Centred(), own)
+    one_sided = split.diagonal[split.diagonal.labels == 1]
+    found = wcst.basin(
+        model, one_sided, split.test, [0, 1e-3], wcst.TrainSettings(1, 50), statistics_from=own
+    )
+    assert found["steps"].eq(0).all() and found["entered"].all()
+    assert found["accuracy"].tolist() == 2 * list(wcst.unbiased_accuracy(model, split.test).values())
+    spoilt = wcst.basin(
+        model, one_sided, split.test, [1e-3], wcst.TrainSettings(1, 50), statistics_from=one_sided
+    )
+    assert spoilt["steps"].gt(0).all()
+    about = {
+        "dataset": "d",
+        "cue_set": "all",
+        "architecture": "net",
+        "cue": "easy",
+        "repeat": 0,
+        "converged": True,
+    }
+    assert not summarize(found.assign(**about))["failed_control"].item()
+    assert summarize(found.assign(**about, steps=5))["failed_control"].item() == TRAINS_AT_CENTRE

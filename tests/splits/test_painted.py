@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
+import wcst
 from wcst import CueRule, Dataset, InputError, SplitSettings, make_split
 from wcst.data.images import ArrayImages, Palette
+from wcst.data.splits.facts import describe_split
 from wcst.data.splits.split import read_split, write_split
 
 PHOTOS = np.random.default_rng(0).integers(100, 140, (300, 16, 16, 3), dtype=np.uint8)
@@ -75,3 +77,29 @@ def test_a_stored_split_paints_the_same_pixels_again(tmp_path):
 def test_a_painted_cue_cannot_take_a_columns_name():
     with pytest.raises(InputError, match="already has a column 'species'"):
         make_split(DATASET, ["species", "cast"], rules=PAINTED | {"species": CueRule(paint="blur")})
+
+
+def grey_pets():
+    images = np.random.default_rng(0).integers(90, 110, size=(200, 16, 16, 3), dtype=np.uint8)
+    return wcst.Dataset.from_arrays(images, {"pet": np.arange(200) % 2})
+
+
+@pytest.mark.parametrize("painter", ["tint", "patch", "frame", "stripes", "noise", "blur"])
+def test_a_cue_is_painted_as_if_no_other_had_its_painter_and_no_set_has_two_such(painter):
+    rules = {"faint": wcst.CueRule(paint=painter, strength=0.8), "strong": wcst.CueRule(paint=painter)}
+    alone = wcst.make_split(grey_pets(), ["pet", "faint"], rules={"faint": rules["faint"]})
+    beside = wcst.make_split(grey_pets(), ["pet", "faint"], rules=rules)
+    assert np.array_equal(beside.test.rgb(), alone.test.rgb())
+    assert "strong" not in set(describe_split(beside, {}, {"strong": wcst.CueRule()})["cue"])
+    with pytest.raises(wcst.InputError, match="would cover the other"):
+        wcst.make_split(grey_pets(), ["pet", "faint", "strong"], rules=rules)
+
+
+def test_a_mark_of_the_users_that_another_cue_covers_is_refused():
+    def dot(pixels, level, *_):
+        pixels[0, 0] = 255 * level
+        return pixels
+
+    rules = {"dot": wcst.CueRule(paint=dot), "patch": wcst.CueRule(paint="patch")}
+    with pytest.raises(wcst.InputError, match="'patch' is painted over all of 'dot'"):
+        wcst.make_split(grey_pets(), ["pet", "dot"], rules=rules)

@@ -20,6 +20,7 @@ def run(task: Task, basin: Settings) -> None:
         check_every=basin.check_every,
         cue=cue,
         bisections=basin.bisections,
+        statistics_from=(bench.split.diagonal + bench.split.full).thinned(basin.statistics_pictures),
         **bench.job,
     )
     bench.write(found.assign(**about_solution))

@@ -15,11 +15,10 @@ from wcst.networks.training.weights import write_weights
 
 def run(task: Task, preference: Settings, doublings: int) -> None:
     bench = Workbench(task)
-    first_model = bench.model()  # Before the checkpoint, whose key has what a user's model loads.
 
     def train(settings: TrainSettings, longer: Sequence[int]) -> PreferenceRun:
         return preference_run(
-            first_model if settings.epochs == preference.epochs else bench.model(),
+            bench.model(),
             bench.split,
             settings,
             curve_points=preference.curve_points,

@@ -28,10 +28,9 @@ def run(task: Task, solution: Training, doublings: int, cue: str = "", twin_of: 
     rate: dict[str, Any] = {"schedule": "linear"}
     if solution.learning_rate:
         rate["learning_rate"] = solution.learning_rate
-    first_model = bench.model()  # Before the checkpoint, whose key has what a user's model loads.
 
     def train(settings: TrainSettings, _: Sequence[int]) -> tuple[nn.Module, Solution]:
-        model = first_model if settings.epochs == solution.epochs else bench.model()
+        model = bench.model()
         return model, train_solution(
             model, bench.split, cue, settings, diagonal_error=solution.error, **bench.job
         )

@@ -36,6 +36,7 @@ _OF_PREDICTIONS = ("predictions", "suspect_labels", "cues", "groups")
 _OF_PICTURES = ("edits", "factors", "slices", "slices_summary", "skipped")
 _OF_REMEDIES = ("remedies", "edits_after")
 _SHOWING_PICTURES = ("slices", "edit_pairs")
+_NAMING_PICTURES = ("predictions", "suspect_labels", "slices", "skipped")
 _STYLE = Style(width=7.0, font_size=8.0, dpi=200, titles={}, cues={}, kinds={})
 _MOST_ROWS = 16
 _FIRST_NAMED = 5
@@ -57,7 +58,7 @@ def render_audit(
     tables = {stem: read_csv(paths[f"{stem}.csv"]) for stem in (*_OF_PICTURES, *_OF_REMEDIES)}
     figures = ["pulls", "edits", "remedies", *(_SHOWING_PICTURES if faces else ())]
     downloads = (f"{stem}.csv" for stem in (*_OF_PREDICTIONS, *_OF_PICTURES, *_OF_REMEDIES))
-    context = {
+    context: dict[str, Any] = {
         **_context(name, summary, sections, thresholds),
         **_model_context(model, summary, tables),
         **_remedy_context(tables, mended),
@@ -65,6 +66,9 @@ def render_audit(
         "figures": {stem: picture(paths[f"{stem}.png"]) for stem in figures},
         "downloads": {file: download(paths[file]) for file in downloads},
     }
+    if not faces:  # A report is passed around, and a file's name can tell as much as its picture.
+        context["downloads"] |= {f"{stem}.csv": f"tables/{stem}.csv" for stem in _NAMING_PICTURES}
+        context["slices"] = [row | {"first": []} for row in context["slices"]]
     return fill(_TEMPLATE, context)
 
 

@@ -90,7 +90,13 @@ def export(
         bool, typer.Option("--faces", help="Include what may hold pictures, and so faces.")
     ] = False,
     paths: Annotated[
-        bool, typer.Option("--paths", help="Allow absolute paths, in options, tables or your code.")
+        bool, typer.Option("--paths", help="Allow paths outside the project, wherever they stand.")
+    ] = False,
+    private: Annotated[
+        bool,
+        typer.Option(
+            "--private", help="Include code that git ignores, variables' hashes, and your images' names."
+        ),
     ] = False,
     leave_out: Annotated[
         list[str] | None, typer.Option(metavar="PATTERN", help="Leave out more files, such as '*.pdf'.")
@@ -100,16 +106,27 @@ def export(
     ] = False,
 ) -> None:
     """Write the figures, tables, report and all their records as an RO-Crate."""
-    from wcst.engine.provenance.export import MAY_HOLD_PICTURES, NAMES_A_PATH, export
+    from wcst.engine.provenance import export as exporting
+    from wcst.engine.provenance.own_code import CODE
 
-    included, left_out = export(
-        _folder_of(studies), target, faces=faces, paths=paths, leave_out=leave_out or [], compact=compact
+    allowed = {"faces": faces, "paths": paths, "private": private}
+    made = exporting.export(
+        _folder_of(studies), target, **allowed, leave_out=leave_out or [], compact=compact
     )
-    reasons = ", ".join(f"{reason} ({count})" for reason, count in Counter(left_out.values()).items())
-    typer.echo(f"Wrote {len(included)} results to {target}. Only their records are there for: {reasons}.")
-    for reason, option in ((MAY_HOLD_PICTURES, "--faces"), (NAMES_A_PATH, "--paths")):
-        if withheld := [path for path, why in left_out.items() if why == reason]:
-            typer.echo(f"Left out, unless you give {option}: {', '.join(withheld[:8])} ({reason}).")
+    reasons = ", ".join(f"{reason} ({count})" for reason, count in Counter(made.left_out.values()).items())
+    typer.echo(
+        f"Wrote {len(made.included)} results to {target}. Only their records are there for: {reasons}."
+    )
+    if code := [path for path in made.to_rerun if path.startswith(f"{CODE}/")]:
+        typer.echo(f"It holds this code of yours, so read that for secrets: {', '.join(code)}.")
+    for reason, option in (
+        (exporting.MAY_HOLD_PICTURES, "--faces"),
+        (exporting.NAMES_A_PATH, "--paths"),
+        (exporting.NAMES_IMAGES, "--private"),
+        (exporting.IGNORED_BY_GIT, "--private"),
+    ):
+        if withheld := [path for path, why in made.left_out.items() if why == reason]:
+            typer.echo(f"Left out, unless you give {option}: {', '.join(withheld)} ({reason}).")
 
 
 def _folder_of(studies: list[str]) -> Path:

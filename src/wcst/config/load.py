@@ -22,7 +22,8 @@ from wcst.home import Home
 
 def study_files(studies: Sequence[str], home: Home) -> list[Path]:
     """config.yaml, then the file of each built-in name or path, each after those that it extends."""
-    return with_bases([home.folder / "config.yaml", *(_find(study, home) for study in studies)], home)
+    named = list(map(Path, studies))
+    return with_bases([home.folder / "config.yaml", *(_find(study, home, named) for study in studies)], home)
 
 
 def with_bases(files: Sequence[Path], home: Home | None = None) -> list[Path]:
@@ -50,7 +51,7 @@ def _base_of(path: Path, home: Home) -> Path | None:
     if isinstance(base, dict | list):
         raise InputError(f"{path}: extends: this should name one study or file, as in `extends: demo`.")
     try:
-        return _find(str(base), home, beside=path.parent)
+        return _find(str(base), home, [path], beside=path.parent)
     except InputError as error:
         raise InputError(f"{path}: extends: {error}") from None
 
@@ -60,15 +61,25 @@ def _built_in(home: Home) -> dict[str, Path]:
     return studies | {"paper": home.folder / "config.yaml"}
 
 
-def _find(study: str, home: Home, beside: Path = Path()) -> Path:
-    """A built-in study, or else a file with or without its ending, `beside` another or in this folder."""
+def _find(study: str, home: Home, named: Sequence[Path], beside: Path = Path()) -> Path:
+    """A built-in study, or a file with or without its ending, `beside` another or in this folder.
+
+    A file that is `named` apart from this is not meant, as when `demo.yaml` extends `demo`.
+    """
     built_in = _built_in(home)
+    paths = (folder / f"{study}{ending}" for folder in (beside, Path()) for ending in ("", ".yaml", ".yml"))
+    files = [path for path in paths if path.is_file()]
     if study in built_in:
+        for path in files:
+            is_meant_otherwise = any(other.is_file() and path.samefile(other) for other in named)
+            if path.suffix and not is_meant_otherwise and path.read_bytes() != built_in[study].read_bytes():
+                raise InputError(
+                    f"{study} is both a built-in study and your file {path}. Write {path.name} for yours, or "
+                    "rename it."
+                )
         return built_in[study]
-    for folder in (beside, Path()):
-        for path in (folder / study, folder / f"{study}.yaml"):
-            if path.is_file():
-                return path
+    if files:
+        return files[0]
     near = [*built_in, *(path.name for path in beside.glob("*.y*ml"))]
     raise InputError(f"{study} is neither a file nor a built-in study. {suggestion(study, near)}")
 
@@ -101,9 +112,11 @@ def _parsed(path: Path, text: bytes) -> dict[str, Any]:
         raise InputError(f"{path} is not text that YAML can read. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} cannot be read as YAML ({error}). Mend it.") from None
-    if not isinstance(content, dict | None):
+    if content is None:
+        raise InputError(f"{path} is empty. Write the study's keys into it, such as `extends: demo`.")
+    if not isinstance(content, dict):
         raise InputError(f"{path} must hold keys, such as `name: mine`. See config.yaml.")
-    return content or {}
+    return content
 
 
 def load_config(files: Sequence[Path], overrides: dict[str, Any] | None = None) -> Config:

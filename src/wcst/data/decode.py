@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
+from wcst.data.images import picture_id
 from wcst.errors import InputError
 
 MAX_PIXELS = 80_000_000
@@ -66,6 +67,15 @@ def is_deep(mode: str) -> bool:
 def decode_image(content: bytes, size: int) -> np.ndarray:
     """The whole picture, upright and stretched to uint8 (size, size, 3). Transparent parts are black."""
     return np.array(_read(content, _flatten, size))
+
+
+def copy_id(content: bytes) -> int:
+    """The same number for all files that show the same pixels, whatever their format and their metadata."""
+    return id_of_pixels(_read(content, lambda image: _flatten(image).convert("RGB"), None))
+
+
+def id_of_pixels(image: Image.Image) -> int:
+    return picture_id(f"{image.mode} {image.size}".encode() + image.tobytes())
 
 
 def open_picture(content: bytes, span: tuple[float, float] | None = None) -> Image.Image:

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from wcst.data.dataset import write_cues
-from wcst.data.decode import UnreadableImage, decode_image
-from wcst.data.images import picture_id, write_images
+from wcst.data.decode import UnreadableImage, copy_id, decode_image
+from wcst.data.images import write_images
 from wcst.errors import InputError
 from wcst.progress import Progress
+
+UNREADABLE = "not a readable image"
 
 
 class Photo(NamedTuple):
@@ -35,14 +37,14 @@ def prepare_photos(files: Iterable[Photo | Skipped], origin: Path, folder: Path,
             if isinstance(file, Skipped):
                 skipped.append(file)
                 continue
-            picture = picture_id(file.content)
-            if picture not in stored:
-                try:
+            try:
+                picture = copy_id(file.content)
+                if picture not in stored:
                     writer.append(decode_image(file.content, size)[None])
-                except UnreadableImage:
-                    skipped.append(Skipped(file.source, "not a readable image"))
-                    continue
-                stored[picture] = writer.count - 1
+                    stored[picture] = writer.count - 1
+            except UnreadableImage:
+                skipped.append(Skipped(file.source, UNREADABLE))
+                continue
             rows.append({"source": file.source, "row": stored[picture], "picture": picture, **file.cues})
         if not rows:
             first = f" The first, {skipped[0].source}: {skipped[0].reason}." if skipped else ""

@@ -39,6 +39,8 @@ class Workload:
     batch_size: int = 0
     repairs: Literal["afresh", "onward"] | None = None
     """How it gets to twice the epochs if it fails its control. The counts above leave that out."""
+    side: int | None = None
+    """The pixels a side at which its model works, unless that is the study's `image_size`."""
     may_spill: bool = False
     """Where the GPU is full, it keeps its activations on the host."""
     held: int | None = None

@@ -197,7 +197,7 @@ def _ready(spec: ModelSpec, built: Built, notes: dict[str, Any]) -> Classifier:
     else:
         mean, std = spec.mean or built.mean, spec.std or built.std
         prepare = (
-            _plain(spec.size, mean, std)
+            _plain(built, spec.size, mean, std)
             if spec.size or not built.prepare
             else _renormalised(built, mean, std)
         )
@@ -212,13 +212,14 @@ def _ready(spec: ModelSpec, built: Built, notes: dict[str, Any]) -> Classifier:
     return Classifier(built.module.eval(), prepare, notes | {"input": words})
 
 
-def _plain(size: list[int] | None, mean: list[float], std: list[float]) -> Prepare:
+def _plain(built: Built, size: list[int] | None, mean: list[float], std: list[float]) -> Prepare:
     centre, scale = (255 * torch.tensor(values).view(3, 1, 1) for values in (mean, std))
 
     def prepare(image: Image.Image) -> Tensor:
         if size:
-            image = image.resize((size[1], size[0]), Image.Resampling.BILINEAR)
-        return (torch.from_numpy(np.array(image)).permute(2, 0, 1).contiguous() - centre) / scale
+            image = image.resize((size[1], size[0]), built.resampling)
+        pixels = torch.from_numpy(np.array(image)).permute(2, 0, 1).contiguous()
+        return ((pixels.flip(0) if built.is_bgr else pixels) - centre) / scale
 
     return prepare
 

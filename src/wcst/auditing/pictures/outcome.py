@@ -184,8 +184,7 @@ def _context(listing: Listing, read: np.ndarray, picture: np.ndarray, thresholds
     skipped = _skipped(listing, read)
     if len(skipped):
         why = "; ".join(f"{reason}: {count:,}" for reason, count in skipped["reason"].value_counts().items())
-        first = skipped["source"].iloc[0]
-        notes.append(f"Some files were skipped ({why}), such as {first!r}. tables/skipped.csv lists them.")
+        notes.append(f"Some files were skipped ({why}). tables/skipped.csv lists them.")
     if "split" not in rows:
         notes.append(
             "There is no split, so every picture is taken as held out. Name one if the model saw some."

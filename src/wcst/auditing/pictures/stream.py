@@ -11,8 +11,7 @@ import h5py
 import numpy as np
 from PIL import Image
 
-from wcst.data.decode import UnreadableImage, open_picture
-from wcst.data.images import picture_id
+from wcst.data.decode import UnreadableImage, id_of_pixels, open_picture
 from wcst.errors import InputError
 from wcst.files import atomic, check_format
 from wcst.progress import Progress
@@ -43,11 +42,10 @@ def read_pictures(
     def read(numbered: tuple[int, str]) -> Read | None:
         row, file = numbered
         try:
-            content = (folder / file).read_bytes()
-            image = decode(content)
+            image = decode((folder / file).read_bytes())
         except (UnreadableImage, OSError):
             return None
-        return Read(row, picture_id(content), use(image))
+        return Read(row, id_of_pixels(image), use(image))
 
     return filter(None, mapped_ahead(read, enumerate(files), threads))
 

@@ -78,6 +78,14 @@ def check_threshold(threshold: float | None) -> None:
         raise InputError(f"--threshold {threshold} is no number. Give one such as 0.5.")
 
 
+def _check_within(threshold: float, lowest: float, highest: float) -> None:
+    if not lowest < threshold <= highest:
+        raise InputError(
+            f"--threshold {threshold:g} would give every row the same class, since the scores run from "
+            f"{lowest:g} to {highest:g}. Give one in between."
+        )
+
+
 def check_threshold_fits(threshold: float | None, classes: int) -> None:
     if threshold is not None and classes > 2:
         raise InputError(f"--threshold is for two classes, and there are {classes}. Leave it out.")
@@ -192,6 +200,8 @@ def _from_one_score(
             f"The scores in column {column.name!r} run from {known.min():g} to {known.max():g}, so they are "
             "no probabilities. Say with --threshold where the second class begins: for logits, at 0."
         )
+    if threshold is not None and len(known):
+        _check_within(threshold, *((0, 1) if are_chances else (known.min(), known.max())))
     threshold = USUAL_THRESHOLD if threshold is None else threshold
     named, rest = Namer(classes).named(column.name)
     own = 0 if named == 0 and set(rest) <= OUTPUT_WORDS | FILLER_WORDS and classes[0][0] != "-" else 1
@@ -288,6 +298,8 @@ def with_scores(
     if threshold is not None:
         if are_logits and not 0 < threshold < 1:
             raise InputError("With a logit for each class, --threshold is a probability. Give one under 1.")
+        if not are_logits:
+            _check_within(threshold, 0, 100 if in_per_cent else 1)
         reached = margin >= special.logit(threshold) if are_logits else values[:, 1] >= threshold
         predicted = Coded(np.where(answered, reached, -1), labels.names)
     # Beside a probability near 1, the difference would lose the small one's digits.

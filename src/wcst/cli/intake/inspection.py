@@ -12,10 +12,11 @@ import pandas as pd
 from wcst.cli.intake.survey import spelling_notes
 from wcst.data.columns import POOL, RESERVED
 from wcst.data.dataset import Dataset
-from wcst.data.images import ArrayImages, picture_id
+from wcst.data.decode import UnreadableImage, copy_id
+from wcst.data.images import ArrayImages
 from wcst.data.own import TableLayout, list_images, read_photos
 from wcst.data.painting.cues import PaintedCue
-from wcst.data.photos import Photo
+from wcst.data.photos import UNREADABLE, Skipped
 from wcst.data.splits.cells import MOST_CELLS, Cells, sort_into_cells
 from wcst.data.splits.classes import as_text, choose_classes
 from wcst.data.splits.make import check_cells
@@ -23,9 +24,11 @@ from wcst.data.splits.settings import CueRule, SplitSettings
 from wcst.errors import InputError
 from wcst.progress import Progress
 from wcst.spreadsheet import Written, read_written
+from wcst.spreadsheet.values import FEW_VALUES
 
 Say = Callable[[str], None]
 _MOST_LISTED, _MOST_SETS = 32, 40
+_MOST_CODES = 10
 _ANY_SIZE = SplitSettings(diagonal_size=10**9, full_size=10**9)
 
 
@@ -64,15 +67,18 @@ def inspect(request: Request, say: Say) -> Inspected:
     progress = Progress("files", len(listed.rows))
     for count, file in enumerate(read_photos(listed)):
         progress.at(count)
-        if isinstance(file, Photo):
-            pictures[file.source] = picture_id(file.content)
-        else:
+        if isinstance(file, Skipped):
             skipped.append(file)
+            continue
+        try:
+            pictures[file.source] = copy_id(file.content)
+        except UnreadableImage:
+            skipped.append(Skipped(file.source, UNREADABLE))
     rows = listed.rows[listed.rows["source"].isin(pictures)]
     say(f"{len(rows):,} rows have a picture (column {listed.image_column!r}) and every cue.")
     for reason, count in Counter(skip.reason for skip in skipped).items():
         examples = ", ".join(islice((skip.source for skip in skipped if skip.reason == reason), 3))
-        more = ", … (the report lists all)" if count > 3 else ""
+        more = ", … (tables/skipped.csv will list all)" if count > 3 else ""
         say(f"warning: {count:,} skipped, {reason}: {examples}{more}")
     if rows.empty:
         raise InputError(f"{request.table}: no row is usable. Check --images and --cues.")
@@ -140,7 +146,7 @@ def _best_cue_set(
     usable, problems = [], []
     for subset in candidates:
         try:
-            cells = _with_most_classes(dataset, scales, list(subset), painted)
+            cells = _with_most_classes(dataset, scales, list(subset), label, painted)
             usable.append(cells)
             thinnest = min(map(len, cells.train.values())), min(map(len, cells.test.values()))
             outcome = "enough; the thinnest cells have {:,} training and {:,} test pictures".format(*thinnest)
@@ -157,16 +163,20 @@ def _best_cue_set(
 
 
 def _with_most_classes(
-    dataset: Dataset, scales: pd.DataFrame, cues: list[str], painted: dict[str, CueRule]
+    dataset: Dataset, scales: pd.DataFrame, cues: list[str], label: str | None, painted: dict[str, CueRule]
 ) -> Cells:
-    usual = choose_classes({cue: dataset.table[cue] for cue in cues}, dict.fromkeys(cues, CueRule()), None)
+    numbers = scales[[cue for cue in cues if cue in scales]]
+    codes = {cue: CueRule(ordered=False) for cue in numbers if _are_codes(numbers[cue], cue == label)}
+    usual = choose_classes(
+        {cue: dataset.table[cue] for cue in cues}, dict.fromkeys(cues, CueRule()) | codes, None
+    )
     most_filled_cells = len(dataset.table) / (2 * _ANY_SIZE.min_per_cell)
     most_classes = min(most_filled_cells ** (1 / len(cues)), MOST_CELLS ** (1 / (len(cues) + len(painted))))
     count = max(2, min(len(usual[cues[0]].names), int(most_classes)))
-    # Numbers with few values are usually codes. Where those are too thin, they may be a scale to cut.
-    as_scales = {cue: CueRule(ordered=True) for cue in cues if cue in scales}
-    measured = replace(dataset, table=dataset.table.assign(**dict(scales.items())))
-    ways = [(dataset, {}), (measured, as_scales)] if as_scales else [(dataset, {})]
+    # Other numbers with few values are tried as categories first, and are cut where those are too thin.
+    as_scales = {cue: CueRule(ordered=True) for cue in numbers if cue not in codes}
+    measured = replace(dataset, table=dataset.table.assign(**{cue: numbers[cue] for cue in as_scales}))
+    ways = [(dataset, codes), (measured, codes | as_scales)] if as_scales else [(dataset, codes)]
     for (data, rules), classes in product(ways, range(count, 1, -1)):
         try:
             cells = sort_into_cells(data, [*cues, *painted], rules | painted, classes, _ANY_SIZE)
@@ -175,6 +185,15 @@ def _with_most_classes(
         except InputError as error:
             problem = error
     raise problem
+
+
+def _are_codes(numbers: pd.Series, is_the_label: bool) -> bool:
+    """Whether whole numbers name categories, which an interval would merge: a few, or a label's 0, 1, 2, …"""
+    values = np.unique(numbers.dropna())
+    counts_up = np.array_equal(values, np.arange(len(values))) or np.array_equal(
+        values - 1, np.arange(len(values))
+    )
+    return bool((values % 1 == 0).all()) and (len(values) <= _MOST_CODES or (is_the_label and counts_up))
 
 
 def _describe(
@@ -187,6 +206,8 @@ def _describe(
         if cue in painted:
             continue
         values = scales[cue][dataset.table.index] if classes.edges else dataset.table[cue]
+        if classes.edges and values.nunique() <= FEW_VALUES:
+            yield f"warning: {cue} is cut into intervals. If its numbers are codes, list some as its `values`."
         dropped = values[classes.of(values) < 0].value_counts()
         if len(dropped):
             listed = ", ".join(map(as_text, dropped.index[:8]))

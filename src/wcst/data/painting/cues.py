@@ -1,7 +1,7 @@
 """Painting the levels of cues on pictures, with a built-in painter or the user's own."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,6 +43,22 @@ def level_names(levels: int) -> list[str]:
     return [f"level {level}" for level in range(levels)]
 
 
+def painted_together(cues: Mapping[str, PaintedCue], cue_set: Sequence[str]) -> dict[str, PaintedCue]:
+    """Those to paint for a cue set. A painter's second coat would cover its first, so each paints once.
+
+    A cue outside the set gives way to one in it.
+    """
+    chosen: dict[object, str] = {}
+    for name in sorted(cues, key=lambda name: name not in cue_set):
+        first = chosen.setdefault(cues[name].paint, name)
+        if first != name and name in cue_set:
+            raise InputError(
+                f"The cues {first!r} and {name!r} both have the painter {name_of(cues[name].paint)}, so one "
+                "would cover the other. Put them in two cue sets, or give one another painter."
+            )
+    return {name: cue for name, cue in cues.items() if name in chosen.values()}
+
+
 def painted(
     pictures: np.ndarray, cues: Mapping[str, PaintedCue], levels_of: Mapping[str, np.ndarray], levels: int
 ) -> np.ndarray:
@@ -79,6 +95,29 @@ def check_repeatable(pictures: np.ndarray, cues: Mapping[str, PaintedCue], level
             raise InputError(
                 f"{_painter_of(name, cue)} paints a picture differently each time. Take its random numbers "
                 "from its argument `rng`."
+            )
+
+
+def check_visible(pictures: np.ndarray, cues: Mapping[str, PaintedCue], name: str, levels: int) -> None:
+    """If a cue's levels can be told apart on these pictures, they still can with another cue painted too."""
+
+    def shows(among: list[str]) -> bool:
+        at_level_0 = dict.fromkeys(among, np.zeros(len(pictures), int))
+        first, last = (
+            painted(
+                pictures,
+                {cue: cues[cue] for cue in among},
+                at_level_0 | {name: at_level_0[name] + level},
+                levels,
+            )
+            for level in (0, levels - 1)
+        )
+        return not np.array_equal(first, last)
+
+    for other in cues:
+        if other != name and shows([name]) and not shows([name, other]):
+            raise InputError(
+                f"The cue {other!r} is painted over all of {name!r}. Paint one of them elsewhere."
             )
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from wcst.data.columns import POOL, RESERVED
 from wcst.data.dataset import Dataset
-from wcst.data.painting.cues import PaintedCue, level_names
+from wcst.data.painting.cues import PaintedCue, level_names, painted_together
 from wcst.data.split_column import TEST, TRAIN
 from wcst.data.splits.classes import Classes, choose_classes
 from wcst.data.splits.pools import given_pools, lottery, pool_units
@@ -29,7 +29,7 @@ class Cells:
     test: dict[Cell, np.ndarray]
     left_out: dict[str, int]
     painted: dict[str, PaintedCue] = field(default_factory=dict)
-    """Those of the set, and any others. Cells that differ only in paint or colour have the same pictures."""
+    """Those of the set, and some others. Cells that differ only in paint or colour share their pictures."""
 
     @property
     def count(self) -> int:
@@ -51,6 +51,7 @@ def sort_into_cells(
             raise InputError(f"The data set has no cue {cue!r}. {suggestion(cue, known)}")
     if len(cues) < 2 or len(set(cues)) < len(cues):
         raise InputError(f"A cue set needs two or more different cues, not {list(cues)}.")
+    painted = painted_together(painted, cues)
     palette = dataset.images.palette
     stored = [cue for cue in cues if cue in dataset.table]
     table = dataset.table.assign(group=pool_units(dataset.table))

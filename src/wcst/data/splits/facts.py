@@ -27,8 +27,8 @@ def describe_split(split: Split, left_out: Mapping[str, int], outside: Mapping[s
     if LABEL in diagonal:
         rows += [("predictivity", cue, None, "share", (diagonal[cue] == labels).mean()) for cue in split.cues]
     for cue, rule in sorted(outside.items()):
-        values = diagonal[cue]
-        if values.isna().all():
+        values = diagonal.get(cue)  # A cue that is not painted in this set has no column.
+        if values is None or values.isna().all():
             continue
         if is_ordered(values, rule):
             rows += [

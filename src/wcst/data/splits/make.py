@@ -27,7 +27,11 @@ def make_split(
 ) -> Split:
     """Split a data set into `diagonal`, `full` and `test` for a set of cues, each with `classes` classes."""
     settings = settings or SplitSettings()
-    return draw_split(dataset, sort_into_cells(dataset, list(cues), rules or {}, classes, settings), settings)
+    split = draw_split(
+        dataset, sort_into_cells(dataset, list(cues), rules or {}, classes, settings), settings
+    )
+    split.check_painters()
+    return split
 
 
 def draw_split(dataset: Dataset, cells: Cells, settings: SplitSettings, pairing: Pairing = ()) -> Split:

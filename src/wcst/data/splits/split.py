@@ -10,7 +10,7 @@ import pandas as pd
 
 from wcst.csvfile import read_csv, write_csv
 from wcst.data.images import Images
-from wcst.data.painting.cues import PaintedCue, check_repeatable, level_names, painted
+from wcst.data.painting.cues import PaintedCue, check_repeatable, check_visible, level_names, painted
 from wcst.data.splits.pairings import Pairing
 from wcst.data.splits.part import Part
 from wcst.files import check_format, read_json, write_json
@@ -86,7 +86,11 @@ class Split:
         """Run the user's own painters on every picture, so that none fails once models are training."""
         if all(cue.is_built_in for cue in self.painted.values()):
             return
-        check_repeatable(self._bare(self.table.iloc[:4]).rgb(), self.painted, self.classes)
+        few = self._bare(self.table.iloc[:4]).rgb()
+        check_repeatable(few, self.painted, self.classes)
+        for cue in self.cues:
+            if cue in self.painted:
+                check_visible(few, self.painted, cue, self.classes)
         for start in range(0, len(self.table), _CHECKED_AT_ONCE):
             self.load(self.table.iloc[start : start + _CHECKED_AT_ONCE])
 

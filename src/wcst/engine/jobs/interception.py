@@ -10,7 +10,6 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Collection
-from types import FrameType
 from typing import Any, Literal
 
 Access = Literal["open", "load", "look", "list", "write", "make_folder"]
@@ -89,24 +88,18 @@ def _reporting(original: Callable[..., Any], access: Access, on_access: OnAccess
     return call
 
 
-def intercept_environment(on_read: Callable[[str, str], None]) -> None:
-    """`on_read` is given a variable's name, and the file of the code that asks for it."""
-    original = type(os.environ).__getitem__
+def intercept_environment(on_read: Callable[[str], None], on_copy: Callable[[], None]) -> None:
+    """`on_read` is given a variable's name. `on_copy` hears of a walk over all, which names none."""
+    kind: Any = type(os.environ)
+    get, walk = kind.__getitem__, kind.__iter__
 
     def read(environment: Any, name: Any) -> Any:
-        if isinstance(name, str):
-            on_read(name, _asker(sys._getframe(1)).f_code.co_filename)
-        return original(environment, name)
+        if isinstance(name, str | bytes):
+            on_read(os.fsdecode(name))
+        return get(environment, name)
 
-    type(os.environ).__getitem__ = read  # type: ignore[method-assign]
+    def copy(environment: Any) -> Any:
+        on_copy()
+        return walk(environment)
 
-
-def _asker(frame: FrameType) -> FrameType:
-    """The frame that called `os.getenv`, `os.environ.get` or `in`. A copy of all variables asks for none."""
-    while (
-        frame.f_back
-        and frame.f_globals.get("__name__") in ("os", "collections.abc")
-        and frame.f_code.co_name in ("get", "getenv", "__contains__")
-    ):
-        frame = frame.f_back
-    return frame
+    kind.__getitem__, kind.__iter__ = read, copy

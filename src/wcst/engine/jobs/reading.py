@@ -5,32 +5,33 @@ record, and the job is stale once one of them changes.
 """
 
 import contextlib
-import functools
 import os
+import re
 import sys
 import threading
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from types import FrameType
 from typing import Any
 
+from wcst.engine.jobs.callers import Callers
 from wcst.engine.jobs.interception import Access, intercept_environment, intercept_files
 from wcst.engine.staleness import unlisted
 from wcst.engine.staleness.fingerprint import Loaded, is_installed
 
-# Libraries look up the machine and its user in these, which says nothing about a model.
+# These are no files, but the state of the machine at one moment.
+_NOT_FILES = ("/proc", "/sys", "/dev")
+# Libraries look up the machine and its user in these, of their own accord.
 _SYSTEM_FOLDERS = (
-    *("/proc", "/sys", "/etc", "/run", "/bin", "/sbin", "/lib", "/usr/lib", "/usr/bin", "/usr/share"),
+    *("/etc", "/run", "/bin", "/sbin", "/lib", "/usr/lib", "/usr/bin", "/usr/share"),
     *(sys.prefix, sys.base_prefix),
 )
 _HOUSEKEEPING_NAMES = {".locks", ".no_exist", ".config", ".netrc", "token", "stored_tokens", "__pycache__"}
-_HOUSEKEEPING_IN_THE_WORKING_FOLDER = {"__pycache__", ".snakemake"}
-_MODULES_THAT_READ_CODE = (
-    *("importlib._bootstrap", "importlib.metadata", "importlib_metadata"),
-    *("inspect", "linecache"),
+# SLURM and Snakemake set these anew for each job.
+_OF_THE_SCHEDULER = re.compile(
+    r"(SLURM|SLURMD|SNAKEMAKE)_\w+|WCST_(RUN|STUDIES)|(CUDA|ROCR)_VISIBLE_DEVICES|HOSTNAME|TMP|TMPDIR|TEMP|TEMPDIR"
+    r"|(OMP|GOTO|OPENBLAS|MKL|NUMEXPR)_NUM_THREADS|VECLIB_MAXIMUM_THREADS"
 )
-_VARIABLES_OF_ONE_JOB = ("SLURM", "CUDA_", "ROCR_", "TMP", "TEMP", "HOSTNAME", "SNAKEMAKE", "WCST_")
-_WORDS_OF_SECRETS = ("TOKEN", "SECRET", "PASSWORD", "_KEY")
+_NAME_IN_QUOTES = re.compile(r"""["']([A-Z][A-Z0-9_]+)["']""")
 
 
 class Reading:
@@ -45,19 +46,21 @@ class Reading:
         self._working_folder = Path.cwd()
         self._environment = dict(os.environ)
         self._written: set[Path] = set()
+        self._folders_made_if_missing: set[Path] = set()
+        self._steps_that_copy: set[tuple[str, int | None]] = set()
         self._thread = threading.local()
 
     def start(self, imports: Collection[str]) -> None:
         """`imports` are the modules that the job's code imports."""
         intercept_files(self._on_access, imports)
-        intercept_environment(self._on_variable)
+        intercept_environment(self._on_variable, self._on_all_variables)
 
     def finish(self) -> None:
         """Stop noting, and forget the scratch files that the job has made, read and removed."""
         self._thread.is_paused = True
         for name, entry in list(self._loaded.items()):
             if entry.get("kind") in ("file", "folder"):
-                path = self._working_folder / Path(str(entry["file"])).expanduser()
+                path = unlisted.places(entry, self._working_folder)[0]
                 if self._was_written(Path(os.path.normpath(path))) and not path.exists():
                     del self._loaded[name]
 
@@ -80,79 +83,87 @@ class Reading:
         if self._is_paused or not isinstance(given, str | bytes | os.PathLike):
             return
         with self._paused():
-            # Links are not followed, since one may later be pointed elsewhere.
+            callers = Callers.now(self._users_files)
+            if not callers or (callers.are_reading_code and access != "load"):
+                return
             path = Path(os.path.abspath(os.fsdecode(given)))  # noqa: PTH100
-            if self._is_for_users_code(access) and self._may_count(path):
-                self._note(access, path)
+            if path in self._declared or path in self._users_files or _is_under(path, _NOT_FILES):
+                return
+            is_named = access != "load" and callers.has_user_named_path(path)
+            if is_named or not self._is_housekeeping(path):
+                place = unlisted.place_of(Path(os.fsdecode(given)), self._working_folder)
+                self._note(access, path, place, is_named)
 
-    def _note(self, access: Access, path: Path) -> None:
-        if access in ("open", "load") or (access == "look" and not self._was_written(path)):
-            self._note_file(path)
+    def _note(self, access: Access, path: Path, place: unlisted.Entry, is_named: bool) -> None:
+        is_own = self._was_written(path) or path in self._folders_made_if_missing
+        if access in ("open", "load") or (access == "look" and not is_own):
+            self._note_file(path, place, is_named)
         elif access == "list" and not self._was_written(path):
-            self._add("folder", self._place(path), unlisted.fingerprint_of_folder(path))
-        elif access == "write" or (access == "make_folder" and not path.exists()):
+            self._add("folder", place, unlisted.fingerprint_of_folder(path))
+        elif access in ("write", "make_folder"):
             # A log or a download is no input, unless it is opened for reading afterwards.
-            self._written.add(path)
-            self._loaded.pop(f"file {self._place(path)}", None)
+            is_there_already = access == "make_folder" and path.exists()
+            (self._folders_made_if_missing if is_there_already else self._written).add(path)
+            self._loaded.pop(f"file {place['file']}", None)
 
-    def _note_file(self, path: Path) -> None:
+    def _note_file(self, path: Path, place: unlisted.Entry, is_named: bool) -> None:
         """The first sight of a file counts. So does its absence, since the code may go another way then."""
-        place = self._place(path)
-        earlier = self._loaded.get(f"file {place}")
+        earlier = self._loaded.get(f"file {place['file']}")
         if earlier and earlier["fingerprint"] != unlisted.GONE:
             return
-        # But libraries look in their caches for many files that they do not need.
-        is_missed = not path.exists() and not unlisted.is_in_a_cache(place)
-        if path.is_file() or is_missed:
-            self._add("file", place, unlisted.fingerprint_of_file(path))
-
-    def _is_for_users_code(self, access: Access) -> bool:
-        """Whether the user's code is among the callers, other than by importing or inspecting a module."""
-        frame: FrameType | None = sys._getframe()
-        while frame:
-            if self._is_users_file(frame.f_code.co_filename):
-                return True
-            if access != "load" and str(frame.f_globals.get("__name__")).startswith(_MODULES_THAT_READ_CODE):
-                return False
-            frame = frame.f_back
-        return False
-
-    def _may_count(self, path: Path) -> bool:
-        if is_installed(path) or path in self._declared or path in self._users_files:
-            return False
-        if path.is_relative_to(self._working_folder):
-            return _HOUSEKEEPING_IN_THE_WORKING_FOLDER.isdisjoint(
-                path.relative_to(self._working_folder).parts
+        # Of their own accord libraries look for many folders, and in their caches for files that they lack.
+        is_cached = not is_named and ".cache" in path.parts
+        if is_named or path.is_file() or not (path.exists() or is_cached):
+            self._add(
+                "file", place | ({"cached": True} if is_cached else {}), unlisted.fingerprint_of_file(path)
             )
-        is_the_systems = any(path.is_relative_to(folder) for folder in _SYSTEM_FOLDERS)
-        return not is_the_systems and _HOUSEKEEPING_NAMES.isdisjoint(path.parts)
+
+    def _is_housekeeping(self, path: Path) -> bool:
+        if is_installed(path):
+            return True
+        if path.is_relative_to(self._working_folder):
+            return not {"__pycache__", ".snakemake"}.isdisjoint(path.relative_to(self._working_folder).parts)
+        return _is_under(path, _SYSTEM_FOLDERS) or not _HOUSEKEEPING_NAMES.isdisjoint(path.parts)
 
     def _was_written(self, path: Path) -> bool:
         """Whether the job itself has made this file, or a folder that it is in."""
         return not self._written.isdisjoint([path, *path.parents])
 
-    def _place(self, path: Path) -> str:
-        return unlisted.portable_path(path, self._working_folder)
-
     # Environment variables
 
-    def _on_variable(self, name: str, asking_file: str) -> None:
-        """Only what the user's own lines ask for counts: libraries read many that change nothing."""
+    def _on_variable(self, name: str) -> None:
         if self._is_paused:
             return
         with self._paused():
-            is_of_this_job = name.startswith(_VARIABLES_OF_ONE_JOB) or name.endswith("_THREADS")
-            is_secret = any(word in name.upper() for word in _WORDS_OF_SECRETS)
-            if self._is_users_file(asking_file) and not is_of_this_job and not is_secret:
-                self._add("variable", name, unlisted.fingerprint_of_variable(name, self._environment))
+            callers = Callers.now(self._users_files)
+            if (
+                callers
+                and callers.step not in self._steps_that_copy
+                and callers.has_user_named_variable(name)
+            ):
+                self._note_variable(name)
 
-    def _is_users_file(self, file: str) -> bool:
-        return _resolved(file) in self._users_files
+    def _on_all_variables(self) -> None:
+        """Some differ in every shell, so of a copy of all just those count that the code's file names."""
+        if self._is_paused:
+            return
+        with self._paused():
+            callers = Callers.now(self._users_files)
+            if not callers or not callers.is_users_own_step:
+                return
+            self._steps_that_copy.add(callers.step)
+            named = _NAME_IN_QUOTES.findall(Path(callers.user.f_code.co_filename).read_text(errors="replace"))
+            prefixes = tuple(name for name in named if name.endswith("_"))
+            for name in (*named, *(name for name in self._environment if name.startswith(prefixes))):
+                self._note_variable(name)
 
-    def _add(self, kind: unlisted.Kind, place: str, fingerprint: str | None) -> None:
-        self._loaded[f"{kind} {place}"] = {"kind": kind, "file": place, "fingerprint": fingerprint}
+    def _note_variable(self, name: str) -> None:
+        if not _OF_THE_SCHEDULER.fullmatch(name):
+            self._add("variable", {"file": name}, unlisted.fingerprint_of_variable(name, self._environment))
+
+    def _add(self, kind: str, place: unlisted.Entry, fingerprint: str | None) -> None:
+        self._loaded[f"{kind} {place['file']}"] = {"kind": kind, **place, "fingerprint": fingerprint}
 
 
-@functools.cache
-def _resolved(file: str) -> Path:
-    return Path(file).resolve()
+def _is_under(path: Path, folders: Collection[str]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)

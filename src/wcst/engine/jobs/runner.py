@@ -45,6 +45,8 @@ def main(task_file: Path, script: str, watch_imports: Callable[[OnImport], None]
     own_files = [*task.sources.values(), *task.outputs.values()]
     own_files += [path for paths in task.inputs.values() for path in paths]
     reading = Reading(task.used["loaded"], code.users_files, own_files)
+    at_the_start = Fingerprints(Home.installed(), dict(os.environ))
+    task.is_unchanged = lambda loaded: not at_the_start.changed(loaded)
     report: dict[str, Any] = task.used
     try:
         watch_imports(code.on_import)

@@ -57,6 +57,8 @@ class Task:
     stopping: bool = False
     used: dict[str, Any] = field(default_factory=lambda: {"loaded": {}})
     """For its records: the `device` and `precision` that it took, if it `trains`, and what it `loaded`."""
+    is_unchanged: Callable[[dict[str, Any]], bool] = bool
+    """From the runner: whether all that an earlier try `loaded` is still as it was."""
 
     current: ClassVar["Task | None"] = None
     """The task of this process, if the runner started it."""

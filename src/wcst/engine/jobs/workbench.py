@@ -14,15 +14,12 @@ from torch import nn
 from wcst.csvfile import write_csv
 from wcst.data.images import StoredImages
 from wcst.data.splits.split import Split, read_split
-from wcst.data.users_code import is_reference
 from wcst.engine.jobs.task import Task
-from wcst.files import digest
 from wcst.networks.loading.build import build_design
 from wcst.networks.loading.design import Design
 from wcst.networks.loading.fetched import Fetched
-from wcst.networks.loading.function import users
 from wcst.networks.training.arithmetic import resolve_precision
-from wcst.networks.training.checkpoint import Checkpoint
+from wcst.networks.training.checkpoint import Checkpoint, Unforeseen
 from wcst.networks.training.device import take_device
 from wcst.networks.training.graphs import use_graphs
 from wcst.networks.training.settings import Precision, TrainSettings
@@ -58,14 +55,9 @@ class Workbench:
     @cached_property
     def checkpoint(self) -> Checkpoint:
         task = self.task
-        # The key holds what the user's code has loaded, so that code is imported first.
-        painters = [cue.paint for cue in self.split.painted.values()] if "painters" in task.settings else []
-        for given in (*painters, *task.settings.get("optimizer", {}).values()):
-            if is_reference(given):
-                users(str(given))
         task.resumable = True
-        key = digest([task.state_key, task.used["loaded"]])
-        return Checkpoint(task.state, key, task.checkpoint_seconds, lambda: task.stopping)
+        read = Unforeseen(task.used["loaded"], task.is_unchanged)
+        return Checkpoint(task.state, task.state_key, task.checkpoint_seconds, lambda: task.stopping, read)
 
     @property
     def job(self) -> dict[str, Any]:
@@ -81,7 +73,9 @@ class Workbench:
         architecture = self.task.setting("architecture", _Architecture)
         design = Design.from_settings(architecture.model, options or architecture.options)
         image_size = self.task.setting("image_size", int)
-        model = build_design(design, self.split.classes, image_size, self.seed, self._published)
+        model = build_design(
+            design, self.split.classes, image_size, self.seed, self._published, starts_a_run=not weights
+        )
         if weights:
             model.load_state_dict(read_weights(weights)[0])
         return model.to(self.device)
@@ -100,8 +94,8 @@ class Workbench:
     def training(self, epochs: int, batch_size: int, /, **more: Any) -> TrainSettings:
         """The architecture's optimiser. `more` overrides any of its settings."""
         self.task.used.update(trains=True)
-        keys = self.task.setting("optimizer", dict) | {"most_steps": self.task.settings.get("most_steps")}
-        return TrainSettings(epochs, batch_size, precision=self.precision(), **(keys | more))
+        keys, most_steps = self.task.setting("optimizer", dict) | more, self.task.settings.get("most_steps")
+        return TrainSettings(epochs, batch_size, precision=self.precision(), most_steps=most_steps, **keys)
 
     def write(self, table: pd.DataFrame | list[Any], role: str = "table") -> None:
         write_csv(self.task.outputs[role], pd.DataFrame(table))

@@ -13,8 +13,9 @@ from wcst.engine.provenance.crate import write_crate
 from wcst.engine.provenance.gathered import write_gathered
 from wcst.engine.provenance.manifest import Manifest, write_manifest
 from wcst.engine.provenance.own_code import code_for_export
-from wcst.engine.provenance.paths import absolute_path_in, local_folders, without_paths
+from wcst.engine.provenance.paths import local_folders, outside_path_in, without_paths
 from wcst.engine.provenance.pictures import free_of_pictures
+from wcst.engine.provenance.private import may_be_ignored, naming_images, without_private_parts
 from wcst.engine.provenance.records import (
     STUDY,
     WORK,
@@ -34,6 +35,8 @@ from wcst.home import Home
 MAY_SHOW_FACES = "may show faces"
 MAY_HOLD_PICTURES = "not known to be free of pictures"
 NAMES_A_PATH = "names a path of this machine"
+NAMES_IMAGES = "names your images or patients"
+IGNORED_BY_GIT = "git ignores it, or it is gone"
 _LARGEST_SMALL_TABLE = 1 << 20
 # These settings hold words from the user's data, such as class names, which may look like paths.
 _SETTINGS_OF_WORDS = ("labels", "context", "cues", "cue_set", "outside", "datasets")
@@ -45,31 +48,38 @@ def export(
     *,
     faces: bool = False,
     paths: bool = False,
+    private: bool = False,
     leave_out: Sequence[str] = (),
     compact: bool = False,
-) -> tuple[list[str], dict[str, str]]:
-    """Export the study in `root`. Returns what was included, and what was left out and why.
+) -> Manifest:
+    """Export the study in `root`.
 
     `faces` allows results that may hold pictures, and `paths` those that name a path of this machine.
+    `private` allows the hashes of variables, code that git ignores, and tables that name the user's images.
     A `compact` export has the final results alone, and all records in one file.
     """
     if target.exists() and (target.is_file() or any(target.iterdir())):
         raise InputError(f"{target} is not an empty folder. Name a new one, so that nothing is overwritten.")
     records = _records_behind_report(root)
-    code = dict(code_for_export(root, records.values()))
+    code = list(code_for_export(root, records.values()))
 
     left_out = {}
     is_free_of_pictures = free_of_pictures(records)
-    private_folders = set() if paths else local_folders(root)
+    private_folders = set() if paths else local_folders(root, records.values())
+    naming = set() if private else naming_images(root, records)
     for path, record in records.items():
         if reason := _why_never_included(record, compact):
             left_out[path] = reason
         elif not faces and not is_free_of_pictures(path):
             left_out[path] = MAY_SHOW_FACES if record["faces"] else MAY_HOLD_PICTURES
+        elif path in naming:
+            left_out[path] = NAMES_IMAGES
         elif reason := _why_withheld(path, root / path, leave_out, private_folders):
             left_out[path] = reason
-    for path, file in code.items():
-        if reason := _why_withheld(path, file, leave_out, private_folders):
+    for path, file, name in code:
+        if name and not private and may_be_ignored(name, root.absolute().parent.parent):
+            left_out[path] = IGNORED_BY_GIT
+        elif reason := _why_withheld(path, file, leave_out, private_folders):
             left_out[path] = reason
     included = [path for path in records if path not in left_out]
     _check(root, records, left_out, allow_paths=paths)
@@ -79,17 +89,18 @@ def export(
     with TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
         folder = Path(scratch, "export")
         _copy({path: root / path for path in included}, folder)
-        write_gathered(folder, (written_record(root / path) for path in records))
+        as_written = (written_record(root / path) for path in records)
+        write_gathered(folder, (without_private_parts(record, private, paths) for record in as_written))
         if not compact:
             unpack_gathered(folder)
-        included_code = {path: file for path, file in code.items() if path not in left_out}
+        included_code = {path: file for path, file, _ in code if path not in left_out}
         to_rerun = _write_for_rerun(root, folder, included_code, allow_paths=paths)
         commits = sorted({record["git"]["commit"] for record in records.values()} - {None})
         manifest = Manifest(included, left_out, commits, to_rerun)
         write_manifest(folder, manifest)
         write_crate(folder, records["report.html"]["settings"]["name"], records, manifest, compact)
         _move(folder, target)
-    return included, left_out
+    return manifest
 
 
 def _records_behind_report(root: Path) -> dict[str, Record]:
@@ -117,7 +128,8 @@ def _why_never_included(record: Record, compact: bool) -> str | None:
         return None
     if path.endswith(".safetensors"):
         return "weights"
-    if path.startswith(("data/", "splits/")):
+    is_a_split = record.get("outputs", {}).get("split") == path
+    if is_a_split or path.startswith(("data/", "splits/", "audit/")):
         return "data"
     if not path.endswith(".csv") or record["bytes"] > _LARGEST_SMALL_TABLE:
         return "large intermediate results"
@@ -145,7 +157,7 @@ def _check(root: Path, records: dict[str, Record], left_out: dict[str, str], all
         settings = {
             name: value for name, value in record["settings"].items() if name not in _SETTINGS_OF_WORDS
         }
-        if not allow_paths and (found := absolute_path_in(settings)):
+        if not allow_paths and (found := outside_path_in([settings, record["modules"]])):
             raise InputError(f"The settings of {path} hold the path {found}. Allow that with --paths.")
 
 
@@ -161,7 +173,7 @@ def _write_for_rerun(root: Path, folder: Path, code: dict[str, Path], allow_path
             study["audit"]["model"],
             study["audit"]["embedding"],
         ]
-        if not allow_paths and (found := absolute_path_in(models)):
+        if not allow_paths and (found := outside_path_in(models)):
             raise InputError(f"The study's models hold the path {found}. Allow that with --paths.")
         text = yaml.safe_dump(study, sort_keys=False, allow_unicode=True, default_flow_style=None)
         (folder / "study.yaml").write_text(text, encoding="utf-8")

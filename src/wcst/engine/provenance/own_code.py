@@ -3,12 +3,22 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from wcst.engine.provenance.records import WORK, Record
 from wcst.files import atomic
 
 CODE = "code"
 """The folder of that code, in an export."""
+
+
+class Code(NamedTuple):
+    path: str
+    """In an export."""
+    file: Path
+    """Where its text is now."""
+    name: str | None
+    """As the user has it. None for a file that came with an export, which has been published already."""
 
 
 def keep_code(root: Path, files: Mapping[str, bytes]) -> dict[str, str]:
@@ -22,11 +32,8 @@ def keep_code(root: Path, files: Mapping[str, bytes]) -> dict[str, str]:
     return hashes
 
 
-def code_for_export(root: Path, records: Iterable[Record]) -> Iterator[tuple[str, Path]]:
-    """Each file's path in an export, and where it is now.
-
-    Jobs may have run other versions of one file. The latest gets its name, and each other a folder.
-    """
+def code_for_export(root: Path, records: Iterable[Record]) -> Iterator[Code]:
+    """Jobs may have run other versions of one file. The latest gets its name, and each other a folder."""
     paths: dict[tuple[str, str], str] = {}
     for record in sorted(records, key=lambda record: record["started"], reverse=True):
         for name, sha256 in record["own_code"].items():
@@ -34,9 +41,9 @@ def code_for_export(root: Path, records: Iterable[Record]) -> Iterator[tuple[str
             if path in paths.values():
                 path = f"{CODE}/earlier/{sha256[:8]}/{name}"
             paths.setdefault((name, sha256), path)
-    for (_, sha256), path in paths.items():
+    for (name, sha256), path in paths.items():
         kept = root / WORK / CODE / sha256
         if kept.is_file():
-            yield path, kept
+            yield Code(path, kept, name)
         elif (root / path).is_file():  # The study is itself a copy of an export.
-            yield path, root / path
+            yield Code(path, root / path, None)

@@ -3,16 +3,17 @@
 import copy
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wcst.engine.provenance.records import last_places
+from wcst.engine.provenance.records import Record, last_places
 
 if TYPE_CHECKING:
     from wcst.config.schema import Config
 
 _KEYS_OF_FILES = ("source", "table", "images", "weights", "files")
-_ABSOLUTE_PATH_IN_JSON = re.compile(r'"((?:/[^/"]+/|~/|[A-Za-z]:\\\\)[^"]*)"')
+_OUTSIDE_PATH_IN_JSON = re.compile(r'"((?:/[^/"]+/|~/|(?:\./)?\.\./|[A-Za-z]:\\\\)[^"]*)"')
 
 
 def portable(study: "Config") -> dict[str, Any]:
@@ -53,13 +54,15 @@ def with_paths(study: dict[str, Any], places: dict[str, str]) -> dict[str, Any]:
     return {name: restored(section, name) for name, section in study.items()}
 
 
-def absolute_path_in(settings: Any) -> str | None:
-    found = _ABSOLUTE_PATH_IN_JSON.search(json.dumps(settings))
+def outside_path_in(settings: Any) -> str | None:
+    found = _OUTSIDE_PATH_IN_JSON.search(json.dumps(settings))
     return found[1] if found else None
 
 
-def local_folders(root: Path) -> set[bytes]:
-    """How a path of this machine would begin: the home folder, the study's, and those of its sources."""
+def local_folders(root: Path, records: Iterable[Record]) -> set[bytes]:
+    """How a path of this machine would begin: the home folder, the study's, and those that it reads from."""
     folders = {Path.home(), Path.cwd(), root.absolute().parent.parent}
     folders |= {Path(place).expanduser().absolute().parent for place in last_places(root).values()}
+    read = (entry for record in records for entry in record["loaded"].values() if entry.get("if_moved"))
+    folders |= {Path(entry["file"]).expanduser().parent for entry in read}
     return {f"{folder}/".encode() for folder in folders if folder.name}

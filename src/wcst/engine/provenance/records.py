@@ -80,7 +80,22 @@ def read_record(result: Path) -> Record | None:
         record["own_code"] = {}
     if record_format < 4:
         record |= {"peak_memory_mb": None, "peak_gpu_memory_mb": None}
+        _mark_cached_files(record)
     return record if record.keys() >= _LATER_FIELDS else None
+
+
+def _mark_cached_files(record: Record) -> None:
+    """Up to format 3, only its path said that a file was in a library's cache."""
+    for loaded in loaded_in(record):
+        for entry in loaded.values():
+            if entry.get("kind") == "file" and ".cache" in Path(entry["file"]).parts:
+                entry["cached"] = True
+
+
+def loaded_in(record: Record) -> list[dict[str, Any]]:
+    """Each place in a record that lists what a job loaded beyond its key."""
+    holders = [holder for recipe in recipes(record) for holder in (recipe, recipe.get("behind", {}))]
+    return [holder["loaded"] for holder in holders if "loaded" in holder]
 
 
 def _stays_in_its_study(record: Record) -> bool:

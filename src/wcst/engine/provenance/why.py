@@ -7,6 +7,7 @@ from typing import Any
 
 from wcst.engine.provenance.chain import Chain
 from wcst.engine.provenance.records import Record, changed_inputs
+from wcst.engine.staleness.unlisted import A_FOLDER, GONE, without_outside_folders
 
 
 def as_json(record: Record, behind: Chain) -> dict[str, Any]:
@@ -98,8 +99,8 @@ def _input_paths(records: list[Record]) -> list[str]:
 
 def _what_it_read(record: Record) -> list[str]:
     """The files, folders and variables that the user's code read, but not those that it found missing."""
-    loaded = record["loaded"].items()
-    return [name for name, entry in loaded if "kind" in entry and entry["fingerprint"] != "gone"]
+    read = (entry for entry in record["loaded"].values() if entry["fingerprint"] not in (GONE, A_FOLDER))
+    return [f"{entry['kind']} {without_outside_folders(entry['file'])}" for entry in read if "kind" in entry]
 
 
 def _commit(git: dict[str, Any]) -> str:

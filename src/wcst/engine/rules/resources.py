@@ -34,7 +34,7 @@ def with_model(study: Config, section: str, workload: Callable[[Any, Sizes], Wor
     def workload_of(wildcards: Wildcards) -> Workload:
         subject = subject_of(study, wildcards)
         sizes = replace(subject.sizes, repeat=seed_of(wildcards))
-        found = workload(subject.study.settings_of(section), sizes)
+        found = replace(workload(subject.study.settings_of(section), sizes), side=subject.side)
         return found if found.held else replace(found, held=sizes.diagonal + sizes.full + sizes.test)
 
     return for_workload(study, workload_of)
@@ -95,5 +95,5 @@ def _where_models_run(study: Config) -> Resources:
 
 def _given(resources: Resources) -> Resources:
     for function in filter(callable, resources.values()):
-        function.__signature__ = inspect.signature(function)  # Snakemake asks for it three times a job.
+        vars(function)["__signature__"] = inspect.signature(function)  # Snakemake asks three times a job.
     return {name: value for name, value in resources.items() if value}

@@ -30,6 +30,8 @@ class Frozen:
     """One hash of all of a job's code."""
     fingerprint_by_module: dict[str, str]
     forced_jobs: list[str]
+    replacer_by_file: dict[str, str]
+    """The job that is to replace each file, which goes by its resolved path."""
     on_cluster: bool
 
 

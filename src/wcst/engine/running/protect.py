@@ -1,8 +1,9 @@
 """Saving results from Snakemake, which deletes a job's before it starts, and a group's if a member fails."""
 
+import os
 import re
 import shutil
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 from wcst.engine.provenance.records import (
@@ -22,8 +23,32 @@ from wcst.engine.provenance.store import Store
 from wcst.engine.running.execute import is_storable
 from wcst.engine.staleness.hashes import is_intact
 from wcst.engine.staleness.job import Job
+from wcst.errors import InputError
 
 _TEMPORARY_NAME = re.compile(r"\.[0-9a-f]{12}\.(?P<final>.*)")  # As `wcst.files.atomic` makes them.
+
+
+def read_sources(jobs: Iterable[Job]) -> set[Path]:
+    """The resolved paths of the files and folders that the study names as its sources."""
+    named = {source.path for job in jobs for source in job.locations.values() if not source.url}
+    return {Path(path).expanduser().resolve() for path in named}
+
+
+def replacers(jobs: Iterable[Job]) -> dict[str, str]:
+    """For each file that is there and that one of these jobs would replace, that job's first output."""
+    return {
+        str(path.resolve()): str(job.first_output)
+        for job in jobs
+        for path in (*job.outputs.values(), *(job.root / name for name in job.handling.may_replace))
+        if path.exists()
+    }
+
+
+def would_be_lost(path: Path) -> InputError:
+    return InputError(
+        f"{os.path.relpath(path)} is read by this run, which would also replace it. Copy it out of that "
+        "folder, or give the study or audit another name."
+    )
 
 
 def safeguard(job: Job, store: Store) -> dict[Path, Path]:
@@ -80,13 +105,14 @@ def undo_hard_links(job: Job, store: Store) -> None:
             store.separate(path, record)
 
 
-def set_aside_outdated(root: Path, planned: Container[Path]) -> int:
+def set_aside_outdated(root: Path, planned: Container[Path], read: Container[Path]) -> int:
     """Move the results that have left the study and whose inputs have changed, and return their number.
 
-    They are never made again, so they would mislead.
+    They are never made again, so they would mislead. One that is `read` as a source stays.
     """
     results = map(result_path, root.glob(f"[!.]*/**/*{SUFFIX}"))
-    left = {path: record for path in results if path not in planned and (record := read_record(path))}
+    unused = (path for path in results if path not in planned and path.resolve() not in read)
+    left = {path: record for path in unused if (record := read_record(path))}
     outdated: set[Path] = set()
 
     def is_outdated(record: Record) -> bool:

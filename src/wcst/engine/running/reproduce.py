@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from wcst.engine.jobs.task import Task
 from wcst.engine.provenance.chain import chain
 from wcst.engine.provenance.distance import distance
+from wcst.engine.provenance.manifest import read_manifest
 from wcst.engine.provenance.own_code import CODE
 from wcst.engine.provenance.records import (
     FORMAT,
@@ -105,6 +106,10 @@ def _check_that_it_can_run(root: Path, record: Record, fingerprints: Fingerprint
         raise InputError(
             f"An earlier release made {record['path']}, and only that can reproduce it.{made_at}"
         )
+    for name in record["own_code"]:
+        reason = read_manifest(root).left_out.get(f"{CODE}/{name}")
+        if reason and not any(Path(folder, name).is_file() for folder in ("", *sys.path)):
+            raise InputError(f"The export left out {name} ({reason}). Get it, and put it in this folder.")
     if read := fingerprints.changed(read_in(record["loaded"])):
         raise InputError(f"The {read[0]}, which the job's code read, is missing or differs. Put it back.")
     edited = {name for name, _, _ in differences(record["code"], fingerprints.of(record["modules"]))}
@@ -171,7 +176,9 @@ def _run(job: Job, record: Record, fingerprints: Fingerprints) -> Record:
 def _changed_conditions(record: Record, again: Record) -> list[str]:
     then = _conditions(record)
     now = _conditions(again)
-    return [f"{name}: {then[name]} → {now.get(name)}" for name in then if then[name] != now.get(name)]
+    changed = [f"{name}: {then[name]} → {now.get(name)}" for name in then if then[name] != now.get(name)]
+    withheld = [name for name, entry in record["loaded"].items() if entry.get("withheld")]
+    return changed + [f"the {name} may differ: the export does not tell of it" for name in withheld]
 
 
 def _conditions(record: Record) -> dict[str, str | None]:

@@ -15,10 +15,11 @@ from wcst.engine.provenance.store import Store
 from wcst.engine.running import execute, protect, recording
 from wcst.engine.running.failures import Failure, final_cause, summary
 from wcst.engine.running.handover import FINISHED, Frozen, Handover
-from wcst.engine.staleness.fingerprint import Fingerprints
+from wcst.engine.staleness.fingerprint import Fingerprints, Loaded, read_in
 from wcst.engine.staleness.job import Job
 from wcst.engine.staleness.judge import FORCED, Causes, stale_jobs
 from wcst.engine.staleness.sources import is_here, missing
+from wcst.engine.staleness.unlisted import GONE, places
 from wcst.files import digest, write_json
 from wcst.networks.cards import CardSharing
 
@@ -65,11 +66,15 @@ class Run:
         self.last_words = "" if self.stale else "\n".join(self._where_the_reports_are())
 
     def require_sources(self) -> None:
-        """Records stand in for an absent source only until a job has to read it."""
+        """Records stand in for an absent source only until a job has to read it. No job may replace one."""
         for job in self.stale:
             for source in job.locations.values():
                 if not source.url and not is_here(source):
                     raise missing(source)
+        replaced = protect.replacers(self.stale)
+        for path in protect.read_sources(self.jobs):
+            if str(path) in replaced:
+                raise protect.would_be_lost(path)
 
     def begin(self, scheduled: Iterable[Job], on_cluster: bool, side_files: Collection[Path]) -> None:
         """Freeze the plan, and save what the `scheduled` jobs will replace. A checkpoint calls this again.
@@ -100,6 +105,7 @@ class Run:
             code_by_job={str(job.first_output): digest(job.code) for job in self.jobs},
             fingerprint_by_module={name: value for job in self.jobs for name, value in job.code.items()},
             forced_jobs=[str(job.first_output) for job, causes in self.stale.items() if causes == [FORCED]],
+            replacer_by_file=protect.replacers(self.stale),
             on_cluster=on_cluster,
         )
 
@@ -152,6 +158,7 @@ class Run:
                 task = execute.task_of(job, plan, fingerprints, device, threads)
                 task = replace(task, checkpoint_seconds=compute.checkpoint_seconds, graphs=compute.graphs)
                 shared = execute.compute(job, plan, task, command, fingerprints)
+            self._require_that_its_files_stay(shared["loaded"])
             for path, record in inputs.items():
                 execute.check_input(path, record)  # It may have been edited while the job read it.
             if job.handling.recorded and all(path.exists() for path in written_at.values()):
@@ -166,6 +173,15 @@ class Run:
                 name for name, value in job.code.items() if frozen.fingerprint_by_module.get(name) != value
             ]
             raise edited_meanwhile(edited or job.modules)
+
+    def _require_that_its_files_stay(self, loaded: Loaded) -> None:
+        """The user's code may have read a file that a later job of this run would replace."""
+        for entry in read_in(loaded).values():
+            if entry["kind"] == "file" and entry["fingerprint"] != GONE:
+                path = places(entry)[0].resolve()
+                replacer = self.handover.frozen.replacer_by_file.get(str(path))
+                if replacer and self.handover.outcome(Path(replacer)) != FINISHED:
+                    raise protect.would_be_lost(path)
 
     def _may_reuse(self, job: Job) -> bool:
         is_forced = str(job.first_output) in self.handover.frozen.forced_jobs
@@ -223,11 +239,12 @@ class Run:
     def _conclude_studies(self) -> Iterator[str]:
         """For each study that ran to its report, note its settings and set its outdated results aside."""
         planned = {path for job in self.jobs for path in job.outputs.values()}
+        read = protect.read_sources(self.jobs)
         for study in self.studies:
             if study.folder / "report.html" not in planned:
                 continue
             write_json(study.folder / WORK / records.STUDY, portable(study))
-            if count := protect.set_aside_outdated(study.folder, planned):
+            if count := protect.set_aside_outdated(study.folder, planned, read):
                 place = study.folder / records.OUTDATED
                 yield f"Moved {count} outdated results that the study no longer has to {place}."
 

@@ -8,14 +8,16 @@ A piece of code has one of four kinds of name:
     ./tools/count.py             a user's program, by its path
 """
 
+import os
 import sys
 import sysconfig
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.machinery import PathFinder
 from pathlib import Path
 
 from wcst.engine.staleness import unlisted
 from wcst.engine.staleness.syntax import Parsed, parse
+from wcst.engine.staleness.unlisted import Entry
 from wcst.errors import InputError
 from wcst.files import sha256
 from wcst.home import Home
@@ -24,22 +26,19 @@ SCRIPT = "scripts."
 UNCOUNTED_MODULES = ("wcst", "wcst.progress", "wcst.engine.jobs.alone")
 """No result can depend on these: the index of public names, progress lines, and running for a debugger."""
 
-Entry = dict[str, str | None]
 Loaded = dict[str, Entry]
-"""What a job loaded that its key did not foresee, as its record has it.
-
-The entry of a module has its `fingerprint`, and its `file` unless its name finds it. The entry of a file,
-folder or variable that the user's code read also has a `kind`.
-"""
+"""What a job loaded that its key did not foresee, as its record has it."""
 
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+_PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
 
 
 class Fingerprints:
     """Reads each file once, so one instance sees one state of the code. Make a new one to look again."""
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, environment: Mapping[str, str] = os.environ) -> None:
         self._home = home
+        self._environment = environment
         self._search_path = [Path(folder) for folder in dict.fromkeys(["", *sys.path])]
         self._parsed: dict[Path, Parsed] = {}
         self._located: dict[tuple[str, Path | None], Path | None] = {}
@@ -117,8 +116,8 @@ class Fingerprints:
         """The entry for a module that a job is loading unforeseen."""
         by_name = self._locate(name)
         is_found_by_name = by_name and by_name.resolve() == path.resolve()
-        file = None if is_found_by_name else unlisted.portable_path(path, Path.cwd())
-        return {"file": file, "fingerprint": parse(source).fingerprint}
+        place = {"file": None} if is_found_by_name else unlisted.place_of(path, Path.cwd())
+        return place | {"fingerprint": parse(source).fingerprint}
 
     def refreshed(self, loaded: Loaded) -> Loaded:
         """The same entries, with the fingerprints that they have now."""
@@ -137,19 +136,17 @@ class Fingerprints:
         ]
 
     def _present(self, name: str, entry: Entry) -> str | None:
-        kind = entry.get("kind")
-        if not kind:
-            path = self._file_of_module(name, entry)
-            return self.parsed(name, path).fingerprint if path and path.is_file() else unlisted.GONE
-        place = str(entry["file"])
-        if name not in self._of_unlisted:
-            self._of_unlisted[name] = unlisted.present_fingerprint(kind, place)
-        if self._of_unlisted[name] == unlisted.GONE and unlisted.is_in_a_cache(place):
-            return entry["fingerprint"]  # The library will fetch the same file again.
-        return self._of_unlisted[name]
+        if not entry["file"] and not entry.get("withheld"):
+            path = self._locate(name)
+            return self.parsed(name, path).fingerprint if path else unlisted.GONE
+        if str(entry) not in self._of_unlisted:
+            self._of_unlisted[str(entry)] = unlisted.present_fingerprint(entry, self._environment)
+        return self._of_unlisted[str(entry)]
 
     def _file_of_module(self, name: str, entry: Entry) -> Path | None:
-        return Path(entry["file"]).expanduser() if entry["file"] else self._locate(name)
+        return (
+            next(filter(Path.is_file, unlisted.places(entry)), None) if entry["file"] else self._locate(name)
+        )
 
     # The user's own code, which travels with an export
 
@@ -213,7 +210,11 @@ def read_in(loaded: Loaded) -> Loaded:
 
 
 def is_installed(path: Path) -> bool:
-    return "-packages/" in str(path) or str(path).startswith(_STANDARD_LIBRARY)
+    return is_in_the_standard_library(path) or not _PACKAGE_FOLDERS.isdisjoint(path.parts)
+
+
+def is_in_the_standard_library(path: Path) -> bool:
+    return path.is_relative_to(_STANDARD_LIBRARY) and _PACKAGE_FOLDERS.isdisjoint(path.parts)
 
 
 def _top(name: str) -> str:

@@ -75,7 +75,10 @@ def keep(jobs: Sequence[Job], fingerprints: Fingerprints, reason: str, new_sourc
             continue
 
         new_contents = _changed_sources(recipe, sources[job])
-        new_contents += fingerprints.describe_changes(read_in(recipe["loaded"]))
+        files = {
+            name: entry for name, entry in read_in(recipe["loaded"]).items() if entry["kind"] != "variable"
+        }
+        new_contents += fingerprints.describe_changes(files)
         if new_contents and not new_sources:
             raise InputError(
                 f"{new_contents[0]}, so nothing was kept. If that changes no result, add --sources."

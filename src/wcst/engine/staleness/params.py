@@ -47,5 +47,7 @@ class Handling:
     """No job runs a model until this one has passed, so that bad data costs no training."""
     reusable: bool = True
     """False if its key does not settle its result, so that the store must not stand in for it."""
+    may_replace: tuple[str, ...] = ()
+    """Files in the study's folder that it makes or removes as it finds fit, so that they are no outputs."""
     recorded: bool = True
     """False for a file that needs no record, such as a download that has its checksum in its name."""

@@ -18,7 +18,7 @@ from wcst.networks.probing.vectors import load_vector, trainable, unit_direction
 from wcst.networks.training.accuracy import accuracy_rows, unbiased_accuracy
 from wcst.networks.training.checkpoint import Checkpoint
 from wcst.networks.training.device import Device, choose_device
-from wcst.networks.training.inference import error_rate
+from wcst.networks.training.inference import error_rate, recompute_statistics
 from wcst.networks.training.loop import train
 from wcst.networks.training.pictures import Data, on_device
 from wcst.networks.training.settings import TrainSettings
@@ -36,6 +36,7 @@ def basin(
     check_every: int = 5,
     cue: str | None = None,
     bisections: int = 3,
+    statistics_from: Data | None = None,
     seed: int = 0,
     device: Device = None,
     checkpoint: Checkpoint | None = None,
@@ -45,6 +46,10 @@ def basin(
     `entry` is read when the error on `diagonal` first is under `error`, which is checked before the first
     step and every `check_every` steps. `end` is read after all the epochs. `entered` says whether the error
     was that low at the reading, which came after `steps`.
+
+    Before the first step, BatchNorm has the statistics of the solution's own training images, since those of
+    `diagonal` can spoil a solution that has not moved. They are recomputed on `statistics_from` where that
+    is given and the radius is not 0, and are otherwise the model's own.
 
     With the solution's `cue`, the gap in which that stops being the top cue is then halved `bisections`
     times. Those rows are `bisected`, and are read on entry if any are.
@@ -58,21 +63,30 @@ def basin(
     direction = unit_direction(centre, seed)
     # One seed gives both readings the same batches, so they are two moments of one run.
     schedules = {"entry": replace(settings, stop_below_error=error, check_every=check_every), "end": settings}
+    own_images = None if statistics_from is None else on_device(statistics_from, device)
+
+    def steps_until(reading: str, moved: nn.Module, radius: float) -> int:
+        if reading == "entry":
+            if radius and own_images is not None:
+                recompute_statistics(moved, own_images)
+            if error_rate(moved, pictures) < error:
+                return 0
+        return len(
+            train(moved, pictures, schedules[reading], seed=seed, device=device, checkpoint=checkpoint).steps
+        )
 
     def retrain(place: tuple[float, str]) -> list[dict[str, object]]:
         radius, reading = place
         with borrowed(model, device) as moved:
             load_vector(list(trainable(moved.train()).values()), centre + radius * direction)
             try:
-                run = train(
-                    moved, pictures, schedules[reading], seed=seed, device=device, checkpoint=checkpoint
-                )
+                steps = steps_until(reading, moved, radius)
             except DivergedError:
                 scores = dict.fromkeys(("diagonal", *test.cues), math.nan)
                 outcome = {"diverged": True, "reading": reading, "entered": False, "steps": math.nan}
             else:
                 scores, entered = unbiased_accuracy(moved, test), error_rate(moved, pictures) < error
-                outcome = {"diverged": False, "reading": reading, "entered": entered, "steps": len(run.steps)}
+                outcome = {"diverged": False, "reading": reading, "entered": entered, "steps": steps}
         return accuracy_rows(scores, radius=radius, **outcome)
 
     places = list(product(map(float, radii), readings))

@@ -31,6 +31,7 @@ class Settings:
     also_at_end: bool
     error: Share
     check_every: Count
+    statistics_pictures: Several | None
 
     def grid(self, repeat: int) -> list[float]:
         """The radii that a repeat tries before it bisects. Only the first, which is drawn, needs many."""

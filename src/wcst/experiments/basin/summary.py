@@ -13,6 +13,7 @@ from wcst.experiments.statistics import accuracies, groups
 COMPARED = [Quantity("basin_summary", "size", by=("cue",))]
 
 NEVER_ENTERED = "a run never solved the diagonal"
+TRAINS_AT_CENTRE = "a solution had to train although it had not moved"
 
 
 def summarize(table: pd.DataFrame) -> pd.DataFrame:
@@ -51,10 +52,12 @@ def faults(rows: pd.DataFrame, used: pd.Series) -> str:
     """The failed controls of one solution's runs, of which those `used` go into the result."""
     centre = accuracies(rows, "radius").iloc[0].to_dict()
     entries = reading(rows[used], "entry")
+    trains_at_centre = any(entries[entries["radius"] == 0].get("steps", []))
     return controls.joined(
         [
             controls.of_solutions(rows),
             "" if is_top(rows["cue"].iloc[0], centre) else "a basin does not hold its centre",
+            TRAINS_AT_CENTRE if trains_at_centre and rows["converged"].all() else "",
             NEVER_ENTERED if len(entries) and not (entries["entered"] | entries["diverged"]).all() else "",
         ]
     )

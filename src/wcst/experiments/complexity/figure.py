@@ -23,8 +23,7 @@ CAPTION = (
     "the widest model tried did not manage. All markers in one grey band have the same size of model. A "
     "number over a marker says how many repeats of that cue needed that size. Below left, each width's "
     "accuracy on unseen pictures: near chance, it only memorised. Below right, the loss that each solution "
-    "had on its batches before it learned from them, summed. Lower is simpler, but the order can depend on "
-    "where one stops."
+    "had on its batches before it learned from them, summed over its first epoch. Lower is simpler."
 )
 
 _USUAL_STEP = 4  # Twice the width has about four times the parameters.

@@ -1,5 +1,6 @@
 """Solutions biased to one cue (the paper's section 3.2)."""
 
+import math
 import zlib
 from dataclasses import dataclass, field
 
@@ -32,7 +33,10 @@ class Solution:
     final_loss: float = float("nan")
     """On all its training pictures. A lower loss alone makes a minimum look flatter."""
     description: list[tuple[int, float]] = field(default_factory=list, repr=False)
-    """Pictures seen, and the sum in nats of the loss that it had on them before it learned from them."""
+    """Pictures seen, and the summed loss in nats that it had on them before it learned from them.
+
+    That is the first epoch alone: in a later one it has seen them.
+    """
 
 
 def train_solution(
@@ -57,7 +61,7 @@ def train_solution(
     wrong = (logits.argmax(1) != pictures.labels).double()
     error, on_diagonal = wrong.mean().item(), wrong[: len(split.diagonal)].mean().item()
     accuracies = unbiased_accuracy(model, split.test)
-    sums = np.cumsum([(0, 0.0), *history.steps], axis=0)
+    sums = np.cumsum([(0, 0.0), *history.steps[: math.ceil(len(data) / settings.batch_size)]], axis=0)
     kept = np.unique(np.linspace(0, len(sums) - 1, _DESCRIPTION_POINTS).round().astype(int))
     return Solution(
         len(history.losses),

@@ -1,6 +1,6 @@
 """A new model for a study, from any source, ready for the study's pictures in [−1, 1]."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -31,14 +31,24 @@ def build_model(
 
 
 def build_design(
-    design: Design, classes: int, image_size: int, seed: int | None, fetched: Fetched | None = None
+    design: Design,
+    classes: int,
+    image_size: int,
+    seed: int | None,
+    fetched: Fetched | None = None,
+    starts_a_run: bool = False,
 ) -> nn.Module:
     """Without `fetched`, whatever the model needs from its publisher is fetched now."""
     if not design.is_from_a_library:
         side = design.size if isinstance(design.size, int) else image_size
         arguments = {key: value for key, value in design.arguments.items() if key != "image_size"}
+        spec = ModelSpec(design.name, options=arguments, size=[side, side])
         with seeded(seed):
-            built = sources.build(ModelSpec(design.name, options=arguments, size=[side, side]), classes, None)
+            built = sources.build(spec, classes, None)
+            if starts_a_run and seed and torch.initial_seed() != seed:
+                _check_that_seeds_differ(
+                    design.name, built.module, lambda: sources.build(spec, classes, None).module
+                )
         return _behind_its_pixels(design, built, image_size)
 
     fetched = fetched or fetch_design(design)
@@ -49,6 +59,17 @@ def build_design(
     model = _behind_its_pixels(design, built, image_size)
     _check_that_it_runs(design, model, image_size)
     return model.train().to(memory_format=torch.channels_last)
+
+
+def _check_that_seeds_differ(name: str, model: nn.Module, build: Callable[[], nn.Module]) -> None:
+    """For a function that sets a seed of its own. It may take that from the run's, or use it for one part."""
+    with seeded(0):
+        other = build()
+    if all(map(torch.equal, model.parameters(), other.parameters())):
+        raise InputError(
+            f"{name} sets a seed of its own, so all seeds would start from the same weights. Remove that "
+            "line, or give the function an argument `seed` and use that."
+        )
 
 
 def fetch_design(design: Design) -> Fetched:
@@ -104,7 +125,8 @@ def _behind_its_pixels(design: Design, built: sources.Built, image_size: int) ->
     else:
         side = design.size if isinstance(design.size, int) else image_size
         size = (side, side)
-    return nn.Sequential(AdaptPixels(size, design.mean or built.mean, design.std or built.std), built.module)
+    mean, std = design.mean or built.mean, design.std or built.std
+    return nn.Sequential(AdaptPixels(size, mean, std, built.is_bgr, built.resampling), built.module)
 
 
 def _check_that_it_runs(design: Design, model: nn.Module, image_size: int) -> None:

@@ -8,17 +8,17 @@ from torch import nn
 
 from wcst.data.users_code import resolve
 from wcst.errors import InputError
-from wcst.networks.loading.seeding import inside_a_model
+from wcst.networks.loading.seeding import inside_a_model, keeping_generators
 
 _NAMES_FOR_CLASSES = ("classes", "num_classes", "n_classes")
 
 
 def users(reference: str) -> Any:
-    """What `module:name` refers to. Importing it leaves torch's random numbers as they were.
+    """What `module:name` refers to. Importing it leaves the random numbers as they were.
 
-    A training script often seeds torch at its top, which would give every run the same first weights.
+    A training script often sets a seed at its top, which would give every run the same first weights.
     """
-    with torch.random.fork_rng(devices=[]):
+    with keeping_generators():
         return resolve(reference)
 
 

@@ -3,7 +3,7 @@
 import importlib
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +44,8 @@ class Built:
     classes: list[str] = field(default_factory=list)
     fetched: dict[str, str] = field(default_factory=dict)
     """The sha256 of each file of published weights."""
+    resampling: Image.Resampling = Image.Resampling.BILINEAR
+    is_bgr: bool = False
 
 
 def is_published(name: str) -> bool:
@@ -114,8 +116,10 @@ def _from_torchvision(spec: ModelSpec, outputs: int | None) -> Built:
         # Its position embedding fixes the size, and vit_h_14's weights are for 518 pixels, not 224.
         options["image_size"] = spec.size[0] if spec.size else transform.crop_size[0]
     module = models.get_model(spec.name, **options | spec.options)
+    resampling = Image.Resampling[transform.interpolation.name]
+    built = Built(module, transform.mean, transform.std, transform, resampling=resampling)
     if outputs is not None:
-        return Built(module, transform.mean, transform.std, transform)
+        return built
 
     file = Path(torch.hub.get_dir(), "checkpoints", weights.url.rpartition("/")[2])
     try:
@@ -125,8 +129,7 @@ def _from_torchvision(spec: ModelSpec, outputs: int | None) -> Built:
             f"Could not fetch the pretrained {spec.name}. Save {weights.url} as {file}, or give --weights."
         ) from error
     module.load_state_dict(pretrained.state_dict(), strict=False)  # It may have an auxiliary head too.
-    fetched = {file.name: sha256(file)}
-    return Built(module, transform.mean, transform.std, transform, weights.meta["categories"], fetched)
+    return replace(built, classes=weights.meta["categories"], fetched={file.name: sha256(file)})
 
 
 def _from_timm(spec: ModelSpec, name: str, outputs: int | None, folder: Path | None) -> Built:
@@ -146,7 +149,10 @@ def _from_timm(spec: ModelSpec, name: str, outputs: int | None, folder: Path | N
     if isinstance(classes, Mapping):  # From each output's number, which JSON has turned into text.
         classes = [classes[number] for number in sorted(classes, key=int)]
     prepare = timm.data.create_transform(**wanted)
-    return Built(module, list(wanted["mean"]), list(wanted["std"]), prepare, list(classes), fetched)
+    resampling = Image.Resampling(timm.data.str_to_pil_interp(wanted["interpolation"]))
+    return Built(
+        module, list(wanted["mean"]), list(wanted["std"]), prepare, list(classes), fetched, resampling
+    )
 
 
 def _from_transformers(spec: ModelSpec, outputs: int | None, folder: Path) -> Built:
@@ -185,11 +191,20 @@ def _from_transformers(spec: ModelSpec, outputs: int | None, folder: Path) -> Bu
     def prepare(image: Image.Image) -> Tensor:
         return processor(image, return_tensors="pt")["pixel_values"][0]
 
-    if getattr(processor, "do_normalize", False):
-        mean, std = list(processor.image_mean), list(processor.image_std)
-    else:
-        mean, std = [0.0, 0.0, 0.0], [1.0, 1.0, 1.0]
-    return Built(module.float(), mean, std, prepare, classes, fetched)
+    # Processors have many switches, and some normalise twice. So its effect is read off three plain pictures.
+    black, white, red = (
+        _middle(prepare(Image.new("RGB", (256, 256), color))) for color in ("black", "white", "red")
+    )
+    span = white - black
+    mean, std = (values.round(decimals=5).tolist() for values in (-black / span, 1 / span))
+    resampling = Image.Resampling(getattr(processor, "resample", Image.Resampling.BILINEAR))
+    return Built(
+        module.float(), mean, std, prepare, classes, fetched, resampling, is_bgr=bool(red[2] != black[2])
+    )
+
+
+def _middle(picture: Tensor) -> Tensor:
+    return picture[:, picture.shape[1] // 2, picture.shape[2] // 2].double()
 
 
 def _hashes_of_weights(folder: Path) -> dict[str, str]:

@@ -6,7 +6,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import safetensors.torch
 import torch
@@ -16,11 +16,19 @@ from wcst.files import atomic
 from wcst.networks.training.weights import portable
 from wcst.progress import Progress
 
-FORMAT = 2
+FORMAT = 3
 _MOST_UNREAD = 64
 Item = TypeVar("Item")
 State = tuple[dict[str, Tensor], dict[str, Any]]
 log = logging.getLogger("wcst")
+
+
+class Unforeseen(NamedTuple):
+    """What a job depends on beyond its key, such as the variables that the user's code reads as it trains."""
+
+    so_far: dict[str, Any]
+    """It grows as the job runs. A job that resumes adds that of the try before it."""
+    is_unchanged: Callable[[dict[str, Any]], bool]
 
 
 class Checkpoint:
@@ -36,7 +44,9 @@ class Checkpoint:
         key: str = "",
         seconds: float = 120.0,
         stopping: Callable[[], bool] = lambda: False,
+        unforeseen: Unforeseen | None = None,
     ) -> None:
+        self._unforeseen = unforeseen or Unforeseen({}, lambda _: True)
         self._path, self._key, self._seconds, self._stopping = path, key, seconds, stopping
         self._saved_at = time.monotonic()
         self._done: list[Any] = []
@@ -45,6 +55,10 @@ class Checkpoint:
         self._training: State | None = None
         if path and path.exists():
             self._load(path)
+
+    @property
+    def saves(self) -> bool:
+        return self._path is not None
 
     def sweep(self, items: Sequence[Item], measure: Callable[[Item], Any], unit: str = "points") -> list[Any]:
         """`measure` of each item, as JSON values. What an earlier try finished is not measured again.
@@ -84,6 +98,7 @@ class Checkpoint:
             state = training() if training else None
             tensors, notes = state or ({}, None)
             header = {"format": FORMAT, "key": self._key, "done": self._done, "training": notes}
+            header["unforeseen"] = dict(self._unforeseen.so_far)
             content = json.dumps(header).encode() + b"\n" + safetensors.torch.save(portable(tensors))
             with atomic(self._path) as temporary:
                 temporary.write_bytes(hashlib.sha256(content).digest() + content)
@@ -100,9 +115,11 @@ class Checkpoint:
             return
         line, _, tensors = content.partition(b"\n")
         header = json.loads(line)
-        if (header["format"], header["key"]) != (FORMAT, self._key):
+        is_this_jobs = (header["format"], header["key"]) == (FORMAT, self._key)
+        if not is_this_jobs or not self._unforeseen.is_unchanged(header["unforeseen"]):
             log.warning(f"the saved state {path.name} is of other settings, code or inputs; starting afresh")
             return
+        self._unforeseen.so_far.update(header["unforeseen"])
         self._done = header["done"]
         if header["training"] is not None:
             self._training = safetensors.torch.load(tensors), header["training"]

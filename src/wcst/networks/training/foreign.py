@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from wcst.errors import InputError
-from wcst.networks.loading.pixels import AdaptPixels
+from wcst.networks.loading.pixels import AdaptPixels, with_extra_state
 
 _IN_A_FOLDER = ("model.safetensors", "pytorch_model.bin")
 _WRAPPERS = re.compile(r"(^|(?<=\.))(module|_orig_mod|_forward_module|_checkpoint_wrapped_module)\.")
@@ -26,7 +26,7 @@ def load_foreign_weights(model: nn.Module, path: Path) -> None:
 
     The weights may be nested, prefixed, and beside anything else. They win over a moving average of them.
     """
-    stored = {_WRAPPERS.sub("", name): value for name, value in _entries(_read(path))}
+    stored = with_extra_state({_WRAPPERS.sub("", name): value for name, value in _entries(_read(path))})
     if not any(isinstance(value, Tensor) for value in stored.values()):
         raise InputError(f"{path} holds no weights by name. Save model.state_dict() with torch.save.")
     if isinstance(model, nn.Sequential) and isinstance(model[0], AdaptPixels) and "0.deviation" not in stored:

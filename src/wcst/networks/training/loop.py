@@ -14,7 +14,9 @@ import torch
 from torch import Tensor, nn
 
 from wcst.errors import DivergedError, InputError
+from wcst.networks.loading.seeding import keeping_generators, seed_python_and_numpy
 from wcst.networks.training.arithmetic import arithmetic, deterministic_algorithms, resolve_precision
+from wcst.networks.training.augmenting import Augment
 from wcst.networks.training.checkpoint import Checkpoint, State
 from wcst.networks.training.compiling import Compiled, images_before_compiling
 from wcst.networks.training.device import Device, choose_device
@@ -37,13 +39,7 @@ from wcst.networks.training.optimizers import (
 )
 from wcst.networks.training.pictures import Data, Pictures, check_labels, on_device
 from wcst.networks.training.settings import TrainSettings
-from wcst.networks.training.users_functions import (
-    UsersFunction,
-    augmented,
-    keeping_global_generators,
-    seed_global_generators,
-    users_loss,
-)
+from wcst.networks.training.users_functions import UsersFunction, users_loss
 from wcst.progress import Progress
 
 # The error seen while training overstates the one in eval mode, so look well before it gets there.
@@ -100,7 +96,7 @@ def train(
     pictures = on_device(data, device)
     with (
         torch.random.fork_rng(devices=[device] if device.type == "cuda" else []),
-        keeping_global_generators() if settings.runs_users_code else nullcontext(),
+        keeping_generators(),
         arithmetic(tf32=not strict, deterministic=strict),
         torch.inference_mode(False),
         torch.enable_grad(),
@@ -182,7 +178,9 @@ class _Run:
 
         self.batch_loss = batch_loss
         self.loss = None if settings.loss is None else UsersFunction("loss", settings.loss)
-        self.augment = None if settings.augment is None else UsersFunction("augment", settings.augment)
+        self.augment = None if settings.augment is None else Augment(settings.augment, pictures)
+        self.users_functions = list(filter(None, [self.loss, self.augment and self.augment.given]))
+        self.their_memory: list[dict[str, bytes]] | None = None
         self.batch_layout = _lay_out_weights_plainly(model) if settings.has_own_optimizer else None
         self.parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
         self.optimizer = make_optimizer(self.parameters, settings)
@@ -230,6 +228,8 @@ class _Run:
                 self.take_step(batches[self.step], gradients)
                 self.step += 1
                 self.checkpoint.save_if_due(self.state)
+                if self.their_memory is None and self.checkpoint.saves:  # Now that their caches are full.
+                    self.their_memory = [function.memory() for function in self.users_functions]
             error = self.totals[:, 1].sum().item() / len(self.pictures)
             self.close_epoch(batches)
             self.look(watch)
@@ -251,8 +251,9 @@ class _Run:
         return list(torch.from_numpy(order).to(self.device).tensor_split(self.steps_an_epoch))
 
     def take_step(self, rows: Tensor, gradients: _Step) -> None:
+        # Anew for each step, so that a resumed run draws what the whole one would.
+        seed_python_and_numpy(self.seed, self.steps_done)
         if self.settings.runs_users_code:
-            seed_global_generators(self.seed, self.steps_done)
             self.prepare(rows)
         self.set_rates()
         found = gradients(rows)
@@ -272,7 +273,7 @@ class _Run:
         """Make the step's batch once, since an optimiser's closure must meet the same pictures each time."""
         batch = self.pictures.batch(rows)
         if self.augment:
-            batch = augmented(self.augment, batch)
+            batch = self.augment(batch)
         if self.batch_layout and batch.ndim == 4:
             batch = batch.contiguous(memory_format=self.batch_layout)
         self.prepared = Pictures(batch, self.pictures.labels[rows], classes=self.pictures.classes)
@@ -338,6 +339,14 @@ class _Run:
 
     def state(self) -> State | None:
         """All that a later process needs to go on from here to the same bytes, if that can be saved."""
+        if self.users_functions and self.their_memory is None and self.steps_done == 1:
+            return None  # Only the second step shows whether they keep a state, and one step is no loss.
+        for function, memory in zip(self.users_functions, self.their_memory or [], strict=False):
+            if function.memory() != memory:
+                logging.getLogger("wcst").warning(
+                    f"{function} keeps a state of its own, so a stopped run will start afresh"
+                )
+                return None
         try:
             optimizer_notes, optimizer_tensors = saved_state(self.optimizer, self.parameters)
         except CannotBeSaved as held:

@@ -27,7 +27,12 @@ class Pictures:
         return replace(self, inputs=self.inputs[rows], labels=self.labels[rows], tints=tints)
 
     def batch(self, rows: Tensor | slice, dtype: torch.dtype | None = None) -> Tensor:
-        batch = self.inputs[rows] if self.tints is None else (self.inputs[rows] * self.tints[rows]).sub_(1)
+        """A new tensor, which a model may change in place."""
+        batch = self.inputs[rows]
+        if self.tints is not None:
+            batch = (batch * self.tints[rows]).sub_(1)
+        elif isinstance(rows, slice):
+            batch = batch.clone()
         return batch.to(dtype) if dtype and batch.is_floating_point() else batch
 
     def at_once(self, with_gradients: bool = False) -> int:

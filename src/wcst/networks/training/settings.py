@@ -44,7 +44,10 @@ class TrainSettings:
     patience: int | None = None
     """Give up once so many epochs have not brought the loss 1% under its lowest before them."""
     augment: Function | None = None
-    """`augment(batch)` changes the N×3×H×W tensor of each training step. Nothing is scored on its result."""
+    """`augment(batch)` changes the N×3×H×W tensor of each training step. Nothing is scored on its result.
+
+    One of torchvision's transforms gets each image by itself, in [0, 1].
+    """
     loss: Function | None = None
     """`loss(logits, labels)` takes the place of mean cross-entropy."""
     most_steps: int | None = None

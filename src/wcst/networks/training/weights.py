@@ -8,8 +8,9 @@ import safetensors.torch
 from torch import Tensor
 
 from wcst.files import atomic, check_format
+from wcst.networks.loading.pixels import with_extra_state
 
-FORMAT = 1
+FORMAT = 2
 
 
 def portable(state: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -29,4 +30,4 @@ def read_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     with safetensors.safe_open(path, "pt") as file:
         notes = json.loads((file.metadata() or {}).get("wcst", "{}"))
     check_format(path, notes.pop("format", FORMAT), FORMAT)
-    return safetensors.torch.load_file(path), notes
+    return with_extra_state(safetensors.torch.load_file(path)), notes

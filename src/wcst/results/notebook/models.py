@@ -8,7 +8,7 @@ from torch import nn
 from wcst.engine.provenance.records import PLACES, WORK, Record
 from wcst.engine.staleness.params import Source
 from wcst.engine.staleness.sources import hash_source
-from wcst.engine.staleness.unlisted import fingerprint_of_file, is_in_a_cache
+from wcst.engine.staleness.unlisted import present_fingerprint
 from wcst.errors import InputError
 from wcst.files import read_json
 from wcst.networks.loading.build import build_design
@@ -58,10 +58,12 @@ def _published(folder: Path, record: Record) -> Fetched | None:
 def _check_what_it_read(folder: Path, record: Record) -> None:
     """A function that loads its own weights would now give another model than the one that was scored."""
     for entry in record["loaded"].values():
-        if entry.get("kind") == "file" and not is_in_a_cache(entry["file"]):
-            path = folder.parent.parent / Path(entry["file"]).expanduser()
-            if fingerprint_of_file(path) != entry["fingerprint"]:
-                raise InputError(f"{path} is not as it was when the model was scored. Run the study again.")
+        if entry.get("kind") != "file" or entry.get("cached"):
+            continue
+        if present_fingerprint(entry, project=folder.parent.parent) != entry["fingerprint"]:
+            raise InputError(
+                f"{entry['file']} is not as it was when the model was scored. Run the study again."
+            )
 
 
 def _given_weights(folder: Path, source: dict[str, str]) -> Path:

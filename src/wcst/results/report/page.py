@@ -73,9 +73,9 @@ def render_report(
             {"label": int}
         ),
         "sizes": sizes[[*split, "fact", "name", "value"]],
-        "skipped": skipped.head(_MOST_SKIPPED_ROWS),
+        # A report is passed around, and a file's name can tell as much as its picture.
+        "skipped": skipped.head(_MOST_SKIPPED_ROWS) if report["faces"] else None,
         "skipped_count": len(skipped),
-        "skipped_file": download(root / "tables/skipped.csv"),
         "differences": differences,
         "has_utkface": any(dataset["kind"] == "utkface" for dataset in datasets),
         "mixtures": mixtures(records.values()),
