@@ -207,7 +207,7 @@ def _describe(
             continue
         values = scales[cue][dataset.table.index] if classes.edges else dataset.table[cue]
         if classes.edges and values.nunique() <= FEW_VALUES:
-            yield f"warning: {cue} is cut into intervals. If its numbers are codes, list some as its `values`."
+            yield f"warning: {cue} is cut into intervals. If it holds codes, list some as its `values`."
         dropped = values[classes.of(values) < 0].value_counts()
         if len(dropped):
             listed = ", ".join(map(as_text, dropped.index[:8]))

@@ -23,6 +23,8 @@ from wcst.engine.staleness.unlisted import GONE, places
 from wcst.files import digest, write_json
 from wcst.networks.cards import CardSharing
 
+_IS_READ = "is read"
+
 
 class Failed(NamedTuple):
     """A job that Snakemake has given up on, or the members of such a group."""
@@ -147,6 +149,7 @@ class Run:
     ) -> None:
         """Take a job's results from the store or compute them, and write their records."""
         self._require_planned_code(job)
+        self._require_that_nothing_read_its_files(job)
         plan = recording.planned(job, inputs)
         store = self.store(job)
         if self._may_reuse(job) and execute.restore(job, plan, store, fingerprints, written_at):
@@ -181,7 +184,14 @@ class Run:
                 path = places(entry)[0].resolve()
                 replacer = self.handover.frozen.replacer_by_file.get(str(path))
                 if replacer and self.handover.outcome(Path(replacer)) != FINISHED:
+                    self.handover.tell(path, _IS_READ)
                     raise protect.would_be_lost(path)
+
+    def _require_that_nothing_read_its_files(self, job: Job) -> None:
+        """Snakemake has deleted them by now. `end` puts them back."""
+        for path in map(Path.resolve, job.outputs.values()):
+            if self.handover.outcome(path) == _IS_READ:
+                raise protect.would_be_lost(path)
 
     def _may_reuse(self, job: Job) -> bool:
         is_forced = str(job.first_output) in self.handover.frozen.forced_jobs
