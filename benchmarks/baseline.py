@@ -10,8 +10,17 @@ from torch import nn
 from torch.nn.functional import cross_entropy
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from torch.utils.data import DataLoader, TensorDataset
+from torchvision.models import VisionTransformer
 
-from benchmarks.workload import State, as_tensors, paper_model, small_model, small_training_set, sprites
+from benchmarks.workload import (
+    CLASSES,
+    State,
+    as_tensors,
+    paper_model,
+    small_model,
+    small_training_set,
+    sprites,
+)
 from wcst.data.splits.part import Part
 from wcst.experiments.path.measure import Plane
 from wcst.experiments.path.measure_curve import Curve
@@ -36,9 +45,16 @@ def _loss(model: nn.Module, loader: DataLoader) -> float:
     return torch.cat(losses).mean().item()
 
 
+def _torchvision_vit() -> nn.Module:
+    """The paper's ViT as that library computes it, from the same first weights."""
+    model = VisionTransformer(64, 8, 12, 3, 192, 768, num_classes=CLASSES)
+    model.load_state_dict(paper_model("vit").state_dict())
+    return model
+
+
 def training(name: str, pictures: int, settings: TrainSettings) -> tuple[list[float], list[float]]:
     """Each epoch's seconds and loss."""
-    model, device = plain(paper_model(name)), choose_device()
+    model, device = plain(_torchvision_vit() if name == "vit" else paper_model(name)), choose_device()
     loader = _loader(sprites(pictures), settings.batch_size, True)
     if settings.optimizer == "sgd":
         rates = settings.learning_rate, settings.momentum

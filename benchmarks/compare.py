@@ -30,7 +30,7 @@ TRAINING = {
 PEERS = ("surface_beside_loss_landscapes", "trace_beside_pyhessian", "trace_beside_curvlinops")
 ROWS = (
     *(f"train_{name}" for name in TRAINING),
-    *("surface", "surface_float32", "planes", "planes_float32", "curvature"),
+    *("train_resnet20_compiled", "surface", "surface_float32", "planes", "planes_float32", "curvature"),
     *PEERS,
 )
 _REPEATS = 3
@@ -91,11 +91,12 @@ class _Race:
     def __init__(self, *pools: ProcessPoolExecutor) -> None:
         self._pools = pools
 
-    def train(self, name: str) -> tuple[Any, ...]:
+    def train(self, variant: str) -> tuple[Any, ...]:
+        name = variant.removesuffix("_compiled")
+        sides = baseline.training, product.training if name == variant else product.compiled_training
         work = name, 3500 if ON_GPU else ADAM.batch_size, TRAINING[name]
         (slow, expected), (fast, found) = (
-            pool.submit(side.training, *work).result()
-            for pool, side in zip(self._pools, (baseline, product), strict=True)
+            pool.submit(side, *work).result() for pool, side in zip(self._pools, sides, strict=True)
         )
         if name == "ffnet":
             # Its first steps overshoot, and after that bfloat16's rounding sends it another way.

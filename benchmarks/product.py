@@ -1,6 +1,7 @@
 """The work of baseline.py, done by wcst as a study does it."""
 
 import time
+from unittest.mock import patch
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from wcst.experiments.curvature.measure_hessian import hessian_trace
 from wcst.experiments.path.measure import loss_planes
 from wcst.experiments.path.measure_curve import Curve
 from wcst.experiments.surface.measure import loss_surface
+from wcst.networks.training import compiling
 from wcst.networks.training.loop import train
 from wcst.networks.training.settings import Precision, TrainSettings
 
@@ -17,6 +19,12 @@ from wcst.networks.training.settings import Precision, TrainSettings
 def training(name: str, pictures: int, settings: TrainSettings) -> tuple[list[float], list[float]]:
     history = train(paper_model(name), sprites(pictures), settings, watch=lambda _: time.perf_counter())
     return np.diff([clock for _, clock in history.watched]).tolist(), history.losses
+
+
+def compiled_training(name: str, pictures: int, settings: TrainSettings) -> tuple[list[float], list[float]]:
+    """As a long run goes on, once it has switched."""
+    with patch.object(compiling, "WORK_BEFORE_COMPILING", 0):
+        return training(name, pictures, settings)
 
 
 def surface(state: State, pictures: int, points: int, precision: Precision = "auto") -> list[float]:

@@ -73,16 +73,19 @@ def test_one_command_finds_the_shortcut_and_mends_the_users_own_model(farm, tmp_
     page = look_at(results / "report.html")
     assert page.text.split("\n\n")[1] == printed["headline"] and "<b>$yes$" in page.text
     assert page.figures == 3 and "there may be faces" in page.text
-    assert page.downloads["predictions.csv"] == (results / "tables/predictions.csv").read_bytes()
+    assert page.downloads["edits.csv"] == (results / "tables/edits.csv").read_bytes()
 
     edits = pd.read_csv(results / "tables/edits.csv")
     assert edits["edit"].tolist() == [each["edit"] for each in printed["edits"]] and len(edits) == 7
     assert printed["edits"][0]["box"][:2] == [0, 0] and "farm_nets:mirrored" in edits["edit"].tolist()
     assert verify(results).problems == []
-    included, _ = export(results, tmp_path / "exported")
+    included = export(results, tmp_path / "exported").included
     assert {"report.html", "tables/edits.csv", "figures/edits.png"} <= {*included}
     assert not [path for path in included if "thumbnails" in path or "edit_pairs" in path]
     assert verify(tmp_path / "exported").problems == []
+    exported = b"".join(file.read_bytes() for file in tmp_path.glob("exported/**/*") if file.is_file())
+    exported += b"".join(page.downloads.values())
+    assert not [name for name in table.index if name.encode() in exported]
 
     # Where no remedy helps any longer, the earlier weights must not stay behind.
     (tmp_path / "quick/one.yaml").write_text("audit: {tried: []}")

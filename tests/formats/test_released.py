@@ -46,8 +46,9 @@ def test_an_export_of_format_1_verifies_and_opens(export):
     assert verify(export).problems
 
 
-def test_an_export_of_format_2_verifies_opens_and_is_drawn_again(tmp_path):
-    with tarfile.open(FIRST.with_name("2") / "export.tar.gz") as archive:
+@pytest.mark.parametrize("version", ["2", "3"])
+def test_a_later_export_verifies_opens_and_is_drawn_again(version, tmp_path):
+    with tarfile.open(FIRST.with_name(version) / "export.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
     found = verify(tmp_path / "export")
     assert found.problems == [] and found.matching > 10

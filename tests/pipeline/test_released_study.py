@@ -1,6 +1,6 @@
 """Whole studies as the releases left them: formats/*/study.tar.gz, which are never written again.
 
-Version 1 is from commit 194a81d, and version 2, with its store, from 0c4f873.
+COMMITS has the commit that wrote each version. From version 2 on they have a store.
 """
 
 import shutil
@@ -16,7 +16,7 @@ from wcst.files import sha256
 WEIGHTS = "runs/dots/all/ffnet/seed0/weights.safetensors"
 # It trains nothing, and now also reads whether its run has learned.
 MEASURED_AGAIN = {"decode_cues/dots/all/ffnet/0"}
-COMMITS = {1: "194a81d", 2: "0c4f873"}
+COMMITS = {1: "194a81d", 2: "0c4f873", 3: "e45a23d"}
 
 
 def unpacked(version, folder):

@@ -45,14 +45,14 @@ def megabytes(study: Config, work: Workload | None = None) -> int:
     """A job's memory on the host. Only one that runs a model has a workload."""
     if work is None:
         return round(_PROCESS_WITHOUT_MODEL + 3 * _image_megabytes(study) * study.balance.pictures)
-    activations = 2 * _activation_megabytes(study, max(work.batch_size, 32))
+    activations = 2 * _activation_megabytes(study, work)
     on_the_host = activations if uses_cpu(study) or work.may_spill else 0
     cuda = 0 if uses_cpu(study) else _CUDA_ON_THE_HOST
     return round(_PROCESS_WITH_MODEL + 4 * _image_megabytes(study) * (work.held or 0) + on_the_host + cuda)
 
 
 def gpu_megabytes(study: Config, work: Workload) -> int:
-    working = max(_activation_megabytes(study, work.batch_size), _SCORING_ON_THE_GPU)
+    working = max(_activation_megabytes(study, work), _SCORING_ON_THE_GPU)
     return round(_CUDA_ON_THE_GPU + _image_megabytes(study) * (work.held or 0) + working)
 
 
@@ -92,5 +92,6 @@ def _image_megabytes(study: Config) -> float:
     return 3 * study.image_size**2 / 1e6
 
 
-def _activation_megabytes(study: Config, batch: int) -> float:
-    return 1000 * _image_megabytes(study) * batch
+def _activation_megabytes(study: Config, work: Workload) -> float:
+    """About a thousand times the batch's own bytes, at the size at which the model works."""
+    return 3 * (work.side or study.image_size) ** 2 / 1000 * max(work.batch_size, 32)
