@@ -202,8 +202,8 @@ audit:                        # of a model that you have trained; `wcst audit` w
     levels: 3                 # of a continuous cue
   embedding: null             # a network, as for `model`; null measures how the pictures look
   slices: {components: 16, folds: 5, seed: 0}
-  edits: [window, frame, colour, blur, compression, noise]   # or module:function; leave out one whose finding you expect
-  tried: [last_layer, balanced, group_dro, edited]
+  edits: null                 # all built-in ones; or a list of their names and of module:function
+  tried: [last_layer, balanced, group_dro, edited]   # the remedies, if something is found
   remedies:                   # the three that fine-tune, with Adam and a rate that decays to 0
     pictures: 4000            # shown at most, and at most twice the rows to fit on
     edited_pictures: 12000    # the same for `edited`, and at most ten times those rows

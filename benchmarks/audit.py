@@ -135,20 +135,22 @@ def beside_fairlearn() -> dict[str, float]:
 
 
 def stream(folder: Path, count: int) -> float:
-    from wcst.auditing.pictures.classifier import obtain
-    from wcst.auditing.pictures.looks import write_looks
-    from wcst.auditing.pictures.predict import write_outputs
+    from wcst.auditing.inputs.files import ImageFiles
+    from wcst.auditing.inputs.listing import Listing
+    from wcst.auditing.inputs.stream import temporary_rows
+    from wcst.auditing.model.loading import obtain
+    from wcst.auditing.model.predict import predict
     from wcst.networks.loading.spec import ModelSpec
 
     classifier = obtain(ModelSpec("benchmarks.planting:small", str(folder / "weights.pt")), ["a", "b"])
-    files = [f"{row % 1000}.bmp" for row in range(count)]
-    write_outputs(folder / "outputs.h5", classifier, pd.DataFrame({"file": files, "label": "a"}), folder)
-    write_looks(folder / "looks.h5", files, folder)
+    rows = pd.DataFrame({"file": [f"{row % 1000}.bmp" for row in range(count)], "label": "a"})
+    with temporary_rows(count) as kept:
+        predict(classifier, ImageFiles(Listing(rows, [], {}, pd.DataFrame(), []), folder), kept)
     return peak(Path("/proc/self/status").read_text())
 
 
 def streaming() -> dict[str, float]:
-    """The two steps that read every picture. A thousand files are listed over and over."""
+    """The step that reads every picture. A thousand files are listed over and over."""
     import torch
     from PIL import Image
 

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import torch
 from PIL import Image
+from safetensors.torch import load_file
 
 from benchmarks import unplanted
 from benchmarks.planting import (
@@ -27,23 +28,15 @@ from benchmarks.planting import (
     faces,
     painted,
     plant,
+    small,
     train_small,
 )
-from wcst.auditing.pictures.classifier import Classifier
-from wcst.auditing.pictures.edits.tables import edits_named, try_edits
-from wcst.auditing.pictures.fetch import fetch_model
-from wcst.auditing.pictures.gallery import file_gallery
-from wcst.auditing.pictures.listing import list_pictures
-from wcst.auditing.pictures.looks import VIEWS, write_looks
-from wcst.auditing.pictures.mending import choose_and_check
-from wcst.auditing.pictures.outcome import read_outcomes
-from wcst.auditing.pictures.predict import write_outputs
-from wcst.auditing.pictures.remedies import try_remedy
-from wcst.auditing.pictures.stream import open_rows
-from wcst.auditing.pictures.tables import fails, slices_of
-from wcst.auditing.pictures.targets import remedy_rows
-from wcst.auditing.predictions.edit_wording import box_of, counting
-from wcst.auditing.settings import EDITS, REMEDIES, Layout, RemedySettings, SliceSettings
+from wcst.auditing.edits.kinds import edits_named
+from wcst.auditing.edits.table import box_of
+from wcst.auditing.inputs.files import image_files
+from wcst.auditing.model.trial import fetch_model
+from wcst.auditing.run import run_audit
+from wcst.auditing.settings import REMEDIES, Layout, Settings
 from wcst.engine.jobs.workbench import keep_freed_memory
 from wcst.networks.loading.spec import ModelSpec
 
@@ -58,43 +51,32 @@ Row = dict[str, Any]
 
 
 class Run:
-    """One model's audit, by the same functions as the rules call. No column names the shortcut."""
+    """One model's audit, by the same function as the rule calls. No column names the shortcut."""
 
-    def __init__(self, table: pd.DataFrame, shortcut: Shortcut, seed: int, folder: Path) -> None:
+    def __init__(
+        self, table: pd.DataFrame, shortcut: Shortcut, seed: int, folder: Path, remedies: list[Any]
+    ) -> None:
         self.table, self.shortcut, self.folder = table, shortcut, folder
         self.spec = ModelSpec("benchmarks.planting:small", str(folder / "weights.safetensors"))
         if not (folder / "weights.safetensors").exists():
             train_small(table, plant(table, shortcut.paint, folder), seed, folder / "weights.safetensors")
-        pictures = folder / "pictures"
-        self.listing = list_pictures(folder / "table.csv", pictures, Layout("label", [], "split"))
-        self.gallery = file_gallery(self.listing.rows, pictures)
-        self.model = self.fresh_model()
-        write_outputs(folder / "outputs.h5", self.model, self.listing.rows, pictures)
-        write_looks(folder / "looks.h5", self.listing.rows["file"].tolist(), pictures)
-        with open_rows(folder / "looks.h5") as looks:
-            self.views = [looks[name][:] for name in VIEWS]
-        (self.outcome,) = read_outcomes(self.listing, folder / "outputs.h5")
-        (self.slices,) = slices_of([self.outcome], self.views, SliceSettings())
-        self.passes = 0
-        with self.model.module.register_forward_hook(self._count):
-            self.edited = try_edits(
-                self.model, self.gallery, [self.outcome], [self.slices], edits_named(EDITS)
-            )
+        self.audit = self._audited([], None, remedies)
 
-    def _count(self, module: Any, inputs: Any, output: torch.Tensor) -> None:
-        self.passes += len(output)
+    def _audited(self, cues: list[str], edits: list[str] | None, remedies: list[Any]) -> Any:
+        layout = Layout("label", cues, "split")
+        images = image_files(self.folder / "table.csv", self.folder / "pictures", layout, None, self.spec)
+        return run_audit(fetch_model(self.spec, images), images, edits_named(edits), Settings(tried=remedies))
 
-    def fresh_model(self) -> Classifier:
-        return fetch_model(self.spec, self.listing.rows, self.folder / "pictures", None)
-
-    def truth(self, model: Classifier) -> tuple[float, float]:
+    def truth(self, weights: dict[str, torch.Tensor] | None = None) -> tuple[float, float]:
         """With every test picture both ways: the share of right answers that the shortcut turns to its class,
         and the accuracy of the worst class with it or without."""
         is_test = (self.table["split"] == "test").to_numpy()
         test, labels = self.table[is_test], class_numbers(self.table)[is_test]
+        model = small(len(set(labels))).eval()
+        model.load_state_dict(weights or load_file(self.folder / "weights.safetensors"))
         with torch.no_grad():
             without, with_it = (
-                model.module.eval()(as_inputs(painted(test["pixels"], paint))).argmax(1).numpy()
+                model(as_inputs(painted(test["pixels"], paint))).argmax(1).numpy()
                 for paint in (NONE.paint, self.shortcut.paint)
             )
         marked = test["marked"].to_numpy()
@@ -104,20 +86,18 @@ class Run:
         )
 
     def found(self) -> Row:
-        edits = self.edited["edits"]
-        leading = counting(edits).head(1)
+        edits, leading = self.audit.edits, self.audit.counting_edits.head(1)
         shown = (leading if len(leading) else edits).iloc[0]
-        flips, worst_group = self.truth(self.model)
+        flips, worst_group = self.truth()
         return {
-            "accuracy": self.outcome.audit.accuracy,
+            "accuracy": self.audit.accuracy,
             "really flips": flips,
             "found": len(leading) > 0,
             "edit": shown["edit"],
             "flips": shown["flips"],
             "box": shown["box"],
             "held": self._share_held(shown) if self.shortcut.kind == "mark" else np.nan,
-            "passes": self.passes,
-            "slice cause": "; ".join(filter(None, self.edited["slice_causes"]["cause"])),
+            "slice cause": "; ".join(filter(None, self.audit.examined.tables["slice_causes"]["cause"])),
             "before": worst_group,
         }
 
@@ -133,36 +113,23 @@ class Run:
             return 1 - mark[border:-border, border:-border].sum() / mark.sum()
         return 0
 
-    def mended(self, remedies: list[str]) -> Row:
+    def mended(self) -> Row:
         """The worst group of the model that is delivered, which is the audited one if nothing helped."""
-        edits, head = self.edited["edits"], self.outcome.about["head"]
-        rows = remedy_rows(self.outcome, self.views, SliceSettings(), edits)
-        models = {name: self.fresh_model() for name in remedies}
-        with open_rows(self.folder / "outputs.h5") as outputs:
-            tried = [
-                try_remedy(
-                    name, model, rows, self.gallery, edits, outputs["features"], head, RemedySettings()
-                )
-                for name, model in models.items()
-            ]
-        models["none"] = self.model
-        compared, _ = choose_and_check(
-            rows, tried, models.__getitem__, self.gallery, edits_named(EDITS), edits
-        )
-        delivered = next(iter(compared.loc[compared["helped"], "remedy"]), "none")
-        return {"delivered": delivered, "after": self.truth(models[delivered])[1]}
+        remedies = self.audit.mending.remedies
+        delivered = next(iter(remedies.loc[remedies["helped"], "remedy"]), "none")
+        return {"delivered": delivered, "after": self.truth(self.audit.mended)[1]}
 
     def named(self) -> Row:
         """The verdicts where columns name the shortcut and a decoy, and what the slices find without them."""
-        layout = Layout("label", ["planted", "decoy"], "split")
-        listing = list_pictures(self.folder / "table.csv", self.folder / "pictures", layout)
-        cues = read_outcomes(listing, self.folder / "outputs.h5")[0].audit.cues
-        hurt = (self.table["planted"] != self.table["marked"]).to_numpy()
+        cues = self._audited(["planted", "decoy"], [], []).cues
+        sources = self.audit.examined.tables["predictions"]["source"]
+        hurt = pd.Series((self.table["planted"] != self.table["marked"]).to_numpy(), sources)
+        first = self.audit.examined.tables["slices"].query("slice == 1").head(TOP)
         return {
             **cues.loc["planted", ["pull", "shift", "verdict"]].to_dict(),
             "decoy": cues.loc["decoy", "verdict"],
-            "top 25": hurt[self.slices[0].ranked[:TOP]].mean() if self.slices else np.nan,
-            "slice fails": any(fails(self.outcome, found) for found in self.slices),
+            "top 25": hurt[first["source"]].mean(),
+            "slice fails": len(self.audit.failing_slices) > 0,
         }
 
 
@@ -170,24 +137,38 @@ def in_every_split(options: argparse.Namespace, seed: int) -> Iterator[Row]:
     for task in options.tasks:
         people = faces(options.utkface, task, seed)
         about = {"seed": seed, "classes": people["label"].nunique()}
-        clean = Run(assign(people, 0.5, True, seed), NONE, seed, options.folder / f"{seed}/{task}")
+        clean = Run(
+            assign(people, 0.5, True, seed), NONE, seed, options.folder / f"{seed}/{task}", options.remedies
+        )
         row = about | {"planted": "none", "kind": "none"} | clean.found()
-        yield row | clean.mended(options.remedies)
+        yield row | clean.mended()
         for number, (name, agreement) in enumerate(itertools.product(IN_EVERY_SPLIT, (0.95, 0.99))):
             # A seed takes each shortcut at one agreement with two classes, and at the other with five.
             if (number + number // 2 + seed + about["classes"]) % 2:
                 continue
             table, shortcut = assign(people, agreement, True, seed), SHORTCUTS[name]
-            run = Run(table, shortcut, seed, options.folder / f"{seed}/{task}, {name}, {agreement}")
+            run = Run(
+                table,
+                shortcut,
+                seed,
+                options.folder / f"{seed}/{task}, {name}, {agreement}",
+                options.remedies,
+            )
             planted = {"planted": name, "kind": shortcut.kind, "agreement": agreement, "clean": row["before"]}
-            yield about | planted | run.found() | run.mended(options.remedies)
+            yield about | planted | run.found() | run.mended()
 
 
 def in_training_only(options: argparse.Namespace, seed: int) -> Iterator[Row]:
     table = assign(faces(options.utkface, "two", seed), 0.95, False, seed)
     for name in ("none", *IN_TRAINING_ONLY):
-        run = Run(table, SHORTCUTS.get(name, NONE), seed, options.folder / f"{seed}/balanced, {name}")
-        yield {"seed": seed, "planted": name} | run.named() | run.found() | run.mended(options.remedies)
+        run = Run(
+            table,
+            SHORTCUTS.get(name, NONE),
+            seed,
+            options.folder / f"{seed}/balanced, {name}",
+            options.remedies,
+        )
+        yield {"seed": seed, "planted": name} | run.named() | run.found() | run.mended()
 
 
 def without_shortcuts(options: argparse.Namespace, seed: int) -> Iterator[Row]:
@@ -209,10 +190,7 @@ def aims(results: pd.DataFrame) -> str:
             mendable["after"] >= mendable["clean"] - MARGIN
         ),
     }
-    lines = [f"{words}: {hits.sum()} of {len(hits)}" for words, hits in counts.items()]
-    return "\n".join(
-        [*lines, f"The most passes, by classes: {results.groupby('classes')['passes'].max().to_dict()}"]
-    )
+    return "\n".join(f"{words}: {hits.sum()} of {len(hits)}" for words, hits in counts.items())
 
 
 PARTS = {"shared": in_every_split, "balanced": in_training_only, "clean": without_shortcuts}

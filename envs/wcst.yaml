@@ -16,6 +16,7 @@ dependencies:
   - matplotlib-base >=3.10
   - seaborn-base >=0.13.2
   - safetensors >=0.4
+  - rich >=13
   - jinja2 >=3.1.5
   - pooch >=1.8
   - openpyxl >=3.1.5

@@ -42,7 +42,7 @@ MODULES = {
     "learning_curves": "wcst.experiments.preference.figure_curves",
     "balance_factors": "wcst.experiments.balance.figure_factors",
     "schematic": "wcst.experiments.samples.figure_schematic",
-    **{name: f"wcst.auditing.figures.{name}" for name in ("pulls", "remedies", "slices")},
+    **{name: f"wcst.auditing.report.figures.{name}" for name in ("pulls", "remedies", "slices")},
 }
 
 

@@ -1,7 +1,7 @@
-from .auditing.pictures.notebook import audit_model as audit_model
-from .auditing.predictions.audit import audit as audit
-from .auditing.predictions.result import Audit as Audit
-from .auditing.predictions.result import Findings as Findings
+from .auditing.library import audit_model as audit_model
+from .auditing.of_table import audit as audit
+from .auditing.report.presented import Audit as Audit
+from .auditing.report.presented import Findings as Findings
 from .data.dataset import Dataset as Dataset
 from .data.splits.make import make_split as make_split
 from .data.splits.part import Part as Part

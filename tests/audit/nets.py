@@ -1,5 +1,7 @@
 """A user's own module."""
 
+import time
+
 import numpy as np
 import torch
 from torch import nn
@@ -82,6 +84,11 @@ def colour_chances():
 
 def mirrored(picture):
     return transforms.functional.hflip(picture)
+
+
+def endless(picture):
+    while True:
+        time.sleep(0.1)
 
 
 def from_12_bits(picture, white=4095):

@@ -1,7 +1,9 @@
 """`wcst audit --model`, from an empty folder to the report."""
 
 import json
+import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -13,15 +15,17 @@ import safetensors.torch
 import torch
 from browser import look_at
 from PIL import Image
+from torchvision.datasets import ImageFolder
 from torchvision.transforms.functional import to_tensor
 from typer.testing import CliRunner
 
 pytest.importorskip("snakemake")
 
+import wcst
 from wcst import InputError
+from wcst.auditing.report.terminal import model_text
 from wcst.auditing.settings import STATUSES, Layout
-from wcst.cli.audit_output import model_text
-from wcst.cli.audit_run import taking_turns, worth_showing
+from wcst.cli.audit_run import taking_turns
 from wcst.cli.main import app
 from wcst.config.audit_study import write_audit_study
 from wcst.engine.provenance.export import export
@@ -30,26 +34,47 @@ from wcst.home import Home
 from wcst.networks.loading.spec import ModelSpec
 from wcst.results.mended import deliver
 
+PLUGIN = """
+from PIL import Image, ImageFile
+from torch import nn
+
+class Scan(ImageFile.ImageFile):
+    format = "SCAN"
+
+    def _open(self):
+        self._size, self._mode = (8, 8), "L"
+        self.tile = [ImageFile._Tile("raw", (0, 0, 8, 8), 4, ("L", 0, 1))]
+
+Image.register_open("SCAN", Scan, lambda start: start.startswith(b"SCAN"))
+
+def grey():
+    nn.init.ones_((first := nn.Conv2d(1, 1, 8, bias=False)).weight)
+    return nn.Sequential(first, nn.Flatten())
+"""
+
 
 def test_one_command_finds_the_shortcut_and_mends_the_users_own_model(farm, tmp_path):
     shutil.copy(farm / "farm_nets.py", tmp_path)
-    # Each further remedy would cost a process that imports torch.
-    (tmp_path / "quick").mkdir()
-    (tmp_path / "quick/config.yaml").write_text("cores: 1\nconfigfile: quick/one.yaml")
-    (tmp_path / "quick/one.yaml").write_text("audit: {tried: [last_layer]}")
     words = [
         *("audit", farm / "table.csv", "--label", "species", "--images", farm / "photos", "--split", "part"),
         *("--model", "farm_nets:linear", "--weights", farm / "weights.safetensors", "--name", "pets"),
-        *("--profile", "quick", "--json", "--fail-on", "suspect", "--cores", "1", "--report", "copy.html"),
+        *("--tried", "last_layer", "--json", "--fail-on", "suspect", "--cores", "1", "--report", "copy.html"),
         *("--edit", "farm_nets:mirrored"),
     ]
     done = subprocess.run(
         [sys.executable, "-m", "wcst", *words], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.returncode == 3, done.stderr[-2000:]
-    progress, verdict = done.stderr.splitlines()
-    assert progress.startswith("Running pets.yaml....") and "--fail-on suspect" in verdict
     printed, results = json.loads(done.stdout), tmp_path / "results/pets"
+    steps = (
+        "predicting",
+        "editing",
+        f"Status: shortcut. {printed['headline']}",
+        "last_layer",
+        "--fail-on suspect",
+    )
+    places = [done.stderr.index(step) for step in steps]
+    assert places == sorted(places) and "localrule" not in done.stderr
     assert (printed["rows"], printed["cues"]["mark"]["verdict"]) == (240, "shortcut")
 
     table = pd.read_csv(farm / "table.csv").set_index("name")
@@ -79,20 +104,105 @@ def test_one_command_finds_the_shortcut_and_mends_the_users_own_model(farm, tmp_
     assert edits["edit"].tolist() == [each["edit"] for each in printed["edits"]] and len(edits) == 7
     assert printed["edits"][0]["box"][:2] == [0, 0] and "farm_nets:mirrored" in edits["edit"].tolist()
     assert verify(results).problems == []
+    assert all(wcst.plot(wcst.load_study(results), name).axes for name in ("pulls", "edits", "remedies"))
     included = export(results, tmp_path / "exported").included
-    assert {"report.html", "tables/edits.csv", "figures/edits.png"} <= {*included}
-    assert not [path for path in included if "thumbnails" in path or "edit_pairs" in path]
+    assert {"report.html", "tables/edits.csv", "tables/remedies.csv", "figures/edits.png"} <= {*included}
+    assert not [path for path in included if re.search("thumbnails|edit_pairs|figures/slices", path)]
     assert verify(tmp_path / "exported").problems == []
     exported = b"".join(file.read_bytes() for file in tmp_path.glob("exported/**/*") if file.is_file())
     exported += b"".join(page.downloads.values())
     assert not [name for name in table.index if name.encode() in exported]
 
     # Where no remedy helps any longer, the earlier weights must not stay behind.
-    (tmp_path / "quick/one.yaml").write_text("audit: {tried: []}")
-    again = [sys.executable, "-m", "wcst", "run", "pets.yaml", "--profile", "quick"]
+    (tmp_path / "fewer.yaml").write_text("audit: {tried: []}")
+    again = [sys.executable, "-m", "wcst", "run", "pets.yaml", "fewer.yaml"]
     subprocess.run(again, cwd=tmp_path, capture_output=True, check=True)
     assert not list(results.glob("mended*")) and verify(results).problems == []
     assert "no mended weights" in model_text(results) and "collect pictures of class" in model_text(results)
+
+
+def test_the_command_and_the_library_agree(farm, tmp_path):
+    shutil.copy(farm / "farm_nets.py", tmp_path)
+    for part in ("test", "train"):
+        shutil.copytree(farm / "photos" / part, tmp_path / "photos" / part)
+    words = ["photos", "--model", "farm_nets:linear", "--weights", farm / "weights.safetensors", "--json"]
+    command = [sys.executable, "-m", "wcst", "audit", *words, "--tried", "last_layer,edited", "--cores", "1"]
+    printed = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout)
+
+    model = __import__("farm_nets").linear(2)
+    model.load_state_dict(state := safetensors.torch.load_file(farm / "weights.safetensors"))
+    test, train = (
+        ImageFolder(tmp_path / "photos" / part, lambda image: 2 * to_tensor(image) - 1)
+        for part in ("test", "train")
+    )
+    found = wcst.audit_model(model, test, train=train, tried=["last_layer", "edited"])
+    for key in ("status", "rows", "accuracy", "worst_group"):
+        assert found.to_dict()[key] == printed[key]
+    assert found.status == "suspect" and found.auc == pytest.approx(printed["auc"], abs=1e-3)
+    # A file's edited pixels are rounded to 8 bits, and a tensor's are not.
+    theirs = pd.DataFrame(printed["edits"]).set_index("edit").loc[found.edits["edit"]]
+    assert found.edits["flips"].tolist() == pytest.approx(theirs["flips"].tolist(), abs=0.03)
+    assert found.edits[["counts", "box"]].to_numpy().tolist() == theirs[["counts", "box"]].to_numpy().tolist()
+    remedies = pd.read_csv(tmp_path / "results/audit/tables/remedies.csv")
+    assert found.mending.remedies["helped"].tolist() == remedies["helped"].tolist()
+    torch.testing.assert_close(
+        found.mended,
+        safetensors.torch.load_file(tmp_path / "results/audit/mended.safetensors"),
+        atol=0.02,
+        rtol=0.02,
+    )
+    torch.testing.assert_close(model.state_dict(), state, atol=0, rtol=0)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_the_job_too(farm, tmp_path, stop):
+    """The edit never returns, so the audit can end only by being stopped."""
+    shutil.copy(farm / "farm_nets.py", tmp_path)
+    words = [
+        farm / "photos",
+        "--model",
+        "farm_nets:brightness",
+        "--edits",
+        "farm_nets:endless",
+        "--cores",
+        "1",
+    ]
+    command = [sys.executable, "-m", "wcst", "audit", *words, "--classes", "cat,dog"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as audit:
+        assert any("editing" in line for line in audit.stderr)
+        audit.send_signal(stop)
+        # Its stderr closes only once every process that shares it has ended.
+        assert "Traceback" not in audit.communicate(timeout=120)[1] and audit.returncode
+    assert not (tmp_path / "results/audit/report.html").exists()
+
+
+def test_a_format_that_the_users_module_teaches_pillow_is_read(tmp_path):
+    (tmp_path / "mine.py").write_text(PLUGIN)
+    for number in range(20):
+        (folder := tmp_path / "scans" / ("cat", "dog")[number % 2]).mkdir(parents=True, exist_ok=True)
+        (folder / f"{number}.scan").write_bytes(b"SCAN" + bytes([40 + number + 150 * (number % 2)] * 64))
+    command = [
+        sys.executable,
+        "-m",
+        "wcst",
+        "audit",
+        "scans",
+        "--model",
+        "mine:grey",
+        "--edits",
+        "none",
+        "--json",
+    ]
+    printed = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout)
+    assert (printed["rows"], printed["accuracy"], printed["edits"]) == (20, 1, [])
+    assert printed["model"]["input"].startswith("in grey")
+
+
+@pytest.mark.parametrize("option, cause", [("--edits=color", "colour"), ("--tried=lastlayer", "last_layer")])
+def test_an_unknown_edit_or_remedy_is_refused_with_the_nearest(option, cause):
+    assert cause in str(
+        CliRunner().invoke(app, ["audit", "--images", ".", "--model", "a:b", option]).exception
+    )
 
 
 def test_weights_that_the_user_put_in_the_mended_ones_place_are_set_aside(tmp_path):
@@ -132,22 +242,6 @@ def test_an_audit_touches_nothing_while_another_of_its_name_runs(farm, tmp_path,
         other = subprocess.run([*command, "--name", "other"], capture_output=True, text=True)
         assert "absent.pt does not exist" in other.stderr and waiting.poll() is None
     assert "absent.pt does not exist" in waiting.communicate()[1]
-
-
-def test_of_snakemakes_lines_only_warnings_and_the_cause_of_a_failure_are_shown():
-    start = ["Building DAG of jobs...", "[predict] warning: on the CPU", "localrule predict:"]
-    ended = [*start, "Complete log(s): x", "Elapsed time: 0:01", "Moved 2 results.", "The report is r.html"]
-    assert worth_showing(ended, failed=False) == ["[predict] warning: on the CPU", "Moved 2 results."]
-    failed = [
-        *start,
-        "Complete log(s): x",
-        "WorkflowError:",
-        "At least one job failed.",
-        "error: No.",
-        "  in predict",
-    ]
-    assert worth_showing(failed, failed=True)[1:] == ["error: No.", "  in predict"]
-    assert "Killed" in worth_showing([*start, "Killed"], failed=True)
 
 
 @pytest.fixture

@@ -6,7 +6,8 @@ import pytest
 from scipy import stats
 
 import wcst
-from wcst.auditing.predictions.sections import FORMAT, summary_of
+from wcst.auditing.report.sections import FORMAT
+from wcst.auditing.report.summary import summary_of
 from wcst.cli.compare_audits import audit_lines
 from wcst.csvfile import write_csv
 from wcst.files import read_json, write_json

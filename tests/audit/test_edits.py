@@ -13,11 +13,11 @@ from torch.utils.data import DataLoader, IterableDataset, SubsetRandomSampler, T
 from torchvision.transforms.functional import gaussian_blur
 
 import wcst
-from wcst.auditing.pictures.depth import BLACK, WHITE
-from wcst.auditing.pictures.edits.examiner import difference
-from wcst.auditing.pictures.edits.kinds import Edit
-from wcst.auditing.pictures.edits.pairs import make_pools
-from wcst.auditing.pictures.gallery import file_gallery
+from wcst.auditing.edits.examiner import difference
+from wcst.auditing.edits.kinds import Window
+from wcst.auditing.edits.pairs import make_pools
+from wcst.auditing.inputs.files import ImageFiles
+from wcst.auditing.inputs.listing import Listing
 
 SIDE = 24
 TAG = (..., slice(2, 4), slice(18, 20))
@@ -289,7 +289,8 @@ def test_a_scan_of_12_bits_keeps_its_values_outside_the_window(tmp_path):
     scans = np.random.default_rng(0).integers(4096, size=(2, 12, 12), dtype="uint16")
     for number, scan in enumerate(scans):
         Image.fromarray(scan).save(tmp_path / f"{number}.png")
-    gallery = file_gallery(pd.DataFrame({"file": ["0.png", "1.png"], BLACK: 0, WHITE: 4095}), tmp_path)
-    edited = Edit("window", (0, 0, 1 / 3, 1 / 2)).apply(gallery(0), gallery(1)).restored()
+    listing = Listing(pd.DataFrame({"file": ["0.png", "1.png"]}), [], {}, None, [], span=(0, 4095))
+    gallery = ImageFiles(listing, tmp_path).picture
+    edited = Window("window", (0, 0, 1 / 3, 1 / 2)).apply(gallery(0), gallery(1)).restored()
     scans[0, :6, :4] = scans[1, :6, :4]
     assert edited.mode == "I;16" and (np.asarray(edited) == scans[0]).all()

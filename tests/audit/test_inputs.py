@@ -8,9 +8,9 @@ import pytest
 from scipy.special import logit, softmax
 
 import wcst
-from wcst.auditing.predictions.files import audit_file
+from wcst.auditing.of_table import audit_file
+from wcst.auditing.report.terminal import as_text
 from wcst.auditing.settings import Layout
-from wcst.cli.audit_output import as_text
 
 ROWS, PETS = 1200, np.array(["cat", "dog"])
 _RANDOM = np.random.default_rng(0)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wcst.auditing.pictures.choice import compare_remedies, has_helped
+from wcst.auditing.remedies.choice import compare_remedies, has_helped
 
 
 def cases(**right_by_group):

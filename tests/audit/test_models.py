@@ -12,8 +12,9 @@ import torchvision
 from PIL import Image
 
 from wcst import InputError
-from wcst.auditing.pictures.classifier import load, obtain
+from wcst.auditing.model.loading import load, obtain
 from wcst.networks.loading.spec import ModelSpec
+from wcst.networks.training.weights import write_weights
 
 PETS = ["dog", "cat"]
 PICTURE = Image.fromarray(np.random.default_rng(0).integers(256, size=(50, 70, 3), dtype="uint8"))
@@ -21,7 +22,8 @@ PICTURE = Image.fromarray(np.random.default_rng(0).integers(256, size=(50, 70, 3
 
 def stored(spec, tmp_path, labels=PETS):
     """As a later job has it."""
-    obtain(spec, labels).write(tmp_path / "fetched.safetensors")
+    model = obtain(spec, labels)
+    write_weights(tmp_path / "fetched.safetensors", model.module.state_dict(), **model.notes)
     return load(spec, tmp_path / "fetched.safetensors")
 
 
@@ -55,6 +57,20 @@ def test_a_fine_tuned_torchvision_model(tmp_path):
     classifier = stored(ModelSpec("squeezenet1_1", str(tmp_path / "tuned.pt")), tmp_path)
     assert_same(classifier, model, torchvision.models.SqueezeNet1_1_Weights.DEFAULT.transforms()(PICTURE))
     assert (classifier.classes, classifier.notes["fetched"]) == (["cat", "dog"], {})
+
+
+def test_two_classes_may_have_one_logit(tmp_path):
+    model = torchvision.models.squeezenet1_1(num_classes=1)
+    torch.save(model.state_dict(), tmp_path / "tuned.pt")
+    classifier = stored(ModelSpec("squeezenet1_1", str(tmp_path / "tuned.pt")), tmp_path)
+    assert_same(classifier, model, torchvision.models.SqueezeNet1_1_Weights.DEFAULT.transforms()(PICTURE))
+
+
+@pytest.mark.parametrize("saved", [lambda model: model, lambda model: {"model": model, "epoch": 3}])
+def test_a_model_that_was_saved_whole_is_called_so(farm, tmp_path, saved):
+    torch.save(saved(__import__("farm_nets").linear(2)), tmp_path / "whole.pt")
+    with pytest.raises(InputError, match=r"holds a whole model.*state_dict"):
+        obtain(ModelSpec("farm_nets:linear", str(tmp_path / "whole.pt")), PETS)
 
 
 def test_published_torchvision_weights_are_fetched_once_and_hashed(tmp_path, monkeypatch):

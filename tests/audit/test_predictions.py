@@ -10,9 +10,9 @@ import pytest
 from scipy import stats
 
 import wcst
-from wcst.auditing.predictions.files import audit_file
+from wcst.auditing.of_table import audit_file
 from wcst.auditing.predictions.groups import training_wanted
-from wcst.auditing.predictions.wording import findings
+from wcst.auditing.report.wording import findings
 from wcst.auditing.settings import Layout
 
 PULLS = ["pull", "low", "high", "level", "toward"]

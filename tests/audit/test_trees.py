@@ -4,20 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from on_files import audited, outcomes
 from PIL import Image
 
 from wcst import InputError
-from wcst.auditing.pictures.edits.tables import try_edits
-from wcst.auditing.pictures.fetch import fetch_model
-from wcst.auditing.pictures.gallery import file_gallery
-from wcst.auditing.pictures.listing import Listing, list_pictures
-from wcst.auditing.pictures.looks import VIEWS, write_looks
-from wcst.auditing.pictures.outcome import read_outcomes
-from wcst.auditing.pictures.predict import write_outputs
-from wcst.auditing.pictures.stream import open_rows
-from wcst.auditing.pictures.tables import examine_model, slices_of
-from wcst.auditing.predictions.sections import stored
-from wcst.auditing.settings import Layout, SliceSettings
+from wcst.auditing.inputs.files import ImageFiles
+from wcst.auditing.inputs.listing import list_pictures
+from wcst.auditing.model.trial import fetch_model
+from wcst.auditing.report.sections import stored
+from wcst.auditing.settings import Layout
 from wcst.networks.loading.spec import ModelSpec
 
 pytestmark = pytest.mark.usefixtures("farm")  # It makes the module farm_nets importable.
@@ -46,14 +41,10 @@ def listed(root, classes=None):
 
 
 def run(root, function, table=None, layout=None, classes=None, transform=None, threshold=None):
-    """As the jobs do, through their files."""
-    paths = [root.parent / name for name in ("pictures.csv", "cues.csv", "facts.json")]
-    list_pictures(table, root, layout or Layout(), classes, bool(transform)).write(*paths)
-    listing, spec = Listing.read(*paths), ModelSpec(f"farm_nets:{function}", transform=transform)
-    write_outputs(
-        root.parent / "outputs.h5", fetch_model(spec, listing.rows, root, classes), listing.rows, root
+    listing = list_pictures(table, root, layout or Layout(), classes, bool(transform))
+    return outcomes(
+        ModelSpec(f"farm_nets:{function}", transform=transform), listing, root, classes, threshold
     )
-    return read_outcomes(listing, root.parent / "outputs.h5", threshold=threshold)
 
 
 def both(*parts):
@@ -144,9 +135,8 @@ def test_every_file_of_a_tree_is_scored_or_listed(tmp_path):
     (root / "dog/scan.dcm").write_bytes(bytes(200))
     (outcome,) = run(root, "brightness")
     assert (outcome.audit.rows, outcome.audit.accuracy) == (18, 12 / 18)
-    assert outcome.skipped()["source"].tolist() == ["dog/scan.dcm"] and "scan.dcm" in " ".join(
-        outcome.audit.notes
-    )
+    assert outcome.skipped()["source"].tolist() == ["dog/scan.dcm"]
+    assert "not a picture that Pillow reads: 1" in " ".join(outcome.audit.notes)
 
 
 @pytest.mark.parametrize("ending", ["", ".jfif", ".img"])
@@ -209,6 +199,14 @@ def test_probabilities_beside_the_logits_change_nothing(tmp_path, function):
     pd.testing.assert_frame_equal(found, plain, atol=1e-5)
 
 
+def test_files_that_pillow_cannot_read_are_named_by_their_kind(tmp_path):
+    for pet in ("cat", "dog"):
+        (tmp_path / pet).mkdir()
+        (tmp_path / pet / "IM0001").write_bytes(bytes(128) + b"DICM")
+    with pytest.raises(InputError, match=r"DICOM files\. Convert them"):
+        listed(tmp_path)
+
+
 def test_a_threshold_moves_a_models_answers(tmp_path):
     root = grow(tmp_path / "photos", "cat", "dog")
     (usual,), (strict,) = (run(root, "brightness", threshold=threshold) for threshold in (None, 0.99))
@@ -236,16 +234,10 @@ def scans(tmp_path):
         ("colours", "air,fluid", ["fluid", "air"]),
     ],
 )
-def test_each_finding_of_a_multi_label_head_is_audited(scans, tmp_path, function, label, classes):
+def test_each_finding_of_a_multi_label_head_is_audited(scans, function, label, classes):
     root, table = scans
-    outcomes = run(root, function, table, Layout(label, ["drain"]), classes)
-    write_looks(tmp_path / "looks.h5", outcomes[0].rows["file"].tolist(), root)
-    with open_rows(tmp_path / "looks.h5") as looks:
-        views = [looks[name] for name in VIEWS]
-        slices, gallery = slices_of(outcomes, views, SliceSettings()), file_gallery(outcomes[0].rows, root)
-        model = fetch_model(ModelSpec(f"farm_nets:{function}"), outcomes[0].listing.rows, root, classes)
-        edited = try_edits(model, gallery, outcomes, slices, kinds=[])
-        summary, tables = stored(examine_model(outcomes, slices, looks["factors"][:], gallery, edited))
+    listing = list_pictures(table, root, Layout(label, ["drain"]), classes)
+    summary, tables = stored(audited(ModelSpec(f"farm_nets:{function}"), listing, root, classes=classes))
     assert {name: (each["rows"], each["status"]) for name, each in summary["labels"].items()} == {
         "fluid": (390, "clear"),
         "air": (400, "shortcut"),
@@ -274,8 +266,8 @@ def test_a_hugging_face_config_says_what_the_head_is(scans, tmp_path):
         torch.manual_seed(0)
         for part in (transformers.ViTForImageClassification(config), transformers.ViTImageProcessor(size=16)):
             part.save_pretrained(tmp_path / "tuned")
-        rows = list_pictures(table, root, Layout(label, [])).rows.head(20)
-        return fetch_model(ModelSpec(str(tmp_path / "tuned")), rows, root, None)
+        images = ImageFiles(list_pictures(table, root, Layout(label, [])), root)
+        return fetch_model(ModelSpec(str(tmp_path / "tuned")), images)
 
     assert fetched("multi_label_classification", "fluid,air").findings == {"fluid": 2, "air": 1}
     assert fetched("multi_label_classification", "air").findings == {"air": 1}

@@ -8,7 +8,7 @@ from sklearn.metrics import precision_score, recall_score, roc_auc_score
 
 import wcst
 from benchmarks.verdicts import PLANTED, SOUND, false_alarms, outcomes
-from wcst.auditing.predictions.wording import effect, findings
+from wcst.auditing.report.wording import effect, findings
 
 QUICK = [design for design in SOUND if design.rows * design.cues <= 6000]
 

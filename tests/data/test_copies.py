@@ -3,10 +3,16 @@
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
+import torch
 from PIL import Image, PngImagePlugin
 
-from wcst.auditing.pictures.stream import read_pictures
+from wcst.auditing.inputs.files import ImageFiles
+from wcst.auditing.inputs.listing import Listing
+from wcst.auditing.inputs.stream import temporary_rows
+from wcst.auditing.model.classifier import Classifier
+from wcst.auditing.model.predict import predict
 from wcst.data.dataset import Dataset
 from wcst.data.photos import Photo, prepare_photos
 
@@ -43,5 +49,12 @@ def test_a_study_stores_them_once(files, tmp_path):
 def test_an_audit_gives_them_one_number(files, tmp_path):
     for n, file in enumerate(files):
         (tmp_path / str(n)).write_bytes(file)
-    *copies, other = (read.picture for read in read_pictures("012345", tmp_path, lambda _: None))
+    listing = Listing(pd.DataFrame({"file": list("012345"), "label": "a"}), [], {}, None, [])
+    model = Classifier(
+        torch.nn.Flatten(),
+        lambda _: torch.zeros(2),
+        {"classes": ["a", "b"], "order": "", "input": "", "fetched": {}},
+    )
+    with temporary_rows(6) as kept:
+        *copies, other = predict(model, ImageFiles(listing, tmp_path), kept).answers["picture"]
     assert len(set(copies)) == 1 and other not in copies

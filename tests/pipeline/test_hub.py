@@ -63,12 +63,8 @@ def test_a_study_keeps_its_commit_until_it_is_told_another_and_a_new_one_takes_t
 
 
 def test_an_audit_is_of_the_commit_that_its_name_means_now(cache, tmp_path):
-    # Each remedy would cost a process that imports transformers.
-    (tmp_path / "quick").mkdir()
-    (tmp_path / "quick/config.yaml").write_text("cores: 1\nconfigfile: quick/one.yaml")
-    (tmp_path / "quick/one.yaml").write_text("audit: {tried: [last_layer]}")
     for commit, says, accuracy in ((FIRST, 0, 0.75), (SECOND, 1, 0.25)):
         publish(cache, commit, says)
-        wcst(tmp_path, "audit", "photos", "--model", "lab/pets", "--profile", "quick")
+        wcst(tmp_path, "audit", "photos", "--model", "lab/pets", "--edits", "none")
         assert json.loads((tmp_path / "results/audit/tables/audit.json").read_text())["accuracy"] == accuracy
         assert f"lab/pets@{commit}" in wcst(tmp_path, "why", "results/audit/tables/audit.json")

@@ -8,7 +8,7 @@ import transformers
 from PIL import Image
 
 import wcst
-from wcst.auditing.pictures.classifier import obtain
+from wcst.auditing.model.loading import obtain
 from wcst.networks.loading.pixels import AdaptPixels
 from wcst.networks.loading.spec import ModelSpec
 from wcst.networks.training.foreign import load_foreign_weights

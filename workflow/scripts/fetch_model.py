@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
-from wcst.auditing.pictures.classifier import obtain
-from wcst.auditing.pictures.fetch import fetch_model
-from wcst.csvfile import read_csv
+from wcst.auditing.inputs.files import image_files
+from wcst.auditing.model.loading import obtain
+from wcst.auditing.model.trial import fetch_model
+from wcst.auditing.settings import Layout
 from wcst.engine.jobs.task import Task, start
 from wcst.networks.loading.hub import pinned
 from wcst.networks.loading.names import split_revision
 from wcst.networks.loading.spec import ModelSpec
+from wcst.networks.training.weights import write_weights
 
 
 def run(
@@ -23,12 +25,15 @@ def run(
     else:
         name = str(task.sources["folder"])
     model = replace(model, name=name, weights=str(weights) if weights else None)
-    if "pictures" in task.inputs:
-        classifier = fetch_model(model, read_csv(task.input("pictures")), task.sources["images"], classes)
+    if "images" in task.sources:
+        table, columns = task.sources.get("table"), task.setting("columns", Layout)
+        classifier = fetch_model(
+            model, image_files(table, task.sources["images"], columns, classes, model), classes
+        )
     else:
         classifier = obtain(model)
     task.used["fetched"] = classifier.notes["fetched"]
-    classifier.write(task.outputs["model"])
+    write_weights(task.outputs["model"], classifier.module.state_dict(), **classifier.notes)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """`wcst audit`: its options. What is slow to import is imported only when it runs."""
 
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -8,10 +9,10 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from wcst.auditing.settings import EDITS, STATUSES, Layout
+from wcst.auditing.settings import REMEDIES, STATUSES, Layout
 from wcst.cli.options import Encoding, ImageColumn, Sheet, Split
-from wcst.errors import InputError
-from wcst.files import atomic
+from wcst.errors import InputError, suggestion
+from wcst.files import atomic, sha256
 from wcst.home import Home
 from wcst.names import names
 from wcst.networks.loading.hub import pinned
@@ -64,6 +65,10 @@ def audit(
     embedding: Annotated[
         str | None, _text("SPEC", "Another network, in whose features slices are sought.")
     ] = None,
+    edits: Annotated[Names, _text("A,B", "The edits to try, or none; by default all built-in ones.")] = None,
+    tried: Annotated[
+        Names, _text("A,B", f"The remedies to try if something is found, or none: {', '.join(REMEDIES)}.")
+    ] = None,
     edit: Annotated[
         Names, _text("MODULE:FUNCTION", "Also count the answers that your own edit of a PIL image flips.")
     ] = None,
@@ -89,7 +94,9 @@ def audit(
     encoding: Encoding = None,
 ) -> None:
     """Find the shortcuts that a trained model takes, from its --predictions or from the --model itself."""
-    kinds = dict.fromkeys(names(discrete), "discrete") | dict.fromkeys(names(continuous), "continuous")
+    kinds: dict[str, Any] = dict.fromkeys(names(discrete), "discrete") | dict.fromkeys(
+        names(continuous), "continuous"
+    )
     layout = Layout(
         ",".join(label or ()) or None, names(cues) or None, split, group, image_column, kinds, sheet, encoding
     )
@@ -108,7 +115,7 @@ def audit(
             raise InputError("--model needs --images, the folder that holds the pictures.")
         if threshold is not None and not 0 < threshold < 1:
             raise InputError(f"--threshold {threshold:g}: for a --model, give a probability between 0 and 1.")
-        _check_edits(names(edit))
+        to_try = {"edits": _edits(edits, names(edit)), "tried": _remedies(tried)}
         # The study file names the commit, so that the same command next month audits next month's model.
         model = pinned(model, bool(weights))
         embedding = embedding and pinned(embedding, has_weights=False)
@@ -117,15 +124,15 @@ def audit(
             "classes": names(classes),
             "threshold": threshold,
             "embedding": embedding and {"name": embedding},
-            "edits": [*EDITS, *names(edit)] if names(edit) else None,
         }
-        more = {
-            "audit": {key: value for key, value in chosen.items() if value},
-            "report": {"faces": show_pictures},
-        }
+        chosen = {key: value for key, value in chosen.items() if value}
+        chosen |= {key: value for key, value in to_try.items() if value is not None}
+        more = {"audit": chosen, "report": {"faces": show_pictures}}
+        if threads := cores or (profile == "local" and _cores_here()):
+            more["compute"] = {"threads": threads}  # One job does all the work.
         running = _Running(name.removesuffix(".yaml"), force, profile, cores, verbose)
         status = _audit_model(table, images, layout, spec, more, running, report, as_json)
-    elif images or weights or size or transform or embedding or edit or show_pictures:
+    elif images or weights or size or transform or embedding or edits or tried or edit or show_pictures:
         raise InputError("Only a --model is run on pictures. With --predictions, leave out its options.")
     else:
         status = _audit_table(
@@ -155,7 +162,7 @@ def _audit_model(
     as_json: bool,
 ) -> str:
     """Print the findings, and give the status."""
-    from wcst.cli.audit_output import model_text
+    from wcst.auditing.report.terminal import model_text
     from wcst.cli.audit_run import run_snakemake, taking_turns
     from wcst.cli.intake.starter import check_name
     from wcst.config.audit_study import write_audit_study
@@ -167,10 +174,14 @@ def _audit_model(
     arguments = [str(path), "--profile", running.profile]
     if running.cores:
         arguments += ["--cores", str(running.cores)]
+    if not running.verbose:
+        arguments += ["--quiet", "all"]
     with taking_turns(running.name):
         write_audit_study(path, table, images, layout, spec, more, home, running.force)
-        if failure := run_snakemake(*snakemake_command(arguments, home), f"Running {path}", running.verbose):
-            raise typer.Exit(failure)
+        if failure := run_snakemake(*snakemake_command(arguments, home)):
+            if not running.verbose:
+                typer.echo("--verbose shows all that Snakemake says.", err=True)
+            raise typer.Exit(max(failure, 1))
         deliver(results)  # No rule would notice that the mended weights have been deleted.
         summary = (results / "tables/audit.json").read_text("utf-8").strip()
         if report:
@@ -193,29 +204,51 @@ def _audit_table(
     if not (table and layout.label):
         raise InputError("--predictions needs the table, and its column of true classes as --label.")
 
-    from wcst.auditing.predictions.files import audit_file
-    from wcst.cli.audit_output import as_text
+    from wcst.auditing.of_table import audit_file
+    from wcst.auditing.report.terminal import as_text
 
     found = audit_file(table, layout, predictions, classes, threshold)
     if report:
-        from wcst.auditing.report import render_predictions
+        from wcst.auditing.predictions.coding import few
+        from wcst.auditing.report.page import write_report
 
-        page = render_predictions(found, table, predictions)
-        with atomic(report) as temporary:
-            temporary.write_text(page, encoding="utf-8")
+        origin = f"From {few(predictions)} in {table.name}, whose sha256 is {sha256(table)}."
+        write_report(found, report, table.name, origin=origin)
     typer.echo(json.dumps(found.to_dict(), indent=1, allow_nan=False) if as_json else as_text(found))
     if report:
         typer.echo(f"The report is {report}.", err=as_json)
     return found.status
 
 
-def _check_edits(references: list[str]) -> None:
-    for reference in references:
+def _listed(given: Names) -> Names:
+    """None if the option is absent, and an empty list for `none`."""
+    return None if given is None else [name for name in names(given) if name != "none"]
+
+
+def _edits(given: Names, own: list[str]) -> Names:
+    from wcst.auditing.edits.kinds import edits_named
+
+    for reference in own:
         if ":" not in reference:
             raise InputError(
-                f"--edit {reference}: write module:function. The built-in edits ({', '.join(EDITS)}) are "
-                "tried anyway."
+                f"--edit {reference}: write module:function. Choose built-in edits with --edits."
             )
+    chosen = _listed(given)
+    built_in = edits_named(chosen and [name for name in chosen if ":" not in name])
+    if chosen is None and own:
+        chosen = [edit.name for edit in built_in]
+    return None if chosen is None else [*chosen, *own]
+
+
+def _remedies(given: Names) -> Names:
+    for name in _listed(given) or ():
+        if name not in REMEDIES:
+            raise InputError(f"--tried {name}: there is no such remedy. {suggestion(name, REMEDIES)}")
+    return _listed(given)
+
+
+def _cores_here() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _size(given: str | None) -> list[int] | None:

@@ -24,7 +24,7 @@ def compare(
     second: Annotated[str, typer.Argument(metavar="B", help="The same for the other study.")],
 ) -> None:
     """Print the settings in which two studies or audits differ, and their paired differences in results."""
-    from wcst.cli.audit_output import aligned, printable
+    from wcst.auditing.report.terminal import aligned, printable
     from wcst.cli.compare_audits import audit_lines
     from wcst.results.comparison.audits import is_audit
     from wcst.results.comparison.results import pair
@@ -53,7 +53,7 @@ def _wrapped(settings: "pd.DataFrame") -> "pd.DataFrame":
 
 
 def _results(paired: "Paired") -> Iterator[str]:
-    from wcst.cli.audit_output import aligned
+    from wcst.auditing.report.terminal import aligned
 
     for quantity, table in paired.differences.items():
         yield from ("", f"{quantity.table}: {quantity.column}, paired by {quantity.paired_by}")

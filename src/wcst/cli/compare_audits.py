@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from wcst.auditing.predictions.sections import Section
-from wcst.auditing.predictions.wording import group_name
-from wcst.cli.audit_output import aligned
+from wcst.auditing.report.sections import Section
+from wcst.auditing.report.terminal import aligned
+from wcst.auditing.report.wording import group_name
 from wcst.results.comparison.audits import PairedAudits, pair_audits
 
 _MOST_GROUPS = 10

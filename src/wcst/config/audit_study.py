@@ -1,12 +1,15 @@
 """The study file that `wcst audit` writes for a model."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from wcst.auditing.pictures.listing import list_pictures
+from wcst.auditing.inputs.files import image_files
+from wcst.auditing.inputs.listing import list_pictures
+from wcst.auditing.inputs.tree import NoPictures
 from wcst.auditing.predictions.answers import check_threshold_fits
 from wcst.auditing.settings import Layout
 from wcst.config.load import merge, read_study, validate
@@ -42,7 +45,11 @@ def write_audit_study(
             f"The results would lie among the pictures in {images}. Run from a folder outside it."
         )
     chosen = more.get("audit", {})
-    rows = list_pictures(table, images, layout, chosen.get("classes"), bool(model.transform)).rows
+    try:
+        rows = list_pictures(table, images, layout, chosen.get("classes"), bool(model.transform)).rows
+    except NoPictures:  # The user's code may teach Pillow their format. It is slow to import, so only now.
+        sys.path.append(str(Path.cwd()))
+        rows = image_files(table, images, layout, chosen.get("classes"), model).listed.rows
     if "label" in rows:
         check_threshold_fits(chosen.get("threshold"), rows["label"].nunique())
     audit = {

@@ -12,7 +12,6 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, field_serializer, model_validator
 
 from wcst.config.architectures import Architecture, check_model_name
-from wcst.config.audit import AuditSection
 from wcst.config.base import Distinct, Name, Section, Sorted, distinct, require_known
 from wcst.config.datasets import DatasetConfig
 from wcst.config.experiments import ExperimentSections
@@ -128,7 +127,6 @@ class _General(Section):
     sweep: Annotated[dict[str, Distinct[Any]], BeforeValidator(_swept)] = Field(default_factory=dict)
     probes: Probes
     further: Further
-    audit: AuditSection
     style: StyleConfig
     figures: dict[str, StyleConfig]
     report: Report

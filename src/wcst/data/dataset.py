@@ -47,12 +47,14 @@ class Dataset:
 
     @classmethod
     def from_arrays(
-        cls, images: np.ndarray, cues: Mapping[str, Any] | pd.DataFrame, groups: Sequence[Any] | None = None
+        cls, images: Any, cues: Mapping[str, Any] | pd.DataFrame, groups: Sequence[Any] | None = None
     ) -> "Dataset":
-        """Wrap uint8 N×H×W×3 images and N values of each cue."""
+        """Wrap uint8 images, N×H×W×3 or N×H×W, and N values of each cue. An h5py data set stays on disk."""
+        if not isinstance(cues, pd.DataFrame):
+            cues = {name: _column(name, values) for name, values in cues.items()}
         table = pd.DataFrame(cues).reset_index(drop=True)
-        if images.dtype != np.uint8 or images.ndim != 4 or images.shape[-1] != 3:
-            raise InputError(f"images must be uint8 N×H×W×3, not {images.dtype} {images.shape}.")
+        if images.dtype != np.uint8 or images.ndim < 3 or images.shape[3:] not in ((), (1,), (3,)):
+            raise InputError(f"images must be uint8 N×H×W×3 or N×H×W, not {images.dtype} {images.shape}.")
         if len(table) != len(images):
             raise InputError(f"There are {len(images)} images but {len(table)} values of each cue.")
         if taken := RESERVED.intersection(table.columns):
@@ -62,6 +64,16 @@ class Dataset:
         if groups is not None:
             table["group"] = list(groups)
         return cls(ArrayImages(images), table)
+
+
+def _column(name: str, values: Any) -> Any:
+    """A cue's values, which may have the shape N×1 or lie in an HDF5 file."""
+    if isinstance(values, pd.Series | pd.Categorical | list):
+        return values
+    array = np.asarray(values)
+    if array.ndim == 0 or array.size != len(array):
+        raise InputError(f"The cue {name!r} has the shape {array.shape}. Give one value for each image.")
+    return array.reshape(-1)
 
 
 def write_cues(folder: Path, table: pd.DataFrame, skipped: Sequence[tuple[Any, str]]) -> None:

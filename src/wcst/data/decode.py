@@ -5,7 +5,7 @@ import struct
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,20 +32,14 @@ class UnreadableImage(InputError):
     """The message gives the reason only: the caller knows the file's name."""
 
 
-@cache
 def _formats() -> tuple[str, ...]:
+    """Asked anew each time, since the user's code may register a plugin."""
     Image.init()
     return tuple(name for name in Image.ID if name not in _NOT_READ)
 
 
-@cache
-def _endings() -> frozenset[str]:
-    known = (ending for ending, name in Image.registered_extensions().items() if name in (*_formats(), "MPO"))
-    return frozenset(known)
-
-
 def has_picture_ending(name: str) -> bool:
-    return name[name.rfind(".") :].lower() in _endings()
+    return Image.registered_extensions().get(name[name.rfind(".") :].lower()) in (*_formats(), "MPO")
 
 
 def picture_mode(file: Path) -> str | None:

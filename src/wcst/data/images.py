@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import h5py
 import numpy as np
@@ -35,11 +35,18 @@ class Images(Protocol):
 
 @dataclass(frozen=True)
 class ArrayImages:
-    pixels: np.ndarray
+    pixels: Any
+    """An array, or an h5py data set, which is left on disk. Grey images may lack the last axis."""
     palette: Palette | None = None
 
     def read(self, rows: np.ndarray) -> np.ndarray:
-        return self.pixels[rows]
+        if isinstance(self.pixels, np.ndarray):
+            pixels = self.pixels[rows]
+        else:
+            ascending, places = np.unique(rows, return_inverse=True)
+            pixels = np.asarray(self.pixels[ascending])[places]
+        pixels = pixels[..., None] if pixels.ndim == 3 else pixels
+        return pixels.repeat(3, 3) if pixels.shape[3] == 1 and not self.palette else pixels
 
 
 class StoredImages:

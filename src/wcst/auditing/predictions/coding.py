@@ -81,6 +81,10 @@ def few(names: Sequence[str], most: int = 8) -> str:
     return ", ".join([*names[:most], "…"] if len(names) > most else names)
 
 
+def rows_of(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"
+
+
 def is_measurement(column: pd.Series) -> bool:
     """Numbers or dates, with too many values to take each as a level."""
     ordered = column.dtype.kind in "iufMm" and not isinstance(column.dtype, pd.CategoricalDtype)

@@ -35,6 +35,8 @@ class Scored:
     thresholds: Thresholds
     cues: int
     """How many cues are examined, times the findings that they are examined for."""
+    described: np.ndarray
+    """The rows of the whole table for which cues were given."""
 
     @cached_property
     def right(self) -> np.ndarray:
@@ -91,10 +93,10 @@ def _readings(column: pd.Series, kind: str | None, scored: Scored) -> Iterator[C
         raise InputError(f"Column {column.name!r} is not all numbers or dates, so it cannot be continuous.")
     cut = kind == "continuous" or (kind is None and is_measurement(column))
     if cut:
-        yield _occurring(intervals(column, scored.thresholds.levels, scored.rows))
+        yield _occurring(intervals(column, scored.thresholds.levels, scored.rows), scored.described)
     # Cutting codes into intervals would average a shortcut away, so they are also tried one by one.
     if not cut or (kind is None and may_be_codes(column)):
-        cue = _occurring(levels(column))
+        cue = _occurring(levels(column), scored.described)
         if len(cue.names) * len(scored.labels.names) <= MOST_GROUPS:
             yield cue
         elif not cut:
@@ -104,6 +106,7 @@ def _readings(column: pd.Series, kind: str | None, scored: Scored) -> Iterator[C
             )
 
 
-def _occurring(cue: Coded) -> Coded:
-    """Without the last level, for missing values, if no row has it."""
-    return cue if (cue.codes == len(cue.names) - 1).any() else Coded(cue.codes, cue.names[:-1])
+def _occurring(cue: Coded, described: np.ndarray) -> Coded:
+    """Without the last level, for missing values, if no described row has it."""
+    missing = cue.codes == len(cue.names) - 1
+    return cue if missing[described].any() else Coded(np.where(missing, -1, cue.codes), cue.names[:-1])

@@ -1,4 +1,4 @@
-"""From a model's answers and the cues to an `Audit`."""
+"""From a model's answers and the cues to a `Result`."""
 
 import math
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from wcst.auditing.predictions.held_out import scored_rows
 from wcst.auditing.predictions.intervals import critical_value, effective_counts, renumbered, shares, wilson
 from wcst.auditing.predictions.order import better_order
 from wcst.auditing.predictions.pull import SHORTCUT, VERDICTS, WEAKNESS
-from wcst.auditing.predictions.result import Audit
+from wcst.auditing.predictions.result import Result
 from wcst.auditing.predictions.shift import Ranks, auc_interval
 from wcst.auditing.settings import Thresholds
 from wcst.figures.titles import listed
@@ -41,9 +41,10 @@ class Context:
     thresholds: Thresholds
     notes: list[str] = field(default_factory=list)
     findings: int = 1
+    training_has_cues: bool = True
 
 
-def examine_answers(answers: Answers, context: Context) -> Audit:
+def examine_answers(answers: Answers, context: Context) -> Result:
     notes, labels = [*context.notes, *answers.notes], answers.labels
     rows, trained = scored_rows(context.parts, labels, answers.predicted, notes)
     units, ranks = context.units, None
@@ -62,7 +63,9 @@ def examine_answers(answers: Answers, context: Context) -> Audit:
         None if units is None else renumbered(units[rows])[0],
         context.thresholds,
         cues=max(len(context.cues), 1) * context.findings,
+        described=np.ones_like(rows) if context.training_has_cues else rows,
     )
+    trained = trained & scored.described
     notes += _class_notes(answers, scored)
     if other_order := better_order(scored.labels, scored.predicted):
         notes.append(f"The predictions may be mislabelled. {other_order}.")
@@ -81,7 +84,7 @@ def examine_answers(answers: Answers, context: Context) -> Audit:
     pairs, tried = failing_pairs(levels, groups, scored)
     notes += _cue_notes(cues, tried)
     classes = shares(scored.labels.codes, len(labels.names), scored.right, scored.units)
-    return Audit(
+    return Result(
         rows=len(scored.right),
         accuracy=float(scored.right.mean()),
         auc=ranks.auc if ranks else None,

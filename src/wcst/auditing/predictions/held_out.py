@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from wcst.auditing.predictions.coding import Coded
-from wcst.auditing.predictions.wording import rows_of
+from wcst.auditing.predictions.coding import Coded, rows_of
 from wcst.data.split_column import TEST, TRAIN, VALIDATION, held_out
 from wcst.errors import InputError
 

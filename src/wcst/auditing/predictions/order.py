@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from wcst.auditing.predictions.coding import Coded, few
@@ -21,25 +22,40 @@ _MOST_CLASSES = 5000
 
 def likely_order(labels: Coded, predicted: Coded) -> np.ndarray | None:
     """Each output's class, if that would mend most of the mistakes in the classes that it moves."""
-    size = len(labels.names)
-    if size > _MOST_CLASSES:
+    size, classes, said = len(labels.names), labels.codes, predicted.codes
+    if size > _MOST_CLASSES or (order := _best_order(classes, said, size)) is None:
         return None
-    ones = np.ones(len(labels.codes))
-    confusion = sparse.coo_array((ones, (predicted.codes, labels.codes)), (size, size)).toarray()
+    rows = np.bincount(classes, minlength=size)
+    moved = np.flatnonzero((order != np.arange(size)) & (rows > 0))
+    if not len(moved):
+        return None
+
+    def mended(reordered: np.ndarray) -> float:
+        """The gain in the moved classes' mean accuracy."""
+        return (((reordered == classes) * 1 - (said == classes)) / rows[classes]).sum() / len(moved)
+
+    wrong = (np.bincount(classes, said != classes, size)[moved] / rows[moved]).mean()
+    noise = np.sqrt((1 / rows[moved]).sum()) / len(moved)
+    if (gain := mended(order[said])) < max(_FAR_BETTER * wrong, _SURELY * noise):
+        return None
+    # With few rows a class, some order always fits. A true one also mends rows that it was not found on.
+    odd, reordered = pd.Series(classes).groupby(classes).cumcount().to_numpy() % 2 == 1, said.copy()
+    for half in (odd, ~odd):
+        if (of_others := _best_order(classes[~half], said[~half], size)) is not None:
+            reordered[half] = of_others[said[half]]
+    return order if mended(reordered) >= gain / 2 else None
+
+
+def _best_order(classes: np.ndarray, said: np.ndarray, size: int) -> np.ndarray | None:
+    """None if the present one is plainly the best."""
+    confusion = sparse.coo_array((np.ones(len(classes)), (said, classes)), (size, size)).toarray()
     # By each class's share, since a model that always says the commonest class is not out of order.
     recall = confusion / np.maximum(confusion.sum(0), 1)
     if (recall.argmax(0) == np.arange(size))[confusion.sum(0) > 0].all():
         return None
     from scipy.optimize import linear_sum_assignment  # Slow to import, and seldom needed.
 
-    outputs, order = linear_sum_assignment(recall + 1e-9 * np.eye(size), maximize=True)
-    moved = np.flatnonzero((order != outputs) & (confusion.sum(0) > 0))
-    if not len(moved):
-        return None
-    now, then = recall[moved, moved], recall[np.argsort(order)[moved], moved]
-    noise = np.sqrt((1 / confusion.sum(0)[moved]).sum()) / len(moved)
-    gain = then.mean() - now.mean()
-    return order if gain >= max(_FAR_BETTER * (1 - now.mean()), _SURELY * noise) else None
+    return linear_sum_assignment(recall + 1e-9 * np.eye(size), maximize=True)[1]
 
 
 def better_order(labels: Coded, predicted: Coded) -> str | None:

@@ -1,23 +1,18 @@
-"""What an audit found."""
+"""What an audit found, in numbers. `report` puts it into words."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wcst.auditing.predictions import edit_wording, wording
 from wcst.auditing.predictions.coding import Coded
 from wcst.auditing.predictions.groups import rate_table, worst
 from wcst.auditing.predictions.pull import CLEAR, SHORTCUT, UNDECIDED, WEAKNESS
 from wcst.auditing.settings import STATUSES, Thresholds
 
 SUSPECT = "suspect"
-_SHOWN = ["verdict", "pull", "low", "high", "level", "toward", "rows_wanted", "by", "follows", "gives_label"]
-_CLASS_PULL = {"class_pull": "pull", "class_low": "low", "class_level": "level", "class_true": "class"}
-_CLASS_PULL |= {f"class_{key}": key for key in ("toward", "here", "elsewhere")}
-_SHIFT = {"shift": "shift"} | {f"shift_{key}": key for key in ("low", "high", "level", "toward")}
 
 
 @dataclass(frozen=True)
@@ -30,11 +25,29 @@ class Examined:
     skipped: pd.DataFrame
     untried: list[str]
     """The classes that the edits left out."""
+    counting_edits: pd.DataFrame
+    """The one that best names the cause comes first."""
+    edits_are_clear: bool
+    """Whether edits were tried on every class, and all are decided not to count."""
     tables: dict[str, pd.DataFrame]
 
 
 @dataclass(frozen=True)
-class Audit:
+class Mending:
+    remedies: pd.DataFrame
+    """A row for `none` and for each remedy, with which was `chosen` and whether it `helped`."""
+    edits_after: pd.DataFrame
+    """The edits on the chosen remedy's model."""
+    weights: dict[str, dict[str, Any]]
+    """The state dict that each remedy made."""
+
+    @property
+    def mended(self) -> dict[str, Any] | None:
+        return next((self.weights[name] for name in self.remedies["remedy"][self.remedies["helped"]]), None)
+
+
+@dataclass(frozen=True)
+class Result:
     """What the held-out `rows` show. docs/audit.md gives the tables' columns."""
 
     rows: int
@@ -62,6 +75,7 @@ class Audit:
     edits: pd.DataFrame | None = field(default=None, repr=False)
     """Where the model was run, a row for each kind of edit, the strongest first, with whether it `counts`."""
     examined: Examined | None = field(default=None, repr=False)
+    mending: Mending | None = field(default=None, repr=False)
 
     @property
     def status(self) -> str:
@@ -73,28 +87,16 @@ class Audit:
             return SUSPECT
         if self.at_chance or self.other_order:
             return UNDECIDED
-        is_clear = verdicts == {CLEAR} if verdicts else self.edits_are_clear
+        is_clear = verdicts == {CLEAR} if verdicts else self.examined and self.examined.edits_are_clear
         return CLEAR if is_clear else UNDECIDED
 
     @property
     def counting_edits(self) -> pd.DataFrame:
-        """The one that best names the cause comes first."""
-        return pd.DataFrame() if self.edits is None else edit_wording.counting(self.edits)
-
-    @property
-    def edits_are_clear(self) -> bool:
-        """Whether edits were tried on every class, and all are decided not to count."""
-        if self.edits is None or self.edits.empty or (self.examined and self.examined.untried):
-            return False
-        return self.counting_edits.empty and edit_wording.undecided(self.edits).empty
-
-    @property
-    def headline(self) -> str:
-        return wording.headline(self)
+        return self.examined.counting_edits if self.examined else pd.DataFrame()
 
     @property
     def worst_group(self) -> dict[str, Any]:
-        return _plain(worst(self.groups)[["class", "cue", "level", "rows", "accuracy", "low", "high"]])
+        return plain(worst(self.groups)[["class", "cue", "level", "rows", "accuracy", "low", "high"]])
 
     @property
     def failing(self) -> pd.DataFrame:
@@ -116,37 +118,13 @@ class Audit:
         taken = self.cues[self.cues["verdict"] == SHORTCUT]
         return list(taken.index[~taken["follows"].isin(taken.index)])
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `wcst audit --json` prints."""
-        found: dict[str, Any] = {"status": self.status, "rows": self.rows, "accuracy": self.accuracy}
-        if self.auc is not None:
-            found["auc"] = self.auc
-        if len(self.labels.names) == 2:
-            found["positive"] = self.labels.names[1]
-        if self.edits is not None:
-            found["edits"] = edit_wording.edit_records(self.edits)
-        return found | {
-            "headline": self.headline,
-            "worst_group": self.worst_group,
-            "cues": {str(name): _cue(row) for name, row in self.cues.iterrows()},
-            "held_fixed": _records(self.held_fixed),
-            "pairs": _records(self.pairs),
-            "rates": _records(self.rates),
-            "notes": self.notes,
-        }
-
-    def report(self, path: str | Path, show_pictures: bool = False) -> Path:
-        """Write the HTML report. It holds none of the pictures, unless it is to `show_pictures`."""
-        from wcst.auditing.report import write_report  # It imports matplotlib, and this module.
-
-        return write_report(self, Path(path), show_pictures)
-
 
 @dataclass(frozen=True)
-class Findings:
-    """The audits of several yes-or-no findings, by the names of their `labels`."""
+class Results:
+    """The results of several yes-or-no findings, by the names of their `labels`."""
 
-    labels: dict[str, Audit]
+    labels: Mapping[str, Result]
+    mending: Mending | None = field(default=None, repr=False)
 
     @property
     def worst(self) -> str:
@@ -156,10 +134,6 @@ class Findings:
     @property
     def status(self) -> str:
         return self.labels[self.worst].status
-
-    @property
-    def headline(self) -> str:
-        return wording.findings_headline(self)
 
     @property
     def notes(self) -> list[str]:
@@ -179,34 +153,11 @@ class Findings:
             return None
         return pd.concat(tables).sort_values("flips", ascending=False, kind="stable", ignore_index=True)
 
-    def to_dict(self) -> dict[str, Any]:
-        found = {
-            "status": self.status,
-            "rows": max(each.rows for each in self.labels.values()),
-            "headline": self.headline,
-            "labels": {str(name): each.to_dict() for name, each in self.labels.items()},
-            "notes": self.notes,
-        }
-        edits = self.edits
-        return found if edits is None else found | {"edits": edit_wording.edit_records(edits)}
 
-    def report(self, path: str | Path, show_pictures: bool = False) -> Path:
-        """Write the HTML report. It holds none of the pictures, unless it is to `show_pictures`."""
-        from wcst.auditing.report import write_report  # It imports matplotlib, and this module.
-
-        return write_report(self, Path(path), show_pictures)
+def by_finding(found: Result | Results) -> Mapping[Any, Result]:
+    """A model with classes has one result, under None."""
+    return {None: found} if isinstance(found, Result) else found.labels
 
 
-def _cue(row: pd.Series) -> dict[str, Any]:
-    found = _plain(row[_SHOWN])
-    for name, keys in (("class_pull", _CLASS_PULL), ("shift", _SHIFT)):
-        found[name] = None if pd.isna(row[name]) else _plain(row[list(keys)].rename(keys))
-    return found
-
-
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    return table.astype(object).where(table.notna(), None).to_dict("records")
-
-
-def _plain(row: pd.Series) -> dict[str, Any]:
+def plain(row: pd.Series) -> dict[str, Any]:
     return {key: None if pd.isna(value) else value for key, value in row.to_dict().items()}

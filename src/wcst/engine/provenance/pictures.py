@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
+from pathlib import Path
 
 from wcst.engine.provenance.records import Record
 
@@ -12,8 +13,10 @@ _ONLY_MEASURE = {
     *("measure_surface", "measure_flatness", "measure_curvature", "measure_hessian", "measure_basin"),
     *("measure_path", "measure_plane", "measure_complexity"),
     *("add_counterexamples", "decode_cues", "vary_pairing", "plant_leak"),
+    "audit_model",
+    # As records of formats 1 to 3 name them.
     *("list_pictures", "try_edits", "examine_model", "try_remedy", "compare_remedies"),
-    *("audit_dataset", "audit_split"),  # As records of formats 1 and 2 name them.
+    *("audit_dataset", "audit_split"),
 }
 # Of those scripts' files only tables are meant, and not those whose names end so.
 _THUMBNAILS = "thumbnails.csv"
@@ -32,6 +35,10 @@ def free_of_pictures(records: Mapping[str, Record]) -> Callable[[str], bool]:
         script, inputs = _script(record), [used["path"] for used in record["inputs"]]
         if script in _ONLY_MEASURE:
             return path.endswith((".csv", ".json")) and not path.endswith(_THUMBNAILS)
+        if script == "write_audit" and (figures := record["settings"].get("figures")):
+            # It draws its own figures, and puts those with pictures into the page only if `faces` is on.
+            shown = figures.get(Path(path).stem)
+            return not (shown["shows_pictures"] if shown else record["faces"])
         if record["faces"]:
             return False
         if script in _REPORTS:

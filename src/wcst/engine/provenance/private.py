@@ -11,7 +11,8 @@ from wcst.engine.provenance.records import Record, loaded_in
 from wcst.engine.staleness.unlisted import GONE, Entry, is_outside, without_outside_folders
 
 _COLUMNS_OF_NAMES = {"source", "file", "group"}
-_READING_USERS_IMAGES = ("scripts.prepare_table", "scripts.list_pictures")
+_COLUMNS_OF_SUMMARIES = {"flips", "worst_group"}  # Beside these, `source` and `group` name classes.
+_READING_USERS_IMAGES = ("scripts.prepare_table", "scripts.audit_model", "scripts.list_pictures")
 _FIRST_REPORTS_WITHOUT_NAMES = 4
 
 
@@ -34,7 +35,9 @@ def _has_names(table: Path) -> bool:
         return False
     with table.open(encoding="utf-8", errors="replace", newline="") as file:
         rows = csv.reader(file)
-        return not _COLUMNS_OF_NAMES.isdisjoint(next(rows, [])) and next(rows, None) is not None
+        columns = set(next(rows, []))
+        has_names = columns & _COLUMNS_OF_NAMES and not columns & _COLUMNS_OF_SUMMARIES
+        return bool(has_names) and next(rows, None) is not None
 
 
 def may_be_ignored(name: str, project: Path) -> bool:

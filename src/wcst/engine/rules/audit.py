@@ -1,9 +1,11 @@
 """The params and resources of the rules that audit a trained model."""
 
-from functools import cache
+from dataclasses import asdict, fields
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from wcst.auditing.settings import MOST_PASSES, Network, Settings
 from wcst.config.schema import Config
 from wcst.data.folders import files_under
 from wcst.engine.provenance.records import read_record
@@ -12,69 +14,89 @@ from wcst.engine.rules.wildcards import Wildcards
 from wcst.engine.staleness.params import Handling, Setting, Source
 from wcst.experiments.workload import Workload
 
-_FETCHED = {"model": "audit/model.safetensors", "embedding": "audit/embedder.safetensors"}
+_KEY_BY_FILE = {"model": "model", "embedder": "embedding"}
 
 
-def audit_key(study: Config, key: str) -> Setting:
-    return Setting(getattr(study.audit, key), f"audit.{key}")
+def fetching_params(study: Config) -> dict[str, Any]:
+    """For the rule that fetches a `network`. The model is tried on the images, and the embedder is not."""
+
+    def param(name: str, wildcards: Wildcards) -> Any:
+        key = _KEY_BY_FILE[wildcards.network]
+        model: Network = getattr(study.audit, key)
+        is_folder = Path(model.name).expanduser().is_dir()
+        return {
+            "hub": Setting(_commit_in_use(study, wildcards.network, model), counts=False),
+            "weights": Source(f"audit.{key}.weights", model.weights) if model.weights else None,
+            "folder": Source(f"audit.{key}.name", model.name) if is_folder else None,
+            "model": _network(study, key),
+            **(_images(study) if key == "model" else {}),
+        }.get(name)
+
+    params = {name: partial(param, name) for name in ("hub", "weights", "folder", "model", *_images(study))}
+    # Neither the hub's state nor all that a function loads is known beforehand.
+    return params | {"handling": Handling(reusable=False)}
 
 
-def audited_pictures(study: Config) -> Source:
-    """With a table, just the pictures that it lists count."""
+def audit_params(study: Config) -> dict[str, Any]:
     audit = study.audit
-    layout = {"cues": {}, **audit.columns.model_dump(include={"image_column", "sheet", "encoding"})}
-    return Source("audit.images", str(audit.images), listed_in=(audit.table, layout) if audit.table else None)
-
-
-def network(study: Config, key: str) -> Setting:
-    """The settings and code of `model` or `embedding`. Its files count by their contents, not their paths."""
-    model = getattr(study.audit, key)
-    name = "" if Path(model.name).expanduser().is_dir() else model.name
-    code = [given.partition(":")[0] for given in (name, model.transform) if given and ":" in given]
-    files = [Source(f"audit.{key}.files.{place}", path) for place, path in enumerate(model.files)]
-    value = model.model_dump(exclude={"weights", "files"}) | {"name": name}
-    return Setting(value, f"audit.{key}", code=tuple(dict.fromkeys(code)), files=tuple(files))
-
-
-def fetching_params(study: Config, key: str) -> dict[str, Any]:
-    """For the rule that fetches `model` or `embedding`."""
-    model = getattr(study.audit, key)
-    is_folder = Path(model.name).expanduser().is_dir()
+    settings = {field.name: asdict(audit)[field.name] for field in fields(Settings)}
     return {
-        "hub": Setting(_commit_in_use(study, key), counts=False),
-        # Neither the hub's state nor all that a function loads is known beforehand.
-        "handling": Handling(reusable=False),
-        "weights": Source(f"audit.{key}.weights", model.weights) if model.weights else None,
-        "folder": Source(f"audit.{key}.name", model.name) if is_folder else None,
-        "model": network(study, key),
+        "seed": audit.remedies.seed,
+        "settings": Setting(settings, "audit", code=_modules(*audit.edits or ())),
+        "precision": study.precision,
+        "model": _network(study, "model"),
+        "embedding": _network(study, "embedding") if audit.embedding else None,
+        **_images(study),
     }
 
 
-def edits_to_try(study: Config) -> Setting:
-    """The code of the user's own edits counts too."""
-    code = [name.partition(":")[0] for name in study.audit.edits if ":" in name]
-    return Setting(study.audit.edits, "audit.edits", code=tuple(dict.fromkeys(code)))
+def audit_resources(study: Config) -> Resources:
+    """It holds one batch of pictures at a time."""
+
+    @cache
+    def workload() -> Workload:
+        audit = study.audit
+        pictures = len(files_under(Path(str(audit.images)).expanduser()))
+        trained = len(audit.tried) * max(audit.remedies.pictures, audit.remedies.edited_pictures)
+        scored = (2 + len(audit.tried)) * pictures + 2 * MOST_PASSES
+        return Workload(trained=trained, scored=scored, batch_size=audit.remedies.batch_size, held=1)
+
+    return for_workload(study, lambda wildcards: workload())
 
 
-def streaming(study: Config, trained: int = 0, scored: int | None = None) -> Resources:
-    """For a job that holds one batch of pictures. By default it runs a model on each picture once."""
+def _images(study: Config) -> dict[str, Any]:
+    """With a table, just the pictures that it lists count."""
+    audit, columns = study.audit, asdict(study.audit.columns)
+    layout = {"cues": {}, **{key: columns[key] for key in ("image_column", "sheet", "encoding")}}
+    return {
+        "images": Source(
+            "audit.images", str(audit.images), listed_in=(audit.table, layout) if audit.table else None
+        ),
+        "table": audit.table and Source("audit.table", audit.table),
+        "columns": Setting(columns, "audit.columns"),
+        "classes": Setting(audit.classes, "audit.classes"),
+    }
 
-    def workload(wildcards: Wildcards) -> Workload:
-        pictures = scored or _picture_count(str(study.audit.images))
-        return Workload(trained=trained, scored=pictures, batch_size=study.audit.remedies.batch_size, held=1)
 
-    return for_workload(study, workload)
+def _network(study: Config, key: str) -> Setting:
+    """The settings and code of `model` or `embedding`. Its files count by their contents, not their paths."""
+    model = getattr(study.audit, key)
+    name = "" if Path(model.name).expanduser().is_dir() else model.name
+    files = [Source(f"audit.{key}.files.{place}", path) for place, path in enumerate(model.files)]
+    value = {inner: item for inner, item in asdict(model).items() if inner not in ("weights", "files")}
+    return Setting(
+        value | {"name": name}, f"audit.{key}", code=_modules(name, model.transform), files=tuple(files)
+    )
 
 
-def _commit_in_use(study: Config, key: str) -> dict[str, str] | None:
+def _modules(*names: str | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name.partition(":")[0] for name in names if name and ":" in name))
+
+
+def _commit_in_use(study: Config, network: str, model: Network) -> dict[str, str] | None:
     """A study keeps the commit that it first took from the hub, until it names another model or revision."""
-    model, record = getattr(study.audit, key), read_record(study.folder / _FETCHED[key])
+    record = read_record(study.folder / f"audit/{network}.safetensors")
     if not record or record["settings"]["model"]["name"] != model.name:
         return None
     had_weights = "weights" in record["sources"]
     return record.get("hub") if had_weights == bool(model.weights) else None
-
-
-@cache
-def _picture_count(folder: str) -> int:
-    return max(len(files_under(Path(folder).expanduser())), 1)

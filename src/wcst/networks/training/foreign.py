@@ -26,8 +26,14 @@ def load_foreign_weights(model: nn.Module, path: Path) -> None:
 
     The weights may be nested, prefixed, and beside anything else. They win over a moving average of them.
     """
-    stored = with_extra_state({_WRAPPERS.sub("", name): value for name, value in _entries(_read(path))})
+    content = _read(path)
+    stored = with_extra_state({_WRAPPERS.sub("", name): value for name, value in _entries(content)})
     if not any(isinstance(value, Tensor) for value in stored.values()):
+        if any(hasattr(value, "_modules") for value in (content, *stored.values())):
+            raise InputError(
+                f"{path} holds a whole model, which cannot be loaded without running its code. Load it "
+                "yourself, and save model.state_dict() with torch.save."
+            )
         raise InputError(f"{path} holds no weights by name. Save model.state_dict() with torch.save.")
     if isinstance(model, nn.Sequential) and isinstance(model[0], AdaptPixels) and "0.deviation" not in stored:
         model = model[1]  # Only weights that wcst has saved have that first layer.
@@ -58,8 +64,8 @@ def _read(path: Path) -> Any:
             return torch.load(path, map_location="cpu", weights_only=True)
     except Exception as error:  # A damaged pickle can raise anything.
         raise InputError(
-            f"{path} is cut off, is no checkpoint, or cannot be read without running its code. "
-            "Save model.state_dict() with torch.save."
+            f"{path} is cut off, is no checkpoint, or is a whole model that cannot be read without running "
+            "its code. Save model.state_dict() with torch.save."
         ) from error
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import Any
 
@@ -22,7 +22,8 @@ STATISTICS_BATCH = 256
 def logits_of(output: Any, classes: int | None = None) -> Tensor:
     """The logits in what a model returns: a tensor, a mapping or object with `logits`, or a tuple.
 
-    Among several tensors with a row a picture, they are the only one with `classes` columns.
+    Among several tensors with a row a picture, they are the only one with `classes` columns, or for two
+    classes the only one with a single score. Failing that, they are the only table.
     """
     if isinstance(output, Tensor):
         return output
@@ -31,10 +32,13 @@ def logits_of(output: Any, classes: int | None = None) -> Tensor:
         return named
     parts = output.values() if isinstance(output, Mapping) else output
     if isinstance(output, Mapping | tuple | list) and not hasattr(output, "last_hidden_state"):
-        tables = [part for part in parts if isinstance(part, Tensor) and part.ndim == 2]
-        tables = tables if len(tables) == 1 else [table for table in tables if table.shape[1] == classes]
-        if len(tables) == 1:
-            return tables[0]
+        scores = [part for part in parts if isinstance(part, Tensor) and part.is_floating_point()]
+        widths = {id(part): part[0].numel() for part in scores if part.ndim in (1, 2)}
+        for fitting in ({classes}, {1} if classes == 2 else set(), set(widths.values()) - {1}, {1}):
+            if found := [part for part in scores if widths.get(id(part), 0) in fitting]:
+                if len(found) == 1:
+                    return found[0]
+                break
     keys = f" with {', '.join(map(str, output))}" if isinstance(output, Mapping) else ""
     raise InputError(
         f"The model returns a {type(output).__name__}{keys}, and nothing in it is plainly the logits. Give "
@@ -59,17 +63,26 @@ def forward(model: nn.Module, pictures: Pictures, rows: Tensor | slice) -> Tenso
 
 
 @contextmanager
-def evaluating(model: nn.Module, bfloat16: bool = False) -> Iterator[None]:
-    """Eval mode, as a rule in full float32, after which every layer is back in the mode that it had."""
-    modes = [(module, module.training) for module in model.modules()]
-    model.eval()
+def in_eval_mode(model: nn.Module) -> Iterator[None]:
+    """Afterwards every layer is back in the mode that it had."""
+    modes = [(module, getattr(module, "training", False)) for module in model.modules()]
+    with suppress(NotImplementedError):  # An exported model has its mode for good.
+        model.eval()
     try:
-        with torch.no_grad(), arithmetic(), torch.autocast(device_of(model).type, torch.bfloat16, bfloat16):
-            yield
+        yield
     finally:
-        model.train(modes[0][1])  # Some layers drop what they cached in eval mode only on this call.
+        with suppress(NotImplementedError):
+            model.train(modes[0][1])  # Some layers drop what they cached in eval mode only on this call.
         for module, training in modes:
             module.training = training
+
+
+@contextmanager
+def evaluating(model: nn.Module, bfloat16: bool = False) -> Iterator[None]:
+    """Eval mode without gradients, as a rule in full float32."""
+    autocast = torch.autocast(device_of(model).type, torch.bfloat16, bfloat16)
+    with in_eval_mode(model), torch.no_grad(), arithmetic(), autocast:
+        yield
 
 
 def outputs(model: nn.Module, pictures: Pictures, bfloat16: bool = False) -> Tensor:

@@ -179,7 +179,9 @@ class _Run:
         self.batch_loss = batch_loss
         self.loss = None if settings.loss is None else UsersFunction("loss", settings.loss)
         self.augment = None if settings.augment is None else Augment(settings.augment, pictures)
-        self.users_functions = list(filter(None, [self.loss, self.augment and self.augment.given]))
+        self.users_functions = [
+            each for each in (self.loss, self.augment.given if self.augment else None) if each
+        ]
         self.their_memory: list[dict[str, bytes]] | None = None
         self.batch_layout = _lay_out_weights_plainly(model) if settings.has_own_optimizer else None
         self.parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]

@@ -38,7 +38,7 @@ class UsersFunction:
         values = {f"global {name}": value for name, value in getattr(code, "__globals__", {}).items()}
         values |= getattr(self.function, "__dict__", {})
         if inspect.isfunction(code):
-            values |= inspect.getclosurevars(code).nonlocals | {"defaults": code.__defaults__}
+            values |= {**inspect.getclosurevars(code).nonlocals, "defaults": code.__defaults__}
         checksums = {}
         for name, value in values.items():
             with suppress(Exception):  # Modules, open files and the like cannot be pickled.

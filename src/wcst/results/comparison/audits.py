@@ -8,7 +8,7 @@ import pandas as pd
 
 from wcst.auditing.predictions import coding
 from wcst.auditing.predictions.intervals import critical_value, renumbered
-from wcst.auditing.predictions.sections import Section, of_finding, read_sections
+from wcst.auditing.report.sections import Section, of_finding, read_stored, sections_of
 from wcst.csvfile import read_csv
 from wcst.data.split_column import TRAIN, held_out
 from wcst.errors import InputError
@@ -58,7 +58,7 @@ def pair_audits(first: Path, second: Path) -> tuple[list[PairedAudits], list[str
 
 def _read(folder: Path) -> tuple[dict[str | None, Section], pd.DataFrame]:
     try:
-        _, sections = read_sections(folder / "tables")
+        sections = sections_of(*read_stored(folder))
         rows = read_csv(folder / "tables/predictions.csv")
         rows = rows.assign(
             **{name: rows[name].map(coding.spell) for name in ("source", "label", "prediction")}

@@ -38,7 +38,7 @@ def plot(
     settings, tables = study._figure(name)
     recorded = str(settings.get("module"))
     module = FIGURE_MODULES.get(recorded, recorded)
-    if not module.startswith(("wcst.experiments.", "wcst.auditing.figures.")):
+    if not module.startswith(("wcst.experiments.", "wcst.auditing.report.figures.")):
         raise InputError(f"A rule of your own drew {name!r}. Draw it again with that rule.")
     own = {key: value for key, value in given.items() if value is not None}
     try:

@@ -1,6 +1,11 @@
-"""Where each figure's module is now, by the name that records of formats 1 and 2 have for it."""
+"""Where each figure's module is now, by the name that records of formats 1 to 3 have for it."""
 
 FIGURE_MODULES = {
+    "wcst.auditing.figures.edit_pairs": "wcst.auditing.report.figures.edit_pairs",
+    "wcst.auditing.figures.edits": "wcst.auditing.report.figures.edits",
+    "wcst.auditing.figures.pulls": "wcst.auditing.report.figures.pulls",
+    "wcst.auditing.figures.remedies": "wcst.auditing.report.figures.remedies",
+    "wcst.auditing.figures.slices": "wcst.auditing.report.figures.slices",
     "wcst.figures.balance": "wcst.experiments.balance.figure",
     "wcst.figures.balance_factors": "wcst.experiments.balance.figure_factors",
     "wcst.figures.basin": "wcst.experiments.basin.figure",
@@ -14,11 +19,11 @@ FIGURE_MODULES = {
     "wcst.figures.path": "wcst.experiments.path.figure",
     "wcst.figures.predictivity": "wcst.experiments.sweep.figure_predictivity",
     "wcst.figures.preference": "wcst.experiments.preference.figure",
-    "wcst.figures.pulls": "wcst.auditing.figures.pulls",
-    "wcst.figures.remedies": "wcst.auditing.figures.remedies",
+    "wcst.figures.pulls": "wcst.auditing.report.figures.pulls",
+    "wcst.figures.remedies": "wcst.auditing.report.figures.remedies",
     "wcst.figures.samples": "wcst.experiments.samples.figure",
     "wcst.figures.schematic": "wcst.experiments.samples.figure_schematic",
-    "wcst.figures.slices": "wcst.auditing.figures.slices",
+    "wcst.figures.slices": "wcst.auditing.report.figures.slices",
     "wcst.figures.surface": "wcst.experiments.surface.figure",
     "wcst.figures.sweep": "wcst.experiments.sweep.figure",
     "wcst.figures.sweep_curves": "wcst.experiments.sweep.figure_curves",

@@ -95,9 +95,10 @@ class Study:
     def _figure(self, name: str) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
         """The settings that a figure was drawn with, and its tables by role."""
         record = self._record(f"figures/{_one_of('figure', name, self._names('figures', '.png'))}.png")
-        return record["settings"], {
-            used["role"]: read_csv(self._file(used["path"])) for used in record["inputs"]
-        }
+        # One job draws all of an audit's figures.
+        settings = record["settings"].get("figures", {}).get(name, record["settings"])
+        inputs = (used for used in record["inputs"] if used["role"] in settings.get("tables", [used["role"]]))
+        return settings, {used["role"]: read_csv(self._file(used["path"])) for used in inputs}
 
     def _split(self, path: str) -> Split:
         return read_split(self._file(path), StoredImages(self._file(self._input(path, "images"))))

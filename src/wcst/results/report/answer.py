@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from wcst.auditing.predictions.wording import skipped_share
+from wcst.auditing.report.wording import skipped_share
 from wcst.experiments import controls
 from wcst.experiments.controls import joined
 from wcst.experiments.points import Point, in_words, points, rows_at, swept_keys

@@ -12,8 +12,8 @@ from wcst.auditing.predictions.coding import Coded
 from wcst.auditing.predictions.examination import Context, examine_answers
 from wcst.auditing.predictions.order import likely_order
 from wcst.auditing.predictions.pull import CLEAR
-from wcst.auditing.predictions.result import Audit
-from wcst.auditing.predictions.wording import headline
+from wcst.auditing.predictions.result import Result
+from wcst.auditing.report.wording import headline
 from wcst.auditing.settings import Thresholds
 from wcst.figures.titles import architecture_title, listed
 
@@ -97,7 +97,7 @@ def _read(runs: list[Run], label: str | None, names: dict[str, np.ndarray]) -> R
 
 def _audit(
     rows: pd.DataFrame, label: str, said: np.ndarray, cues: list[str], names: dict[str, np.ndarray]
-) -> Audit:
+) -> Result:
     """The classes are known here, so none of the doubts about a user's table apply."""
     classes = list(names[label])
     answers = Answers(Coded(rows[label].to_numpy(), classes), Coded(said, classes))

@@ -7,6 +7,7 @@ from typing import Any
 
 from snakemake.io import report
 
+from wcst.auditing.report.figures import SHOWING_PICTURES, TABLES_BY_FIGURE
 from wcst.config.schema import Config
 from wcst.config.sweep import sweep_of
 from wcst.engine.rules.wildcards import Wildcards
@@ -92,3 +93,28 @@ def _title_and_caption(module: str) -> dict[str, str]:
             case ast.Assign(targets=[ast.Name(id="TITLE" | "CAPTION" as name)]):
                 found[name.lower()] = ast.literal_eval(statement.value)
     return found
+
+
+def audit_figures(study: Config) -> Setting:
+    """For each figure, what `figure_params` says, its `tables`, and whether it `shows_pictures`."""
+    figures = {}
+    for name, tables in TABLES_BY_FIGURE.items():
+        band = (
+            {"band": [study.audit.thresholds.shortcut, study.audit.thresholds.clear]}
+            if name == "pulls"
+            else {}
+        )
+        params = figure_params(study, name, f"wcst.auditing.report.figures.{name}", [], [], **band)
+        figures[name] = {
+            key: value.value if isinstance(value, Setting) else value for key, value in params.items()
+        }
+        figures[name] |= {"tables": tables, "shows_pictures": name in SHOWING_PICTURES}
+    return Setting(figures, "figures")
+
+
+def audit_figure_files(study: Config) -> dict[str, Any]:
+    return {
+        f"{name}_{kind}": file
+        for name in TABLES_BY_FIGURE
+        for kind, file in figure_files(study, name, shown=False).items()
+    }

@@ -1,0 +1,1 @@
+"""The audited model: getting it, making sense of its outputs, and running it on every image."""

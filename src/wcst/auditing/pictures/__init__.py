@@ -1,1 +1,0 @@
-"""Running a model on pictures: its answers, slices, edits and remedies."""
