@@ -61,8 +61,8 @@ rule write_audit:
     input:
         **FINDINGS,
     output:
-        page=study.folder / "report.html",
         **audit_figure_files(study),
+        page=study.folder / "report.html",
     log:
         study.folder / "logs/audit/write_audit.log",
     localrule: True

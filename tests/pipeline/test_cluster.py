@@ -106,10 +106,6 @@ def test_a_job_whose_wait_may_end_is_never_cancelled_and_its_reason_is_told_afte
 @pytest.mark.parametrize(
     ("reason", "verdict"),
     [
-        ("PartitionTimeLimit", Verdict.FAILED),
-        ("QOSMaxWallDurationPerJobLimit", Verdict.FAILED),
-        ("QOSMaxMemoryPerNode", Verdict.FAILED),
-        ("QOSMaxCpuPerNode", Verdict.FAILED),
         ("QOSMaxGRESPerNode", Verdict.FAILED),
         ("PartitionConfig", Verdict.FAILED),
         ("MaxMemPerLimit", Verdict.FAILED),

@@ -72,7 +72,7 @@ def test_the_hessians_job_asks_for_the_host_memory_that_its_fallback_takes(paper
     with torch.autograd.graph.saved_tensors_hooks(OnTheHost, lambda kept: kept.tensor):
         wcst.hessian_trace(wcst.build_model("resnet20", 3), data, probes=2, device="cpu")
     work = hessian_workload(paper.curvature, Subject(paper, "dsprites", "all", "resnet20").sizes)
-    without = resources.megabytes(paper, replace(work, may_spill=False))
+    without = resources.megabytes(paper, replace(work, has_second_derivatives=False))
     assert (
         resources.megabytes(paper, work) - without > held["most"] / 4 * paper.curvature.sample / 2**20 > 4000
     )

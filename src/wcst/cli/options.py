@@ -7,7 +7,8 @@ import typer
 Studies = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="STUDY…", help="paper (the default), laptop, demo, smoke or YAML files; later ones override."
+        metavar="STUDY…",
+        help="paper (the default), rehearsal, demo, smoke or YAML files; later ones override.",
     ),
 ]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet to read.")]

@@ -20,7 +20,7 @@ StudiesOrFolder = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="STUDY…",
-        help="paper (the default), laptop, demo, smoke, YAML files, or a folder such as results/demo, which "
+        help="paper (the default), demo, smoke, YAML files, or a folder such as results/demo, which "
         "stands for the settings that it last ran with. Later ones override.",
     ),
 ]
@@ -59,7 +59,7 @@ def run(
         list[str],
         typer.Argument(
             metavar="STUDY… [snakemake's arguments]",
-            help="paper, laptop, demo, smoke or YAML files, then such as -n or --profile slurm.",
+            help="paper, rehearsal, demo, smoke or YAML files, then such as -n or --profile slurm.",
         ),
     ],
 ) -> None:

@@ -41,8 +41,8 @@ class Workload:
     """How it gets to twice the epochs if it fails its control. The counts above leave that out."""
     side: int | None = None
     """The pixels a side at which its model works, unless that is the study's `image_size`."""
-    may_spill: bool = False
-    """Where the GPU is full, it keeps its activations on the host."""
+    has_second_derivatives: bool = False
+    """It keeps twice the activations, and on the host where the GPU is full."""
     held: int | None = None
     """The pictures in its memory, unless those are the three parts of an ordinary split."""
 

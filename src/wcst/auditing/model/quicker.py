@@ -23,7 +23,9 @@ def quicker(model: Classifier) -> Classifier | None:
         if weights not in shared and weights.ndim == 4:
             weights.data = weights.data.contiguous(memory_format=torch.channels_last)
     bfloat16 = resolve_precision("auto", device_of(twin)) == "bfloat16"
-    return replace(model, module=twin, bfloat16=bfloat16) if bfloat16 or twin is not model.module else None
+    if twin is model.module and not bfloat16:
+        return None
+    return replace(model, module=twin, notes=dict(model.notes), bfloat16=bfloat16)
 
 
 def agrees(twin: Classifier, model: Classifier, pictures: list[Tensor]) -> bool:

@@ -18,9 +18,10 @@ _SCORED_FOR_ONE_TRAINED = 4
 _MINUTES_TO_START = 3
 _MINUTES_WITHOUT_MODEL = 15
 
-# Megabytes, guessed too.
+# Megabytes, from the rehearsal. A scheduler also counts Snakemake, and the launchers that jobs fork from.
 _PROCESS_WITHOUT_MODEL = 2000
 _PROCESS_WITH_MODEL = 3000
+# These three are guesses.
 _CUDA_ON_THE_HOST = 3000
 _CUDA_ON_THE_GPU = 1000
 _SCORING_ON_THE_GPU = 1500
@@ -45,10 +46,9 @@ def megabytes(study: Config, work: Workload | None = None) -> int:
     """A job's memory on the host. Only one that runs a model has a workload."""
     if work is None:
         return round(_PROCESS_WITHOUT_MODEL + 3 * _image_megabytes(study) * study.balance.pictures)
-    activations = 2 * _activation_megabytes(study, work)
-    on_the_host = activations if uses_cpu(study) or work.may_spill else 0
+    on_the_host = _activation_megabytes(study, work) if uses_cpu(study) or work.has_second_derivatives else 0
     cuda = 0 if uses_cpu(study) else _CUDA_ON_THE_HOST
-    return round(_PROCESS_WITH_MODEL + 4 * _image_megabytes(study) * (work.held or 0) + on_the_host + cuda)
+    return round(_PROCESS_WITH_MODEL + 2 * _image_megabytes(study) * (work.held or 0) + on_the_host + cuda)
 
 
 def gpu_megabytes(study: Config, work: Workload) -> int:
@@ -94,4 +94,5 @@ def _image_megabytes(study: Config) -> float:
 
 def _activation_megabytes(study: Config, work: Workload) -> float:
     """About a thousand times the batch's own bytes, at the size at which the model works."""
-    return 3 * (work.side or study.image_size) ** 2 / 1000 * max(work.batch_size, 32)
+    derivatives = 2 if work.has_second_derivatives else 1
+    return derivatives * 3 * (work.side or study.image_size) ** 2 / 1000 * max(work.batch_size, 32)

@@ -16,8 +16,8 @@ def curvature_workload(curvature: Settings, sizes: Sizes) -> Workload:
 def hessian_workload(curvature: Settings, sizes: Sizes) -> Workload:
     return Workload(
         scored=_PASSES_IN_A_HESSIAN_PRODUCT * curvature.hessian_probes * _sample(curvature, sizes),
-        batch_size=2 * _STATISTICS_BATCH,  # A second derivative takes twice a step's memory.
-        may_spill=True,
+        batch_size=_STATISTICS_BATCH,
+        has_second_derivatives=True,
         held=sizes.solutions_split,
     )
 

@@ -116,5 +116,7 @@ def audit_figure_files(study: Config) -> dict[str, Any]:
     return {
         f"{name}_{kind}": file
         for name in TABLES_BY_FIGURE
-        for kind, file in figure_files(study, name, shown=False).items()
+        for kind, file in figure_files(
+            study, name, shown=study.report.faces or name not in SHOWING_PICTURES
+        ).items()
     }
