@@ -245,13 +245,15 @@ def _start_accounting(site, port):
     subprocess.run(["mariadb-install-db", *place], capture_output=True, check=True)
     listening = ["--bind-address=127.0.0.1", f"--port={port}", f"--socket={site.folder}/database.socket"]
     site.start("database", "mariadbd", *place, *listening, "--skip-grant-tables")
-    wait_for((site.folder / "database.socket").exists, 60)
+    # With MariaDB 11.8, slurmdbd dies if it has to create this itself.
+    create = ["mariadb", "--no-defaults", listening[-1], "--execute=create database slurm_acct_db"]
+    wait_for(lambda: subprocess.run(create, capture_output=True).returncode == 0, 60)
     site.start("accounting", "slurmdbd", "-D")
     wait_for(lambda: "normal" in ask("sacctmgr", "--noheader", "list", "qos"), 120)
     for change in (
         "add cluster test",
         "add qos few MaxSubmitJobsPerUser=3",
-        "add account lab",
+        "add account lab,other",
         f"add user {getpass.getuser()} Account=lab DefaultAccount=lab QOS=few,normal",
     ):
         subprocess.run(["sacctmgr", "--immediate", *change.split()], capture_output=True, check=True)

@@ -22,12 +22,12 @@ def test_a_job_that_breaks_a_rule_of_its_partition_or_its_qos_is_not_waited_for(
         for rule, undoing in (
             ("AllowQos=few", "AllowQos=ALL"),
             ("DenyQos=normal", "DenyQos="),
-            ("AllowAccounts=root", "AllowAccounts=ALL"),
+            ("AllowAccounts=other", "AllowAccounts=ALL"),
             ("DenyAccounts=lab", "DenyAccounts="),
         ):
             with site.changed("PartitionName=cpu", rule, undoing):
                 job = plain_job("--qos=normal", "--time=5")
-                assert verdict_once_pending(job, "partition|NotAllowed") == "FAILED", rule
+                assert verdict_once_pending(job, "partition|PartitionConfig") == "FAILED", rule
                 ask("scancel", job)
         ask(
             "sacctmgr",

@@ -22,19 +22,24 @@ pytestmark = pytest.mark.slurm
 # A model whose training the tests steer, through files that are no part of its result.
 STEERED = """
 import os, signal, time
+import ctypes
 from pathlib import Path
 import torch
+
+def there(name):
+    # Unseen by wcst, which would not resume a run after something that it had read has changed.
+    return ctypes.CDLL(None).access(name.encode(), 0) == 0
 
 class Net(torch.nn.Sequential):
     steps = 0
 
     def forward(self, x):
         self.steps += self.training
-        if self.training and Path("dawdle").exists():
+        if self.training and there("dawdle"):
             Path("dawdling").touch()
             Path(f"dawdling{torch.initial_seed()}").touch()
             time.sleep(1)
-        if self.steps == 20 and Path(f"kill{torch.initial_seed()}").exists():
+        if self.steps == 20 and there(f"kill{torch.initial_seed()}"):
             Path(f"kill{torch.initial_seed()}").unlink()
             os.kill(os.getpid(), signal.SIGKILL)
         if self.steps == 20 and Path("greedy").exists():
@@ -160,7 +165,7 @@ def test_a_job_waits_for_drained_nodes_but_not_for_what_its_partition_never_give
             try:
                 job = plain_job(hopeless)
             except subprocess.CalledProcessError as refusal:
-                assert slurm_site.version() > (22, 5) and "More processors requested" in refusal.stderr
+                assert slurm_site.version() > (22, 5) and "CPU count per node" in refusal.stderr
             else:
                 assert verdict_once_pending(job, reason) == "FAILED"
                 ask("scancel", job)
