@@ -63,7 +63,8 @@ def test_a_file_that_was_run_on_top_of_another_study_warns_when_it_is_named_alon
 def test_an_empty_file_is_not_the_paper(tmp_path, text):
     (tmp_path / "mine.yaml").write_text(text)
     with pytest.raises(InputError, match=r"mine\.yaml is empty"):
-        study_files([str(tmp_path / "mine.yaml")], Home.installed())
+        load_config(study_files([str(tmp_path / "mine.yaml")], Home.installed()))
+    assert load_config(study_files(["smoke", str(tmp_path / "mine.yaml")], Home.installed())).name == "smoke"
 
 
 def test_a_name_that_is_built_in_and_the_users_own_is_refused_unless_the_file_itself_is_named(

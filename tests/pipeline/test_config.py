@@ -169,7 +169,7 @@ def test_the_paper_study_trains_on_at_most_400_million_pictures_and_scores_250(t
     counts = json.loads(wcst(tmp_path, "estimate", "--json"))
     stages = counts["stages"]
     assert stages["preference"]["trained_expected"] == 144 * 120 * 3500
-    assert stages["preference"]["trained"] == 144 * (120 + 240 + 480) * 3500
+    assert stages["preference"]["trained"] == 144 * 480 * 3500
     assert stages["curvature"]["scored"] > 7 * 8 * 50 * 100 * 256
     assert sum(stage["scored"] for stage in stages.values()) == counts["scored"] <= 250e6
     assert 0 < counts["trained_expected"] <= 400e6

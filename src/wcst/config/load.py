@@ -113,13 +113,15 @@ def _parsed(path: Path, text: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} cannot be read as YAML ({error}). Mend it.") from None
     if content is None:
-        raise InputError(f"{path} is empty. Write the study's keys into it, such as `extends: demo`.")
+        return {}
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold keys, such as `name: mine`. See config.yaml.")
     return content
 
 
 def load_config(files: Sequence[Path], overrides: dict[str, Any] | None = None) -> Config:
+    if files[1:] and not any(map(_read, files[1:])):  # It would run the whole paper.
+        raise InputError(f"{files[-1]} is empty. Write the study's keys into it, such as `extends: demo`.")
     files = with_bases(files)
     merged: dict[str, Any] = {}
     for content in (*map(read_study, files), overrides or {}):
