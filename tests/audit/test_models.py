@@ -86,9 +86,7 @@ def test_published_torchvision_weights_are_fetched_once_and_hashed(tmp_path, mon
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("TORCH_HOME", str(tmp_path / "cache"))
     try:
-        obtain(spec := ModelSpec("squeezenet1_1"), ["tench", "goldfish"]).write(
-            tmp_path / "fetched.safetensors"
-        )
+        stored(spec := ModelSpec("squeezenet1_1"), tmp_path, ["tench", "goldfish"])
     finally:
         server.shutdown()
         server.server_close()

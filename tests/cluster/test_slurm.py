@@ -185,6 +185,7 @@ def test_a_preemption_with_a_grace_time_saves_the_state_and_uses_no_retry(projec
 @pytest.mark.long
 def test_the_smoke_study_runs_and_just_the_jobs_with_a_model_ask_for_one_gpu(site, tmp_path):
     project = Project.new(tmp_path, {"cluster": SITE})
+    (site.folder / "submitted").write_text("")
     assert project.snakemake(*BRISK, profile="slurm").splitlines()[-1].endswith("report.html")
     ended, groups = site.ended(), set()
     local_rules = ("collect", "summarize", "draw", "number_pairings", "judge", "write_report")

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from snakemake.api import WorkflowApi
 from snakemake.common import Rules
-from snakemake.dag import DAG
+from snakemake.dag import DAG, ScriptProcessor
 from snakemake.executors.local import Executor as LocalExecutor
 from snakemake.iocontainers import Namedlist
 from snakemake.jobs import Job
@@ -41,6 +41,7 @@ PATCHES = (
     Patch(DAG, "get_outputs_with_changes", "self change_type include_needrun", planning.list_changes),
     Patch(DAG, "check_incomplete", "self", planning.skip_check),
     Patch(DAG, "check_output_mtime", "self job expanded_output", planning.skip_check),
+    Patch(ScriptProcessor, "process_job", "self job", planning.find_script),
     Patch(JobScheduler, "schedule", "self", running.run_all),
     Patch(LocalExecutor, "cached_or_run", "self job run_func args", running.run_one),
     Patch(PythonScript, "_execute_cmd", "self cmd kwargs", running.start_script),

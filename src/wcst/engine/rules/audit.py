@@ -1,7 +1,7 @@
 """The params and resources of the rules that audit a trained model."""
 
 from dataclasses import asdict, fields
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -53,15 +53,14 @@ def audit_params(study: Config) -> dict[str, Any]:
 def audit_resources(study: Config) -> Resources:
     """It holds one batch of pictures at a time."""
 
-    @cache
-    def workload() -> Workload:
+    def workload(wildcards: Wildcards) -> Workload:
         audit = study.audit
         pictures = len(files_under(Path(str(audit.images)).expanduser()))
         trained = len(audit.tried) * max(audit.remedies.pictures, audit.remedies.edited_pictures)
         scored = (2 + len(audit.tried)) * pictures + 2 * MOST_PASSES
         return Workload(trained=trained, scored=scored, batch_size=audit.remedies.batch_size, held=1)
 
-    return for_workload(study, lambda wildcards: workload())
+    return for_workload(study, workload)
 
 
 def _images(study: Config) -> dict[str, Any]:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from snakemake.common import overwrite_function_params
+
 from wcst.config.schema import Config
 from wcst.engine.estimate.resources import at_once_in_a_group, gpu_megabytes, gpu_percent, megabytes, minutes
 from wcst.engine.rules.wildcards import Wildcards, seed_of, subject_of
@@ -40,8 +42,15 @@ def with_model(study: Config, section: str, workload: Callable[[Any, Sizes], Wor
     return for_workload(study, workload_of)
 
 
-def for_workload(study: Config, workload_of: Callable[[Wildcards], Workload]) -> Resources:
+def for_workload(study: Config, workload: Callable[[Wildcards], Workload]) -> Resources:
     """For any rule that runs a model."""
+    known: dict[tuple[tuple[str, str], ...], Workload] = {}
+
+    def workload_of(wildcards: Wildcards) -> Workload:
+        """Each of a job's resources asks for it."""
+        if (job := tuple(wildcards.items())) not in known:
+            known[job] = workload(wildcards)
+        return known[job]
 
     def at_most(wildcards: Wildcards) -> int:
         """The time limit leaves repairs out: they are rare, and a job that runs out of time resumes."""
@@ -95,5 +104,6 @@ def _where_models_run(study: Config) -> Resources:
 
 def _given(resources: Resources) -> Resources:
     for function in filter(callable, resources.values()):
-        vars(function)["__signature__"] = inspect.signature(function)  # Snakemake asks three times a job.
+        # Snakemake would work these out three times for each job.
+        overwrite_function_params(function, inspect.signature(function).parameters)
     return {name: value for name, value in resources.items() if value}
