@@ -166,7 +166,7 @@ def _audit_model(
     from wcst.cli.audit_run import run_snakemake, taking_turns
     from wcst.cli.intake.starter import check_name
     from wcst.config.audit_study import write_audit_study
-    from wcst.engine.command import snakemake_command
+    from wcst.engine.command import QUIET, snakemake_command
     from wcst.results.mended import deliver
 
     home, path, results = Home.here(), Path(f"{running.name}.yaml"), Path("results", running.name)
@@ -175,12 +175,11 @@ def _audit_model(
     if running.cores:
         arguments += ["--cores", str(running.cores)]
     if not running.verbose:
-        arguments += ["--quiet", "all"]
+        arguments += ["--quiet", "host"]
     with taking_turns(running.name):
         write_audit_study(path, table, images, layout, spec, more, home, running.force)
-        if failure := run_snakemake(*snakemake_command(arguments, home)):
-            if not running.verbose:
-                typer.echo("--verbose shows all that Snakemake says.", err=True)
+        command, environment = snakemake_command(arguments, home)
+        if failure := run_snakemake(command, environment | {QUIET: "" if running.verbose else "1"}):
             raise typer.Exit(max(failure, 1))
         deliver(results)  # No rule would notice that the mended weights have been deleted.
         summary = (results / "tables/audit.json").read_text("utf-8").strip()

@@ -1,6 +1,8 @@
 """What joins one of Snakemake's workflows to its `Run`."""
 
 import atexit
+import logging
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from snakemake.exceptions import InputFunctionException
+from snakemake.logging import logger
 
+from wcst.engine.command import QUIET
 from wcst.engine.hooks.describe import Describer, SnakemakeJob
 from wcst.engine.running.run import Run
 from wcst.engine.staleness.job import Job
@@ -27,6 +31,14 @@ class Hook:
         self.scheduler_said: dict[Any, str] = {}
         """Why SLURM ended each job or group that failed."""
         atexit.register(self.say_last_words)
+        if os.environ.get(QUIET) and workflow.is_main_process:
+            logger.addFilter(self._is_worth_saying)
+
+    def _is_worth_saying(self, record: logging.LogRecord) -> bool:
+        """Once the run has begun, the last words tell of its errors."""
+        return record.levelno == logging.WARNING or (
+            record.levelno > logging.WARNING and not self.run.has_begun
+        )
 
     def say_last_words(self) -> None:
         if self.run.last_words:

@@ -203,7 +203,7 @@ async def list_changes(original: Any, dag: Any, change_type: Any, include_needru
     return [str(path) for job in changed for path in job.outputs.values()]
 
 
-async def find_script(original: Any, processor: Any, job: Any) -> None:
+def find_script(original: Any, processor: Any, job: Any) -> None:
     """Snakemake reads a rule's script for each of its jobs. Once is enough, unless the path varies."""
     found = vars(processor).setdefault("wcst_rules", set())
     if job.rule not in found or "{" in str(job.rule.script or "{"):
@@ -211,5 +211,5 @@ async def find_script(original: Any, processor: Any, job: Any) -> None:
         found.add(job.rule)
 
 
-def skip_check(original: Any, dag: Any, *arguments: Any) -> None:
+async def skip_check(original: Any, dag: Any, *arguments: Any) -> None:
     """Records tell of a job that did not finish, and file times mean nothing."""
