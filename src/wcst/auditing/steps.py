@@ -31,14 +31,20 @@ def step(title: str, most_pictures: int) -> Iterator[None]:
         if bar.disable:
             lines.at(int(bar.tasks[0].completed))
 
-    token = _counter.set(count)
+    token, log = _counter.set(count), logging.getLogger("wcst")
     try:
         if bar.disable:
-            logging.getLogger("wcst").info(title)
+            log.info(title)
             yield
         else:
+            log.addFilter(_is_a_warning)  # Lines of progress would break the bar.
             with bar:
                 yield
                 bar.update(task, completed=most_pictures)
     finally:
+        log.removeFilter(_is_a_warning)
         _counter.reset(token)
+
+
+def _is_a_warning(record: logging.LogRecord) -> bool:
+    return record.levelno >= logging.WARNING
