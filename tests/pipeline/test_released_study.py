@@ -3,6 +3,7 @@
 COMMITS has the commit that wrote each version. From version 2 on they have a store.
 """
 
+import re
 import shutil
 import tarfile
 
@@ -11,6 +12,7 @@ from projects import REPOSITORY, Project, planned
 
 import wcst
 from wcst.engine.provenance.records import FORMAT, read_record
+from wcst.engine.provenance.verify import verify
 from wcst.files import sha256
 
 WEIGHTS = "runs/dots/all/ffnet/seed0/weights.safetensors"
@@ -82,3 +84,18 @@ def test_a_run_over_it_loses_nothing(version, tmp_path):
     released.wcst("run", "study.yaml", "more.yaml", "--until", "train")
     assert read_record(released.results / WEIGHTS)["format"] == FORMAT
     assert hashes <= set(map(sha256, released.folder.glob("results/_store/objects/*/*")))
+
+
+def test_a_released_audit_opens_and_compares_with_the_same_audit_today(tmp_path):
+    with tarfile.open(REPOSITORY / "tests/formats/3/audit.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    released = Project(tmp_path, "pets")
+    before = shutil.copytree(released.results, tmp_path / "results/before")
+    assert verify(before).problems == [] and wcst.plot(wcst.load_study(before), "edits").axes
+    released.wcst("run", "pets.yaml")
+    assert verify(released.results).problems == []
+    assert re.search(
+        r"^all +160 .* \+0\.0 .* 0 +0$", released.wcst("compare", "before", "pets"), re.MULTILINE
+    )
+    for name in ("tables/cues.csv", "tables/edits.csv", "tables/remedies.csv"):
+        assert (released.results / name).read_text() == (before / name).read_text()
