@@ -42,7 +42,7 @@ class Workload:
     side: int | None = None
     """The pixels a side at which its model works, unless that is the study's `image_size`."""
     has_second_derivatives: bool = False
-    """It keeps twice the activations, and on the host where the GPU is full."""
+    """It keeps far more activations, and on the host where the GPU is full."""
     held: int | None = None
     """The pictures in its memory, unless those are the three parts of an ordinary split."""
 

@@ -94,5 +94,5 @@ def _image_megabytes(study: Config) -> float:
 
 def _activation_megabytes(study: Config, work: Workload) -> float:
     """About a thousand times the batch's own bytes, at the size at which the model works."""
-    derivatives = 2 if work.has_second_derivatives else 1
+    derivatives = 2.5 if work.has_second_derivatives else 1
     return derivatives * 3 * (work.side or study.image_size) ** 2 / 1000 * max(work.batch_size, 32)
