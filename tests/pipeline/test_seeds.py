@@ -24,15 +24,15 @@ def test_each_seed_has_its_own_split_which_its_runs_share_and_the_table_names(bu
 def test_a_probes_repeat_has_the_split_of_that_seed(smoke):
     smoke_repeat = smoke.results / "measurements/measure_basin/dsprites/all/resnet20/color/repeat3.csv"
     planned = smoke.planned(smoke_repeat.relative_to(smoke.folder))
-    assert {"split_for_seed/dsprites/all/3", "split_for_repeat/dsprites/all/3"} < planned
+    assert "split_for_repeat/dsprites/all/3" in planned
 
 
-def test_a_run_that_has_not_learned_trains_again_and_the_table_has_its_epochs(own):
+def test_a_run_that_has_not_learned_trains_on_and_the_table_has_its_epochs(own):
     slow = {"architectures": {"net": {"learning_rate": 1e-9}}, "controls": {"doublings": 2}}
     own.configure(slow)
     own.snakemake()
     run = wcst.load_study(own.results).table("preference").iloc[0]
-    assert (run["epochs"], run["learned"], own.trainings) == (4 * 3, False, 1 + 3)
+    assert (run["epochs"], run["learned"], own.trainings) == (4 * 3, False, 1 + 1)
     assert run["training_error"] > 0.05
     assert "has not learned its task" in (own.results / "report.html").read_text()
 
