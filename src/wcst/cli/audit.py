@@ -1,7 +1,6 @@
 """`wcst audit`: its options. What is slow to import is imported only when it runs."""
 
 import json
-import os
 import re
 import shutil
 from pathlib import Path
@@ -11,6 +10,7 @@ import typer
 
 from wcst.auditing.settings import REMEDIES, STATUSES, Layout
 from wcst.cli.options import Encoding, ImageColumn, Sheet, Split
+from wcst.cores import usable_cores
 from wcst.errors import InputError, suggestion
 from wcst.files import atomic, sha256
 from wcst.home import Home
@@ -128,7 +128,7 @@ def audit(
         chosen = {key: value for key, value in chosen.items() if value}
         chosen |= {key: value for key, value in to_try.items() if value is not None}
         more = {"audit": chosen, "report": {"faces": show_pictures}}
-        if threads := cores or (profile == "local" and _cores_here()):
+        if threads := cores or (profile == "local" and usable_cores()):
             more["compute"] = {"threads": threads}  # One job does all the work.
         running = _Running(name.removesuffix(".yaml"), force, profile, cores, verbose)
         status = _audit_model(table, images, layout, spec, more, running, report, as_json)
@@ -244,10 +244,6 @@ def _remedies(given: Names) -> Names:
         if name not in REMEDIES:
             raise InputError(f"--tried {name}: there is no such remedy. {suggestion(name, REMEDIES)}")
     return _listed(given)
-
-
-def _cores_here() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _size(given: str | None) -> list[int] | None:

@@ -65,10 +65,7 @@ def decode_image(content: bytes, size: int) -> np.ndarray:
 
 def copy_id(content: bytes) -> int:
     """The same number for all files that show the same pixels, whatever their format and their metadata."""
-    return id_of_pixels(_read(content, lambda image: _flatten(image).convert("RGB"), None))
-
-
-def id_of_pixels(image: Image.Image) -> int:
+    image = _read(content, lambda image: _flatten(image).convert("RGB"), None)
     return picture_id(f"{image.mode} {image.size}".encode() + image.tobytes())
 
 

@@ -93,7 +93,7 @@ def _with_weights(spec: ModelSpec, built: Built, names: list[str], folder: Path 
 
 
 def load(spec: ModelSpec, path: Path, device: torch.device | str = "cpu") -> Classifier:
-    """The model that `obtain` gave and `write` saved. This needs no network."""
+    """The model that `obtain` gave, from the file of its weights and notes. This needs no network."""
     state, notes = read_weights(path)
     with tempfile.TemporaryDirectory() as folder:
         for name in set(sources.CONFIGS) & set(notes["configs"]):

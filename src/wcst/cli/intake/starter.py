@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from wcst.config.base import file_name
 from wcst.config.load import load_config, merge, read_study, validate
 from wcst.config.reader import read_yaml
 from wcst.config.schema import Config
+from wcst.cores import usable_cores
 from wcst.errors import InputError
 from wcst.files import atomic
 from wcst.home import Home
@@ -97,17 +97,12 @@ def _sizes(home: Home, cells: int) -> tuple[str, dict[str, Any]]:
     if load_config([home.folder / "config.yaml"]).compute.uses_local_gpu:
         scale, sizes = "paper", {"split": {"full_size": 3500}}
     else:
-        scale = "laptop" if _cores() >= _CORES_FOR_LAPTOP_SIZES else "demo"
+        scale = "laptop" if usable_cores() >= _CORES_FOR_LAPTOP_SIZES else "demo"
         study = read_study(home.folder / f"studies/{scale}.yaml")
         sizes = {key: value for key, value in study.items() if key not in _NOT_SIZES}
         sizes["split"].pop("seed", None)
     sizes["split"]["full_size"] = max(sizes["split"]["full_size"], 2 * cells)
     return scale, sizes
-
-
-def _cores() -> int:
-    """Those that this process may use, which in a container or a cluster's job are not all."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _flow(value: Any) -> str:

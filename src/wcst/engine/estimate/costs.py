@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from wcst.config.schema import Config
+from wcst.cores import usable_cores
 from wcst.engine.estimate.resources import at_once_on_local_cards
 from wcst.engine.estimate.speed import MOST_TIMED, Machine, Speed, measure
 from wcst.engine.provenance.store import COPIED_UP_TO
@@ -51,8 +52,7 @@ class Cost:
 
 def workers(config: Config, jobs: Iterable[Work]) -> int:
     """How many jobs run at a time on this machine."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count = max(1, cores // config.compute.threads)
+    count = max(1, usable_cores() // config.compute.threads)
     largest = max(work["gpu_mb"] for work in jobs)
     return min(count, at_once_on_local_cards(config, largest) or count)
 

@@ -206,7 +206,8 @@ async def list_changes(original: Any, dag: Any, change_type: Any, include_needru
 def find_script(original: Any, processor: Any, job: Any) -> None:
     """Snakemake reads a rule's script for each of its jobs. Once is enough, unless the path varies."""
     found = vars(processor).setdefault("wcst_rules", set())
-    if job.rule not in found or "{" in str(job.rule.script or "{"):
+    has_one_script = job.rule.script and "{" not in str(job.rule.script)
+    if job.rule not in found or not has_one_script:
         original(processor, job)
         found.add(job.rule)
 
