@@ -13,12 +13,12 @@ from wcst.auditing.inputs.tree import NoPictures
 from wcst.auditing.predictions.answers import check_threshold_fits
 from wcst.auditing.settings import Layout
 from wcst.config.load import merge, read_study, validate
+from wcst.config.subject import USUAL_SIDE
 from wcst.errors import InputError
 from wcst.files import atomic, digest
 from wcst.home import Home
 from wcst.networks.loading.spec import ModelSpec
 
-_USUAL_SIDE = 224
 _MARK = "# Written by `wcst audit`, which replaces it unless it was edited: "
 
 
@@ -59,7 +59,7 @@ def write_audit_study(
         "columns": _given(layout),
     }
     study = merge({"name": path.stem, "audit": {key: value for key, value in audit.items() if value}}, more)
-    study["image_size"] = min(max(*model.size, 8), 1024) if model.size else _USUAL_SIDE
+    study["image_size"] = min(max(*model.size, 8), 1024) if model.size else USUAL_SIDE
     validate(merge(read_study(home.folder / "config.yaml"), study))
     text = (
         f"# Run it from the folder that it is in: wcst run {path}\n"

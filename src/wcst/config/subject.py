@@ -12,7 +12,7 @@ from wcst.files import digest
 from wcst.networks.training.settings import ENDLESS_SCHEDULES
 
 _TEST_SIZE_GUESS = 8000
-_USUAL_SIDE = 224
+USUAL_SIDE = 224
 
 
 def slug(text: str) -> str:
@@ -64,7 +64,7 @@ class Subject:
     def side(self) -> int | None:
         """To which its model resizes the images, if it does. A model's own size is taken to be the usual."""
         size = self.architecture.design.size
-        return _USUAL_SIDE if size == "own" else size
+        return USUAL_SIDE if size == "own" else size
 
     @property
     def epochs(self) -> int:

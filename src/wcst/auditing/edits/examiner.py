@@ -1,7 +1,7 @@
 """Running the model on edited pictures, and counting the answers that flip."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from wcst.auditing.inputs.picture import Gallery
 from wcst.auditing.inputs.stream import mapped_ahead
 from wcst.auditing.model.batches import Tagged, decoding_threads, run_prepared
 from wcst.auditing.model.classifier import Classifier
-from wcst.auditing.model.quicker import agrees, quicker
+from wcst.auditing.model.quicker import quicker
 from wcst.auditing.predictions.intervals import critical_value, effective_counts, wilson
 from wcst.errors import InputError
 
@@ -53,14 +53,13 @@ class Examiner:
     passes: int = 0
     """How many pictures have gone through the model."""
     screener: Classifier | None = None
-    """A quicker twin of the model that gives the same answers."""
+    """A rough twin of the model."""
 
-    def find_screener(self, rows: np.ndarray) -> None:
-        if twin := quicker(self.classifier):
-            pictures = [self.classifier.prepare(self.gallery(row).restored()) for row in rows]
-            self.passes += 2 * len(pictures)
-            with suppress(InputError):  # Some models fail in another layout or precision.
-                self.screener = twin if agrees(twin, self.classifier, pictures) else None
+    def speed_up(self, rows: np.ndarray) -> None:
+        """Go on with quicker twins of the model, if they agree with it on these rows."""
+        pictures = [self.classifier.prepare(self.gallery(row).restored()) for row in rows]
+        self.classifier, self.screener = quicker(self.classifier, pictures)
+        self.passes += 4 * len(pictures)
 
     @contextmanager
     def screening(self) -> Iterator[None]:

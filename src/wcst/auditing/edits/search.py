@@ -62,7 +62,7 @@ def search(
     places = [place for kind in kinds for place in kind.places()]
     tried, screened_pairs = _classes_to_try(screening, len(places), passes - _PASSES_AFTER_SCREENING * scale)
     measured_pairs = max(min(int(scale * _PASSES_TO_MEASURE / (2 * len(kinds))), _MOST_MEASURED), 1)
-    examiner.find_screener(
+    examiner.speed_up(
         np.concatenate([screening.edited[label][:_PICTURES_TO_AGREE_ON] for label in tried[:2]])
     )
     with_donors: list[Edit] = [each for each in places if isinstance(each, Transplant)]

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from wcst.auditing.model.classifier import Classifier
+from wcst.auditing.model.outputs import is_made_from
 from wcst.errors import InputError
 from wcst.networks.training.device import device_of
 from wcst.networks.training.inference import evaluating
@@ -90,8 +91,5 @@ def _batches(pictures: Iterator[Tagged], numbers: int) -> Iterator[list[Tagged]]
 
 
 def _decides(last: Tensor, output: Tensor) -> bool:
-    if last.numel() != output.numel():
-        return False
-    last = last.reshape(output.shape).float()
-    endings = last, last.softmax(1), last.log_softmax(1), last.sigmoid()
-    return any(torch.allclose(ending, output, atol=1e-4) for ending in endings)
+    is_the_output = last.numel() == output.numel() and torch.equal(last.float().reshape_as(output), output)
+    return is_the_output or is_made_from(output, last)

@@ -18,7 +18,7 @@ from wcst.networks.training.pictures import Pictures
 _SUM_OF_PROBABILITIES = 0.02  # How far from 1 it may be. In 16 bits, each is rounded by up to 0.4%.
 
 
-@dataclass(frozen=True)
+@dataclass
 class Classifier:
     module: nn.Module
     prepare: Prepare
@@ -28,6 +28,11 @@ class Classifier:
     Where the outputs are yes-or-no `findings`, that has the place of each audited one among the `classes`.
     """
     bfloat16: bool = False
+    likely_classes: int | None = None
+    """Until it has `classes`, the logits are told by this from anything else that the model returns."""
+    batch_size: int | None = None
+    """The only one that it takes, once it has failed on another."""
+    gives_probabilities: bool = False
 
     @property
     def classes(self) -> list[str]:
@@ -40,8 +45,8 @@ class Classifier:
     def raw(self, batch: Tensor) -> Tensor:
         """Whatever the model gives for prepared pictures, a row each."""
         count_pictures(len(batch))
-        if size := self.notes.get("batch_size"):
-            return self._in_batches_of(size, batch)
+        if self.batch_size:
+            return self._in_batches_of(self.batch_size, batch)
         try:
             return self._output(batch)
         except InputError as error:
@@ -51,7 +56,7 @@ class Classifier:
             except InputError:
                 hint = " If it needs pictures of one size, give --size or --transform."
                 raise InputError(f"{error}{hint if 'shape' in str(error) else ''}") from error
-            self.notes["batch_size"] = size
+            self.batch_size = size
             return output
 
     def _in_batches_of(self, size: int, batch: Tensor) -> Tensor:
@@ -60,17 +65,14 @@ class Classifier:
         return torch.cat([self._output(part)[:count] for part, count in filled])
 
     def _output(self, batch: Tensor) -> Tensor:
-        classes = self.notes.get("likely_classes") or len(self.classes) or None
+        classes = len(self.classes) or self.likely_classes
         pictures = Pictures(batch, torch.zeros(len(batch), dtype=torch.long), classes=classes)
-        return (
-            forward(WithoutProbabilities(self.module), pictures, slice(None)).reshape(len(batch), -1).float()
-        )
+        output = forward(WithoutProbabilities(self.module), pictures, slice(None))
+        return output.reshape(len(batch), -1).float()
 
     def logits(self, output: Tensor) -> Tensor:
         """One logit a class or finding, though the model may give probabilities, or one score for two."""
-        width = output.shape[1]
-        classes = len(self.classes)
-        probabilities = self.notes.get("probabilities")
+        width, classes, probabilities = output.shape[1], len(self.classes), self.gives_probabilities
         one_score = (width, classes) == (1, 2) and not self.findings
         if width != classes and not one_score:
             raise InputError(
@@ -88,7 +90,7 @@ class Classifier:
         """Note whether the model ends in probabilities, from its outputs on a fair number of pictures."""
         bounded = bool(((output >= 0) & (output <= 1)).all())
         summed = output.shape[1] == 1 or bool(((output.sum(1) - 1).abs() < _SUM_OF_PROBABILITIES).all())
-        self.notes["probabilities"] = bounded and (summed or bool(self.findings))
+        self.gives_probabilities = bounded and (summed or bool(self.findings))
 
 
 def _declared_batch_size(module: nn.Module) -> int | None:

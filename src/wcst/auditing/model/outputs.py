@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -27,20 +28,18 @@ class WithoutProbabilities(nn.Module):
         if not isinstance(output, Mapping | tuple | list) or hasattr(output, "logits"):
             return output
         parts = output.values() if isinstance(output, Mapping) else output
-        tensors = [part for part in parts if isinstance(part, Tensor) and part.is_floating_point()]
-        for derived in tensors:
-            for logits in tensors:
-                if logits is not derived and _is_made_from(derived, logits):
-                    return logits
-        return output
+        scores = [part for part in parts if isinstance(part, Tensor) and part.is_floating_point()]
+        pairs = permutations((part for part in scores if part.ndim in (1, 2)), 2)
+        return next((logits for derived, logits in pairs if is_made_from(derived, logits)), output)
 
 
-def _is_made_from(derived: Tensor, logits: Tensor) -> bool:
-    if derived.shape != logits.shape or logits.ndim not in (1, 2):
+def is_made_from(output: Tensor, logits: Tensor) -> bool:
+    """Whether an output is a softmax or a sigmoid of the logits."""
+    if output.numel() != logits.numel() or len(output) != len(logits):
         return False
-    derived, logits = (each.detach().float().reshape(len(each), -1) for each in (derived, logits))
+    output, logits = (each.detach().float().reshape(len(each), -1) for each in (output, logits))
     endings = logits.softmax(1), logits.log_softmax(1), logits.sigmoid()
-    return any(torch.allclose(derived, ending, rtol=1e-2, atol=1e-3) for ending in endings)
+    return any(torch.allclose(output, ending, rtol=1e-2, atol=1e-3) for ending in endings)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A quicker twin of a model: with BatchNorm folded away, and in bfloat16 where the hardware has it."""
+"""Quicker twins of a model: with BatchNorm folded away, and also in bfloat16 where the hardware has it."""
 
 from dataclasses import replace
 
@@ -7,33 +7,41 @@ from torch import Tensor, nn
 
 from wcst.auditing.model.batches import run_prepared
 from wcst.auditing.model.classifier import Classifier
+from wcst.errors import InputError
 from wcst.networks.probing.folding import Folded
 from wcst.networks.training.arithmetic import resolve_precision
 from wcst.networks.training.device import device_of
 
-_LARGEST_ERROR = 0.05  # As a share of the logits' spread.
+# As shares of the logits' spread.
+_ROUNDING, _ROUGH = 1e-3, 0.05
 
 
-def quicker(model: Classifier) -> Classifier | None:
-    """None if nothing would be gained."""
+def quicker(model: Classifier, pictures: list[Tensor]) -> tuple[Classifier, Classifier]:
+    """One that gives the same logits on these pictures, and a rough one that gives the same answers.
+
+    Either is the model itself where nothing is gained.
+    """
     if not any(isinstance(layer, nn.Conv2d | nn.Linear) for layer in model.module.modules()):
-        return None
-    twin, shared = Folded(model.module).refresh(), set(model.module.parameters())
-    for weights in twin.parameters():
+        return model, model
+    folded, shared = Folded(model.module).refresh(), set(model.module.parameters())
+    for weights in folded.parameters():
         if weights not in shared and weights.ndim == 4:
             weights.data = weights.data.contiguous(memory_format=torch.channels_last)
-    bfloat16 = resolve_precision("auto", device_of(twin)) == "bfloat16"
-    if twin is model.module and not bfloat16:
-        return None
-    return replace(model, module=twin, notes=dict(model.notes), bfloat16=bfloat16)
+    exact = replace(model, module=folded)
+    if folded is model.module or not _agrees(exact, model, pictures, _ROUNDING):
+        exact = model
+    rough = replace(exact, bfloat16=True)
+    has_bfloat16 = resolve_precision("auto", device_of(folded)) == "bfloat16"
+    return exact, rough if has_bfloat16 and _agrees(rough, exact, pictures, _ROUGH) else exact
 
 
-def agrees(twin: Classifier, model: Classifier, pictures: list[Tensor]) -> bool:
-    rough, exact = (
-        torch.cat([each.logits(batch.output) for batch in run_prepared(each, enumerate(pictures))])
-        for each in (twin, model)
-    )
-    same_answers = (
-        torch.equal(rough > 0, exact > 0) if model.findings else torch.equal(rough.argmax(1), exact.argmax(1))
-    )
-    return same_answers and bool((rough - exact).abs().mean() <= _LARGEST_ERROR * exact.std(0).mean())
+def _agrees(twin: Classifier, model: Classifier, pictures: list[Tensor], error: float) -> bool:
+    try:
+        ours, theirs = (
+            torch.cat([each.logits(batch.output) for batch in run_prepared(each, enumerate(pictures))])
+            for each in (twin, model)
+        )
+    except InputError:  # Some models fail in another layout or precision.
+        return False
+    answers = [logits > 0 if model.findings else logits.argmax(1) for logits in (ours, theirs)]
+    return torch.equal(*answers) and bool((ours - theirs).abs().mean() <= error * theirs.std(0).mean())
