@@ -203,6 +203,9 @@ audit:                        # of a model that you have trained; `wcst audit` w
   embedding: null             # a network, as for `model`; null measures how the pictures look
   slices: {components: 16, folds: 5, seed: 0}
   edits: null                 # all built-in ones; or a list of their names and of module:function
+  subject: null               # where the true evidence lies: [left, top, right, bottom] in shares of the image, or a folder of masks
+  parts: false                # find the images' parts, with `embedding` or else facebook/dinov2-small
+  unwanted: []                # the numbers of the parts that should not matter
   tried: [last_layer, balanced, group_dro, edited]   # the remedies, if something is found
   remedies:                   # the three that fine-tune, with Adam and a rate that decays to 0
     pictures: 4000            # shown at most, and at most twice the rows to fit on

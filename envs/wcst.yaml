@@ -12,6 +12,7 @@ dependencies:
   - scipy >=1.13
   - scikit-learn >=1.5
   - h5py >=3.11
+  - py-opencv >=4.10
   - pillow >=11
   - matplotlib-base >=3.10
   - seaborn-base >=0.13.2
@@ -21,6 +22,7 @@ dependencies:
   - pooch >=1.8
   - openpyxl >=3.1.5
   - annotated-types >=0.6
+  - cachetools >=5.3
   - chardet >=7.4.3
   - lazy-loader >=0.4
   - pylatexenc >=2.10

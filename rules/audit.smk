@@ -9,11 +9,12 @@ from wcst.results.rules.figures import audit_figure_files, audit_figures
 
 AUDIT = study.audit
 TABLES = ["predictions", "suspect_labels", "cues", "groups", "slices", "slices_summary", "factors", "skipped"]
-TABLES += ["edits", "edit_map", "remedies", "edits_after"]
+TABLES += ["edits", "edit_map", "parts", "copies", "remedies", "edits_after"]
+THUMBNAILS = ["thumbnails", "edit_thumbnails", "gallery_thumbnails"]
 FINDINGS = {
     "summary": study.folder / "tables/audit.json",
     **{name: study.folder / f"tables/{name}.csv" for name in TABLES},
-    **{name: study.folder / f"audit/{name}.csv" for name in ("thumbnails", "edit_thumbnails")},
+    **{name: study.folder / f"audit/{name}.csv" for name in THUMBNAILS},
     **{remedy: study.folder / f"audit/{remedy}/weights.safetensors" for remedy in AUDIT.tried},
 }
 
@@ -25,7 +26,7 @@ rule fetch_model:
     log:
         study.folder / "logs/audit/fetch_{network}.log",
     wildcard_constraints:
-        network="model|embedder",
+        network="model|embedder|parts",
     localrule: True
     conda:
         ENVIRONMENT
@@ -41,6 +42,7 @@ rule audit_model:
     input:
         model=study.folder / "audit/model.safetensors",
         embedding=study.folder / "audit/embedder.safetensors" if AUDIT.embedding else [],
+        parts_network=study.folder / "audit/parts.safetensors" if AUDIT.parts_network else [],
     output:
         **FINDINGS,
     log:

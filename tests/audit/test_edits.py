@@ -14,13 +14,14 @@ from torchvision.transforms.functional import gaussian_blur
 
 import wcst
 from wcst.auditing.edits.examiner import difference
-from wcst.auditing.edits.kinds import Window
 from wcst.auditing.edits.pairs import make_pools
+from wcst.auditing.edits.transplants import Window
 from wcst.auditing.inputs.files import ImageFiles
 from wcst.auditing.inputs.listing import Listing
 
 SIDE = 24
 TAG = (..., slice(2, 4), slice(18, 20))
+NO_SPOT = ["window", "frame", "colour", "blur", "compression", "noise"]
 
 
 class Rule(nn.Module):
@@ -84,7 +85,7 @@ def test_a_tag_on_which_the_model_makes_no_mistake_is_found_and_boxed(audit_of_t
 def test_the_report_shows_pictures_only_when_it_is_asked_to(audit_of_tag, tmp_path):
     page = look_at(audit_of_tag.report(tmp_path / "plain.html"))
     assert page.figures == 1 and "show_pictures=True" in page.text and "<b>$dog$" in page.text
-    assert "collect pictures of class" in page.text and b"window,1.0," in page.downloads["edits.csv"]
+    assert "collect images of class" in page.text and b"window,1.0," in page.downloads["edits.csv"]
     jpeg_in_base64 = b"/9j/"
     assert not any(jpeg_in_base64 in content for content in page.downloads.values())
     shown = audit_of_tag.report(tmp_path / "shown.html", show_pictures=True)
@@ -160,11 +161,11 @@ def test_a_mark_on_one_class_of_five_is_found_within_the_limit_of_passes():
     def logits(batch):
         level = (batch.mean((1, 2, 3)) - 0.4) / 0.08
         by_level = -((level[:, None] - torch.arange(5)) ** 2)
-        by_level[:, 3] += 100 * (batch[TAG] == 1).all((1, 2, 3))
+        by_level[:, 3] += 100 * (batch[TAG] > 0.8).all((1, 2, 3))
         return by_level
 
     model = Rule(logits)
-    found = wcst.audit_model(model, TensorDataset(tagged(pictures, labels == 3), labels))
+    found = wcst.audit_model(model, TensorDataset(tagged(pictures, labels == 3), labels), edits=NO_SPOT)
     window = found.edits.set_index("edit").loc["window"]
     assert window["toward"] == "3" and window["counts"] and holds_tag(window["box"])
     assert model.seen - len(labels) <= 20_000
@@ -174,15 +175,15 @@ def test_the_passes_are_limited_however_many_pictures_and_classes_there_are():
     pictures, labels = noise(3000, side=12)
     pictures[labels == 1, :, :1] = 1
     model = Rule(lambda batch: batch[:, :, :1].mean((1, 2, 3)) - 0.5)
-    assert len(wcst.audit_model(model, TensorDataset(pictures, labels)).counting_edits) > 1
+    assert len(wcst.audit_model(model, TensorDataset(pictures, labels), edits=NO_SPOT).counting_edits) > 1
     assert model.seen - 3000 <= 5000
 
     labels = torch.arange(1500) % 125
     greys = (labels / 125)[:, None, None, None] + 0.001 * torch.rand(1500, 1, 6, 6)
     model = Rule(lambda batch: -(batch.mean((1, 2, 3))[:, None] - torch.arange(125) / 125).abs())
-    found = wcst.audit_model(model, TensorDataset(greys, labels))
+    found = wcst.audit_model(model, TensorDataset(greys, labels), edits=NO_SPOT)
     assert 15_000 < model.seen - 1500 <= 20_000
-    assert 0 < len(found.examined.untried) < 25 and "left untried" in " ".join(found.notes)
+    assert 0 < len(found.examined.untried) < 50 and "left untried" in " ".join(found.notes)
 
 
 def test_each_finding_gets_its_own_edits(tmp_path):
@@ -195,7 +196,7 @@ def test_each_finding_gets_its_own_edits(tmp_path):
     counting = [(each["finding"], each["edit"]) for each in found.to_dict()["edits"] if each["counts"]]
     assert sorted(counting) == [("blue", "colour"), ("drain", "window")] and found.status == "suspect"
     page = found.report(tmp_path / "findings.html", show_pictures=True).read_text("utf-8")
-    assert "follows the top right" in page and "overall colour" in page
+    assert "follows the top right" in page and "overall color" in page
 
 
 def test_the_users_own_edit_is_counted_and_a_broken_one_is_named(with_tag):
@@ -272,8 +273,8 @@ def test_a_few_patients_cannot_make_an_edit_count(with_tag):
 def test_no_patient_both_chooses_an_edit_and_measures_it():
     rows = np.arange(600)
     trained, units = rows < 300, rows // 6
-    pools = make_pools(rows % 2, ~trained & (rows % 5 > 0), trained, units)
-    screening, fresh = (pool.toward(1, 200) for pool in pools)
+    pools = make_pools(rows % 2, np.where(trained, -1, (rows + (rows % 5 == 0)) % 2), trained, units)
+    screening, fresh = (pool.toward(1, 200) for pool in pools[:2])
     used = [{*units[pairs[["row", "donor", "control"]].to_numpy().ravel()]} for pairs in (screening, fresh)]
     assert not used[0] & used[1]
     assert trained[fresh["donor"]].all() and not trained[fresh["row"]].any() and (fresh["row"] % 5 > 0).all()

@@ -16,7 +16,7 @@ from wcst.auditing.inputs.listing import list_pictures
 from wcst.auditing.model.batches import decoding_threads
 from wcst.auditing.model.classifier import Classifier
 from wcst.auditing.remedies.choice import compare_remedies
-from wcst.auditing.remedies.fitting import group_dro
+from wcst.auditing.remedies.fine_tuning import group_dro
 from wcst.auditing.remedies.targets import remedy_rows
 from wcst.auditing.settings import REMEDIES, Layout, RemedySettings, SliceSettings
 from wcst.auditing.slices import find_slices

@@ -23,14 +23,21 @@ def run(
     settings: Settings,
     precision: Precision,
     classes: list[str] | None = None,
+    box: list[float] | None = None,
 ) -> None:
-    device, embedding = Workbench(task).device, None
+    device = Workbench(task).device
     images = image_files(task.sources.get("table"), task.sources["images"], columns, classes, model)
     classifier = load(model, task.input("model"), device)
-    if task.inputs.get("embedding"):
-        embedding = load(task.setting("embedding", ModelSpec), task.input("embedding"), device)
+    networks = {
+        role: load(task.setting(role, ModelSpec), task.input(role), device)
+        for role in ("embedding", "parts_network")
+        if task.inputs.get(role)
+    }
+    given = box or task.sources.get("masks")
+    subject = images.subject(given) if given else None
+    kinds = edits_named(settings.edits, has_subject=subject is not None)
 
-    found = run_audit(classifier, images, edits_named(settings.edits), settings, embedding, precision)
+    found = run_audit(classifier, images, kinds, settings, subject=subject, precision=precision, **networks)
 
     summary, tables = stored(found)
     write_json(task.outputs["summary"], summary)

@@ -6,11 +6,21 @@ from typing import Any
 from wcst.auditing.edits.kinds import OwnEdit, edits_named
 from wcst.auditing.inputs.tensors import Tensors
 from wcst.auditing.model.given import as_classifier
+from wcst.auditing.model.loading import obtain
 from wcst.auditing.report.presented import Audit, Findings
 from wcst.auditing.run import run_audit
-from wcst.auditing.settings import REMEDIES, Settings, Thresholds
+from wcst.auditing.settings import (
+    REMEDIES,
+    Network,
+    Settings,
+    Thresholds,
+    for_parts,
+    known_parts,
+    known_remedies,
+)
 from wcst.balance.columns import Data
-from wcst.errors import InputError, suggestion
+from wcst.errors import InputError
+from wcst.networks.training.device import device_of
 
 
 def audit_model(
@@ -25,6 +35,9 @@ def audit_model(
     edits: Sequence[str | OwnEdit] | None = None,
     tried: Sequence[str] = REMEDIES,
     thresholds: Thresholds | None = None,
+    subject: Any = None,
+    parts: bool | str = False,
+    unwanted: Sequence[int] = (),
 ) -> Audit | Findings:
     """What a model's answers follow: the cues, the slices and the edits of `wcst audit --model`.
 
@@ -34,16 +47,32 @@ def audit_model(
     data set in its own order. `classes` names the outputs. `edits` are built-in names, or functions from a
     PIL image to a PIL image; by default they are all the built-in ones.
 
-    `train` is the data that it was trained on. With that, the remedies are `tried` if anything is found, and
-    the result's `mended` is the state dict of one that helped. The model runs where it is, and never changes.
+    `train` is the data that it was trained on. With that, copies of its images are not held out, the remedies
+    are `tried` if anything is found, and the result's `mended` is the state dict of one that helped.
+
+    `subject` is where the true evidence lies: a box (left, top, right, bottom) in shares of the image, or a
+    mask for each item of `data` and then of `train`. `parts` is True, or names the network that finds them,
+    and `unwanted` are the numbers of those that should not matter.
+
+    The model runs where it is, and never changes.
     """
     if threshold is not None and not 0 < threshold < 1:
         raise InputError(f"The threshold is {threshold:g}. Give a probability between 0 and 1.")
-    remedies: list[Any] = [tried] if isinstance(tried, str) else list(tried)
-    for name in remedies:
-        if name not in REMEDIES:
-            raise InputError(f"There is no remedy {name!r}. {suggestion(str(name), REMEDIES)}")
-    kinds = edits_named([edits] if isinstance(edits, str) else edits)
+    remedies = known_remedies([tried] if isinstance(tried, str) else tried)
+    settings = Settings(
+        threshold,
+        thresholds or Thresholds(),
+        tried=[] if train is None else remedies,
+        unwanted=known_parts(unwanted),
+    )
+    kinds = edits_named([edits] if isinstance(edits, str) else edits, has_subject=subject is not None)
     images = Tensors(data, train, cues, group, classes)
-    settings = Settings(threshold, thresholds or Thresholds(), tried=[] if train is None else remedies)
-    return run_audit(as_classifier(model, images.likely_classes), images, kinds, settings)
+    classifier, spared = (
+        as_classifier(model, images.likely_classes),
+        None if subject is None else images.subject(subject),
+    )
+    network = None
+    if parts or settings.unwanted:
+        network = obtain(for_parts(Network(parts) if isinstance(parts, str) else None))
+        network.module.to(device_of(classifier.module))
+    return run_audit(classifier, images, kinds, settings, subject=spared, parts_network=network)

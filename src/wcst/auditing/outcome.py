@@ -12,9 +12,10 @@ from wcst.auditing.inputs.listing import FINDING, Listing
 from wcst.auditing.model.predict import Predicted
 from wcst.auditing.predictions import coding
 from wcst.auditing.predictions.answers import Answers, check_threshold_fits, with_scores
-from wcst.auditing.predictions.coding import Coded, rows_of
+from wcst.auditing.predictions.coding import Coded
 from wcst.auditing.predictions.columns import AN_OUTPUT, output_columns, passed_over
 from wcst.auditing.predictions.examination import Context, examine_answers
+from wcst.auditing.predictions.groups import THIN
 from wcst.auditing.predictions.labels import finding_classes
 from wcst.auditing.predictions.order import AS_LABELS, check_finding_order, check_order
 from wcst.auditing.predictions.result import Result
@@ -61,7 +62,7 @@ class Outcome:
     @cached_property
     def audit(self) -> Result:
         found = examine_answers(self.answers, self.context)
-        if found.at_chance:
+        if found.at_chance and found.rows >= THIN:
             found.notes.append(
                 "Before blaming the model, check that it gets its pictures as in training: here they are "
                 f"upright, and {self.about['input']}. --size and --transform change that."
@@ -80,6 +81,11 @@ class Outcome:
     @property
     def trained(self) -> np.ndarray:
         return (self.rows["split"] == TRAIN).to_numpy()
+
+    @property
+    def held_out_answers(self) -> np.ndarray:
+        """The model's answer for each validation and test row, and -1 for any other."""
+        return np.where(self.unseen, self.predicted.codes, -1)
 
     @property
     def row_units(self) -> np.ndarray:
@@ -122,11 +128,17 @@ class _Answered(NamedTuple):
     label_probability: np.ndarray
 
 
-def outcomes_of(predicted: Predicted, settings: Settings) -> list[Outcome]:
-    """One outcome for a model with classes, or else one for each finding."""
+def split_of(predicted: Predicted) -> pd.Series:
+    """The split as the user gives it."""
+    rows = predicted.listing.rows
+    return rows["split"] if "split" in rows else pd.Series(TEST, rows.index, name="split")
+
+
+def outcomes_of(predicted: Predicted, settings: Settings, copies: np.ndarray | None = None) -> list[Outcome]:
+    """One outcome for a model with classes, or else one for each finding. `copies` count as training rows."""
     listing, stored, about = predicted.listing, predicted.answers, predicted.about
     thresholds, threshold = settings.thresholds, settings.threshold
-    context = _context(listing, stored["read"], stored["picture"], thresholds)
+    context = _context(predicted, copies, thresholds)
     if about["findings"]:
         answered = _of_findings(listing.rows, stored, about, threshold)
     else:
@@ -165,8 +177,8 @@ def _answered_rows(listing: Listing, answered: _Answered, context: Context) -> p
     )
 
 
-def _context(listing: Listing, read: np.ndarray, picture: np.ndarray, thresholds: Thresholds) -> Context:
-    """`picture` is equal for copies."""
+def _context(predicted: Predicted, copies: np.ndarray | None, thresholds: Thresholds) -> Context:
+    listing, read, picture = predicted.listing, predicted.answers["read"], predicted.answers["picture"]
     rows, notes = listing.rows, list(listing.notes)
     skipped = _skipped(listing, read)
     if len(skipped):
@@ -176,12 +188,8 @@ def _context(listing: Listing, read: np.ndarray, picture: np.ndarray, thresholds
         notes.append(
             "There is no split, so every picture is taken as held out. Name one if the model saw some."
         )
-    parts = rows["split"] if "split" in rows else pd.Series(TEST, rows.index, name="split")
-    trained = (parts == TRAIN).to_numpy() & read
-    copies = np.isin(picture, picture[trained]) & parts.notna().to_numpy() & read & ~trained
-    if copies.any():
-        parts = parts.mask(copies, TRAIN)
-        notes.append(f"Not held out after all, being copies of training pictures: {rows_of(copies.sum())}.")
+    parts = split_of(predicted) if copies is None else split_of(predicted).mask(copies, TRAIN)
+    trained = (parts == TRAIN).to_numpy()
     units = None
     if "group" in rows:
         units = coding.units(rows["group"])

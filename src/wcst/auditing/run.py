@@ -3,23 +3,27 @@
 import logging
 from dataclasses import replace
 
-from wcst.auditing.edits.kinds import Edit
-from wcst.auditing.edits.table import edit_of
-from wcst.auditing.edits.trying import most_passes, try_edits
+import pandas as pd
+
+from wcst.auditing.edits.edit import Edit
+from wcst.auditing.edits.trying import try_edits
 from wcst.auditing.inputs.images import Images
-from wcst.auditing.inputs.stream import temporary_rows
+from wcst.auditing.inputs.stream import remembering, temporary_rows
+from wcst.auditing.inputs.subject import Subject, with_subject
+from wcst.auditing.leaks import Leaks
 from wcst.auditing.looks import VIEWS
+from wcst.auditing.model.batches import decoding_threads
 from wcst.auditing.model.classifier import Classifier
 from wcst.auditing.model.predict import embed, predict
 from wcst.auditing.outcome import outcomes_of
-from wcst.auditing.remedies.fitting import Workshop
+from wcst.auditing.parts import MOST_CLUSTERED, Parts
 from wcst.auditing.remedies.mending import mend
-from wcst.auditing.remedies.targets import aimed_at, remedy_rows
+from wcst.auditing.remedies.workshop import workshop_for
 from wcst.auditing.report.presented import Audit, Findings, presented
 from wcst.auditing.report.terminal import printable
 from wcst.auditing.settings import FOUND_SOMETHING, Settings
 from wcst.auditing.steps import step
-from wcst.auditing.tables import slices_of, with_pictures
+from wcst.auditing.tables import Seen, slices_of, with_pictures
 from wcst.networks.training.settings import Precision
 
 
@@ -28,10 +32,14 @@ def run_audit(
     images: Images,
     kinds: list[Edit],
     settings: Settings,
+    *,
+    subject: Subject | None = None,
     embedding: Classifier | None = None,
+    parts_network: Classifier | None = None,
     precision: Precision = "auto",
 ) -> Audit | Findings:
-    """`kinds` are the edits to try. Slices are sought in any `embedding`. Remedies train in `precision`."""
+    """`kinds` are the edits to try. Slices and copies are sought in any `embedding`."""
+    gallery = remembering(with_subject(images.picture, subject) if subject else images.picture)
     with temporary_rows(len(images)) as kept:
         with step("predicting", len(images)):
             predicted = predict(model, images, kept)
@@ -39,19 +47,27 @@ def run_audit(
             with step("embedding", len(images)):
                 embed(embedding, images, kept)
         views = [kept[name] for name in (["embedding"] if embedding else VIEWS)]
+        parts = None
+        if parts_network:
+            with step("finding parts", min(len(images), MOST_CLUSTERED)):
+                parts = Parts(
+                    parts_network,
+                    images.picture,
+                    pd.Series(predicted.answers["picture"])[predicted.answers["read"]],
+                )
 
-        outcomes = outcomes_of(predicted, settings)
+        leaks = Leaks(predicted, kept, images.picture, decoding_threads(model))
+        outcomes = outcomes_of(predicted, settings, leaks.left_out)
         slices = slices_of(outcomes, views, settings.slices)
-        with step("editing", most_passes(outcomes)):
-            edited = try_edits(model, images.picture, outcomes, slices, kinds, settings.threshold)
-        found = presented(with_pictures(outcomes, slices, edited, kept["factors"][:], images.picture))
+        edited = try_edits(model, gallery, outcomes, slices, kinds, parts, settings)
+        seen = Seen(images, gallery, kept["factors"][:], leaks)
+        found = presented(with_pictures(outcomes, slices, edited, seen))
         logging.getLogger("wcst").info(printable(f"Status: {found.status}. {found.headline}"))
 
         remedies: list[str] = [*dict.fromkeys(settings.tried)] if found.status in FOUND_SOMETHING else []
         # A model with several findings gets no remedy, so any one of them serves to say so.
-        outcome, edits = outcomes[0], edited[0]["edits"]
-        rows = remedy_rows(outcome, views, settings.slices, edits if remedies else None)
-        aims = [edit_of(row, kinds) for row in aimed_at(edits).to_dict("records")]
-        features = kept["features"] if predicted.head else None
-        shop = Workshop(rows, images.picture, aims, features, predicted.head, settings, precision)
-        return replace(found, mending=mend(model, shop, remedies, kinds, edits))
+        shop = workshop_for(outcomes[0], edited[0] if remedies else None, views, gallery, settings)
+        shop = replace(
+            shop, head=predicted.head, features=predicted.head and kept["features"], precision=precision
+        )
+        return replace(found, mending=mend(model, shop, remedies, edited[0]))

@@ -1,11 +1,12 @@
 """What an audit is told. Each key of the config's `audit` has its type, its limits and its default here."""
 
-from dataclasses import dataclass, field
-from typing import Annotated, Literal, get_args
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Literal, get_args
 
 from annotated_types import Interval, Len
 
-from wcst.errors import KeyProblem
+from wcst.errors import InputError, KeyProblem, suggestion
 from wcst.experiments.keys import Count, Positive, Seed, Several, Share
 from wcst.networks.loading.spec import ModelSpec
 
@@ -17,7 +18,11 @@ MOST_CLASSES_SCORED = 200
 FLIPS_THAT_COUNT = 0.3
 """An edit counts if it surely flips more than this share of the answers."""
 PASSES_FOR_TWO_CLASSES, MOST_PASSES = 5_000, 20_000
-"""How many edited pictures a model is run on, at most."""
+"""How many edited images a model is run on, at most. The search for spots may take MOST_PASSES more."""
+MANY_CLASSES = 10
+"""From so many on, an edit without a donor is also judged over all classes together."""
+PARTS = 24
+PARTS_NETWORK = "facebook/dinov2-small"
 Remedy = Literal["last_layer", "balanced", "group_dro", "edited"]
 REMEDIES = get_args(Remedy)
 MENDED = "mended.safetensors"
@@ -102,6 +107,8 @@ class Settings:
     """Built-in names, and `module:function`. None is all the built-in ones."""
     tried: list[Remedy] = field(default_factory=lambda: list(REMEDIES))
     remedies: RemedySettings = RemedySettings()
+    unwanted: list[Annotated[int, Interval(ge=1, le=PARTS)]] = field(default_factory=list)
+    """The numbers of the parts that should not matter."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +121,55 @@ class Section(Settings):
     table: str | None = None
     images: str | None = None
     columns: Layout = Layout()
+    subject: list[float] | str | None = None
+    """Where the true evidence lies: a box, or a folder of masks."""
+    parts: bool = False
+
+    @property
+    def parts_network(self) -> Network | None:
+        return for_parts(self.embedding) if self.parts or self.unwanted else None
 
     def __post_init__(self) -> None:
+        if isinstance(self.subject, list):
+            try:
+                check_box(self.subject)
+            except InputError as error:
+                raise KeyProblem("subject", str(error)) from None
         if self.model and not self.images:
             raise KeyProblem("images", "a model is audited on pictures. Name their folder.")
+
+
+def for_parts(embedding: Network | None) -> Network:
+    """The image is stretched and not cropped, so that the network's patches lie where the image has them."""
+    network = embedding or Network(PARTS_NETWORK)
+    side = 168 if "dinov2" in network.name and "timm" not in network.name else 224
+    return network if network.size or network.transform else replace(network, size=[side, side])
+
+
+def check_box(edges: Sequence[float]) -> None:
+    if len(edges) != 4 or not (0 <= edges[0] < edges[2] <= 1 and 0 <= edges[1] < edges[3] <= 1):
+        raise InputError(
+            f"The subject's box is {','.join(f'{edge:g}' for edge in edges)}. Give its left, top, right and "
+            "bottom as shares of the image from 0 to 1, such as 0.2,0.2,0.8,0.8."
+        )
+    if (edges[2] - edges[0]) * (edges[3] - edges[1]) > 0.98:
+        raise InputError(
+            "The subject's box is the whole image, so nothing could be edited. Give a smaller one."
+        )
+
+
+def known_remedies(names: Sequence[Any]) -> list[Any]:
+    for name in names:
+        if name not in REMEDIES:
+            raise InputError(f"There is no remedy {name!r}. {suggestion(str(name), REMEDIES)}")
+    return list(names)
+
+
+def known_parts(given: Any) -> list[int]:
+    numbers = [str(each) for each in ([given] if isinstance(given, int | str) else given)]
+    for number in numbers:
+        if not (number.isdecimal() and 1 <= int(number) <= PARTS):
+            raise InputError(
+                f"There is no part {number!r}. Give numbers from 1 to {PARTS}, from the table of parts."
+            )
+    return sorted({int(number) for number in numbers})

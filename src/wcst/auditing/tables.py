@@ -1,25 +1,30 @@
 """The tables of a model's audit: those of its predictions, and what marks each slice."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from wcst.auditing import thumbnails
 from wcst.auditing.edits.table import box_of, counting, undecided
+from wcst.auditing.edits.trying import Edited
+from wcst.auditing.inputs.images import Images
 from wcst.auditing.inputs.picture import Gallery
+from wcst.auditing.leaks import Leaks
 from wcst.auditing.looks import FACTORS
 from wcst.auditing.outcome import Outcome
 from wcst.auditing.predictions.result import Examined, Result, Results
 from wcst.auditing.settings import SliceSettings
 from wcst.auditing.slices import Slice, Views, find_slices
 from wcst.balance import balance
+from wcst.balance.columns import with_measured
 from wcst.figures.titles import listed
 
-SHOWN_SLICES, SHOWN_PICTURES = 4, 16
 _SUMMARY = ["slice", "class", "rows", "accuracy", "low", "high", "rest_accuracy", "fails", "differs"]
 _DIFFERENT = 0.3  # Standard deviations.
 _MOST_BALANCED = 5000
+_TIED_TO_THE_LABEL = 0.02
 
 
 def slices_of(outcomes: Sequence[Outcome], views: Views, settings: SliceSettings) -> list[list[Slice]]:
@@ -30,78 +35,84 @@ def slices_of(outcomes: Sequence[Outcome], views: Views, settings: SliceSettings
     ]
 
 
-def with_pictures(
-    outcomes: Sequence[Outcome],
-    slices: Sequence[list[Slice]],
-    edited: Sequence[Mapping[str, pd.DataFrame]],
-    factors: np.ndarray,
-    gallery: Gallery,
-) -> Result | Results:
-    """The result with all that the pictures add to it.
+@dataclass(frozen=True)
+class Seen:
+    """What the images show, whichever finding is examined."""
 
-    `edited` are the tables of `try_edits`, and `factors` are those measured from each picture.
-    """
+    images: Images
+    gallery: Gallery
+    factors: np.ndarray
+    """Those measured from each image's pixels."""
+    leaks: Leaks
+
+
+def with_pictures(
+    outcomes: Sequence[Outcome], slices: Sequence[list[Slice]], edited: Sequence[Edited], seen: Seen
+) -> Result | Results:
+    """The result with all that the images add to it."""
     results = {}
     first_slice = 1
     for outcome, own_slices, own_edits in zip(outcomes, slices, edited, strict=True):
         numbered = dict(enumerate(own_slices, start=first_slice))
-        results[outcome.finding] = _examined(outcome, numbered, factors, gallery, own_edits)
+        results[outcome.finding] = _examined(outcome, numbered, own_edits, seen)
         first_slice += len(numbered)
     return results[outcomes[0].finding] if len(outcomes) == 1 else Results(results)
 
 
-def _examined(
-    outcome: Outcome,
-    slices: Mapping[int, Slice],
-    factors: np.ndarray,
-    gallery: Gallery,
-    edited: Mapping[str, pd.DataFrame],
-) -> Result:
-    causes = dict(edited["slice_causes"].dropna().itertuples(index=False))
+def _examined(outcome: Outcome, slices: Mapping[int, Slice], edited: Edited, seen: Seen) -> Result:
+    copies, factors = seen.leaks.pairs(), factor_table(outcome, seen)
     tables = {
         "predictions": outcome.predictions(),
         "suspect_labels": outcome.suspect_labels(),
         "slices": slice_members(outcome, slices),
-        "slices_summary": slice_summary(outcome, slices, factors, causes),
-        "thumbnails": slice_pictures(outcome, slices, gallery),
-        "factors": factor_table(outcome, factors),
-        **edited,
+        "slices_summary": slice_summary(outcome, slices, seen.factors, edited.causes),
+        "factors": factors,
+        "edits": edited.edits,
+        "edit_map": edited.edit_map,
+        "parts": edited.parts,
+        "thumbnails": thumbnails.of_slices(outcome, slices, seen.gallery),
+        "edit_thumbnails": thumbnails.of_leading_edit(edited, outcome.labels.names, seen.gallery),
+        "gallery_thumbnails": thumbnails.of_galleries(edited, outcome, copies, seen.gallery),
     }
     untried = [
         f"Classes left untried by the edits ({reason}): {listed(rows['class'].tolist(), most=8)}."
-        for reason, rows in edited["untried"].groupby("reason")
+        for reason, rows in edited.untried.groupby("reason")
     ]
-    edits = edited["edits"]
-    edits = edits.assign(box=pd.Series([box_of(row) for row in edits.to_dict("records")], dtype=object))
-    doubts = counting(edits), undecided(edits), edited["untried"]
+    boxes = [box_of(row) for row in edited.edits.to_dict("records")]
+    edits = edited.edits.assign(box=pd.Series(boxes, dtype=object))
     examined = Examined(
         model=outcome.about,
         pictures=len(outcome.rows) + len(outcome.listing.skipped),
         skipped=outcome.skipped(),
-        untried=edited["untried"]["class"].tolist(),
+        untried=edited.untried["class"].tolist(),
         counting_edits=counting(edits),
-        edits_are_clear=len(edits) > 0 and all(table.empty for table in doubts),
+        undecided_edits=undecided(edits),
+        unmeasured=[kind.name for kind in edited.kinds if kind.name not in edited.measured],
+        copies=seen.leaks.summary(outcome),
+        copy_pairs=copies.drop(columns=["row", "original"]),
+        parts=edited.parts if len(edited.parts) else None,
+        tied_factors=factors[
+            factors["stands_out"].astype(bool) & (factors["adjusted"] >= _TIED_TO_THE_LABEL)
+        ],
         tables=tables,
     )
+    notes = [*outcome.audit.notes, *untried]
     return replace(
-        outcome.audit,
-        slices=tables["slices_summary"],
-        edits=edits,
-        notes=[*outcome.audit.notes, *untried],
-        examined=examined,
+        outcome.audit, slices=tables["slices_summary"], edits=edits, notes=notes, examined=examined
     )
 
 
-def factor_table(outcome: Outcome, factors: np.ndarray) -> pd.DataFrame:
-    """Balance's scores of the measured factors, on the training rows if there are any."""
+def factor_table(outcome: Outcome, seen: Seen) -> pd.DataFrame:
+    """Balance's scores of the images' measured factors and of their files', on any training rows."""
     usable = outcome.trained if outcome.trained.any() else outcome.unseen
     rows = np.random.default_rng(0).permutation(np.flatnonzero(usable))[:_MOST_BALANCED]
-    measured = pd.DataFrame(factors[rows], columns=FACTORS)
     labels = outcome.labels[rows].spelled()
     if len(set(labels)) < 2:
         return pd.DataFrame(columns=["factor", "adjusted", "stands_out", "highest_in", "lowest_in"])
-    scores = balance(measured, labels)[["factor", "adjusted", "stands_out"]]
-    means = measured.groupby(labels).mean()
+    measured = pd.DataFrame(seen.factors[rows], columns=FACTORS).join(seen.images.file_factors(rows.tolist()))
+    measured, kinds = with_measured(measured[[]], measured)
+    scores = balance(measured, labels, kinds=kinds)[["factor", "adjusted", "stands_out"]]
+    means = measured.groupby(labels).mean(numeric_only=True)
     return scores.assign(
         highest_in=scores["factor"].map(means.idxmax()), lowest_in=scores["factor"].map(means.idxmin())
     )
@@ -162,19 +173,3 @@ def _differences(outcome: Outcome, found: Slice, factors: np.ndarray, cause: str
             (gaps[level], f"{name} = {cue.names[level]} ({here[level]:.0%} against {there[level]:.0%})")
         )
     return "; ".join(words for size, words in sorted(told, reverse=True)[:4] if size > least)
-
-
-def slice_pictures(outcome: Outcome, slices: Mapping[int, Slice], gallery: Gallery) -> pd.DataFrame:
-    """Small copies of the pictures at each `end` of the first slices, as base64 JPEG."""
-    rows = []
-    wrong = outcome.wrong
-    for number, found in slices.items():
-        if number > SHOWN_SLICES:
-            break
-        name = outcome.labels.names[found.label]
-        ends = {"slice": found.ranked[: found.rows], "opposite": found.ranked[found.rows :][::-1]}
-        for end, ranked in ends.items():
-            rows += [
-                (number, name, end, wrong[row], gallery(row).thumbnail()) for row in ranked[:SHOWN_PICTURES]
-            ]
-    return pd.DataFrame(rows, columns=["slice", "class", "end", "wrong", "jpeg"])

@@ -89,4 +89,7 @@ def _series(name: Hashable, values: Any) -> pd.Series:
 def with_measured(table: pd.DataFrame, measured: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, str]]:
     """The table with measured factors beside it, renamed where a column has their name, and their kinds."""
     measured = measured.rename(columns=lambda name: f"{name} (measured)" if name in table else name)
-    return table.assign(**dict(measured.items())), dict.fromkeys(measured, "continuous")
+    kinds = {
+        name: "continuous" if each.dtype.kind in "iuf" else "discrete" for name, each in measured.items()
+    }
+    return table.assign(**dict(measured.items())), kinds

@@ -8,10 +8,10 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from wcst.auditing.settings import REMEDIES, STATUSES, Layout
+from wcst.auditing.settings import REMEDIES, STATUSES, Layout, check_box, known_parts, known_remedies
 from wcst.cli.options import Encoding, ImageColumn, Sheet, Split
 from wcst.cores import usable_cores
-from wcst.errors import InputError, suggestion
+from wcst.errors import InputError
 from wcst.files import atomic, sha256
 from wcst.home import Home
 from wcst.names import names
@@ -63,7 +63,7 @@ def audit(
         str | None, _text("MODULE:NAME", "Your own way from a PIL image to a tensor.")
     ] = None,
     embedding: Annotated[
-        str | None, _text("SPEC", "Another network, in whose features slices are sought.")
+        str | None, _text("SPEC", "Another network, in whose features slices, copies and parts are sought.")
     ] = None,
     edits: Annotated[Names, _text("A,B", "The edits to try, or none; by default all built-in ones.")] = None,
     tried: Annotated[
@@ -72,6 +72,16 @@ def audit(
     edit: Annotated[
         Names, _text("MODULE:FUNCTION", "Also count the answers that your own edit of a PIL image flips.")
     ] = None,
+    subject: Annotated[
+        str | None,
+        _text(
+            "L,T,R,B|DIR", "Where the true evidence lies: a box in shares of the image, or a folder of masks."
+        ),
+    ] = None,
+    parts: Annotated[
+        bool, typer.Option("--parts", help="Find the images' parts, and which of them the answers follow.")
+    ] = False,
+    unwanted: Annotated[Names, _text("3,7", "The parts that should not matter.")] = None,
     show_pictures: Annotated[
         bool,
         typer.Option("--show-pictures", help="Put slices and edited pictures in the report, faces or not."),
@@ -115,7 +125,10 @@ def audit(
             raise InputError("--model needs --images, the folder that holds the pictures.")
         if threshold is not None and not 0 < threshold < 1:
             raise InputError(f"--threshold {threshold:g}: for a --model, give a probability between 0 and 1.")
-        to_try = {"edits": _edits(edits, names(edit)), "tried": _remedies(tried)}
+        to_try = {
+            "edits": _edits(edits, names(edit), subject is not None),
+            "tried": tried and known_remedies(_listed(tried)),
+        }
         # The study file names the commit, so that the same command next month audits next month's model.
         model = pinned(model, bool(weights))
         embedding = embedding and pinned(embedding, has_weights=False)
@@ -124,6 +137,9 @@ def audit(
             "classes": names(classes),
             "threshold": threshold,
             "embedding": embedding and {"name": embedding},
+            "subject": None if subject is None else _subject(subject),
+            "parts": parts or bool(unwanted),
+            "unwanted": known_parts(names(unwanted)),
         }
         chosen = {key: value for key, value in chosen.items() if value}
         chosen |= {key: value for key, value in to_try.items() if value is not None}
@@ -132,7 +148,22 @@ def audit(
             more["compute"] = {"threads": threads}  # One job does all the work.
         running = _Running(name.removesuffix(".yaml"), force, profile, cores, verbose)
         status = _audit_model(table, images, layout, spec, more, running, report, as_json)
-    elif images or weights or size or transform or embedding or edits or tried or edit or show_pictures:
+    elif any(
+        (
+            images,
+            weights,
+            size,
+            transform,
+            embedding,
+            edits,
+            tried,
+            edit,
+            show_pictures,
+            subject,
+            parts,
+            unwanted,
+        )
+    ):
         raise InputError("Only a --model is run on pictures. With --predictions, leave out its options.")
     else:
         status = _audit_table(
@@ -219,31 +250,35 @@ def _audit_table(
     return found.status
 
 
-def _listed(given: Names) -> Names:
-    """None if the option is absent, and an empty list for `none`."""
-    return None if given is None else [name for name in names(given) if name != "none"]
+def _listed(given: list[str]) -> list[str]:
+    return [name for name in names(given) if name != "none"]
 
 
-def _edits(given: Names, own: list[str]) -> Names:
-    from wcst.auditing.edits.kinds import edits_named
+def _edits(given: Names, own: list[str], has_subject: bool) -> Names:
+    from wcst.auditing.edits.kinds import BUILT_IN, edits_named
 
     for reference in own:
         if ":" not in reference:
             raise InputError(
                 f"--edit {reference}: write module:function. Choose built-in edits with --edits."
             )
-    chosen = _listed(given)
-    built_in = edits_named(chosen and [name for name in chosen if ":" not in name])
-    if chosen is None and own:
-        chosen = [edit.name for edit in built_in]
-    return None if chosen is None else [*chosen, *own]
+    if given is None:
+        return [*(edit.name for edit in BUILT_IN), *own] if own else None
+    edits_named([name for name in _listed(given) if ":" not in name], has_subject)
+    return [*_listed(given), *own]
 
 
-def _remedies(given: Names) -> Names:
-    for name in _listed(given) or ():
-        if name not in REMEDIES:
-            raise InputError(f"--tried {name}: there is no such remedy. {suggestion(name, REMEDIES)}")
-    return _listed(given)
+def _subject(given: str) -> list[float] | str:
+    if given and Path(given).expanduser().is_dir():
+        return given
+    try:
+        box = [float(edge) for edge in given.strip("()[]").split(",")]
+    except ValueError:
+        raise InputError(
+            f"--subject {given} is no folder of masks, and no box such as 0.2,0.2,0.8,0.8."
+        ) from None
+    check_box(box)
+    return box
 
 
 def _size(given: str | None) -> list[int] | None:

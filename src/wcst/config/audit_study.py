@@ -9,6 +9,7 @@ import yaml
 
 from wcst.auditing.inputs.files import image_files
 from wcst.auditing.inputs.listing import list_pictures
+from wcst.auditing.inputs.subject import in_files
 from wcst.auditing.inputs.tree import NoPictures
 from wcst.auditing.predictions.answers import check_threshold_fits
 from wcst.auditing.settings import Layout
@@ -45,11 +46,19 @@ def write_audit_study(
             f"The results would lie among the pictures in {images}. Run from a folder outside it."
         )
     chosen = more.get("audit", {})
+    if isinstance(masks := chosen.get("subject"), str) and Path(masks).resolve().is_relative_to(
+        images.resolve()
+    ):
+        raise InputError(
+            f"The masks in {masks} lie among the images in {images}. Move them beside that folder."
+        )
     try:
         rows = list_pictures(table, images, layout, chosen.get("classes"), bool(model.transform)).rows
     except NoPictures:  # The user's code may teach Pillow their format. It is slow to import, so only now.
         sys.path.append(str(Path.cwd()))
         rows = image_files(table, images, layout, chosen.get("classes"), model).listed.rows
+    if isinstance(masks, str):
+        in_files(Path(masks).expanduser(), rows["file"].tolist())
     if "label" in rows:
         check_threshold_fits(chosen.get("threshold"), rows["label"].nunique())
     audit = {

@@ -51,7 +51,7 @@ def _with_known_edits(audit: AuditSection) -> AuditSection:
         from wcst.auditing.edits.kinds import edits_named  # Slow to import, and few studies name edits.
 
         try:
-            edits_named([name for name in audit.edits if ":" not in name])
+            edits_named([name for name in audit.edits if ":" not in name], audit.subject is not None)
         except InputError as error:
             raise KeyProblem("edits", str(error)) from None
     return audit

@@ -3,12 +3,13 @@
 import io
 import struct
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from PIL import ExifTags, Image, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from wcst.data.images import picture_id
@@ -80,6 +81,34 @@ def open_picture(content: bytes, span: tuple[float, float] | None = None) -> Ima
 def open_unscaled(content: bytes) -> Image.Image:
     """The same, but a picture of more than 8 bits keeps its mode and its values."""
     return _read(content, lambda image: image.copy() if is_deep(image.mode) else image.convert("RGB"), None)
+
+
+def open_mask(content: bytes) -> np.ndarray:
+    """Height × width, true where a mask marks something: where it is opaque if it is a cut-out, and else
+    where it is not 0. In a JPEG, which blurs, that is where it is nearer to its brightest value."""
+
+    def marked(image: Image.Image) -> Image.Image:
+        opaque = np.asarray(image.convert("RGBA"))[..., 3] > 127 if image.has_transparency_data else None
+        if opaque is not None and not opaque.all():
+            return Image.fromarray(opaque)
+        values = np.asarray(image if len(image.getbands()) == 1 else image.convert("RGB"))
+        values = np.atleast_3d(values).max(2)
+        return Image.fromarray(values > (max(values.max() / 2, 16) if image.format == "JPEG" else 0))
+
+    return np.asarray(_read(content, marked, None))
+
+
+def file_factors(files: Iterable[Path]) -> pd.DataFrame:
+    """What each image file's header tells, which can give away where it came from."""
+    rows = []
+    for file in files:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_formats()) as image:
+            width, height = image.size
+            with suppress(*_DAMAGE):
+                if image.getexif().get(ExifTags.Base.Orientation, 1) > 4:  # It is stored on its side.
+                    width, height = height, width
+            rows.append((width, height, width / height, image.format, file.stat().st_size / (width * height)))
+    return pd.DataFrame(rows, columns=["width", "height", "aspect_ratio", "format", "bytes_per_pixel"])
 
 
 def _read(content: bytes, convert: Callable[[Image.Image], Image.Image], size: int | None) -> Image.Image:

@@ -25,3 +25,9 @@ def listed(names: list[Any], joint: str = "and", most: int = 4) -> str:
 def shortened(name: object, most: int = 28) -> str:
     text, half = " ".join(str(name).split()), most // 2
     return text if len(text) <= most else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def percent(share: float) -> str:
+    """With a decimal where rounding would make 0.5% none, or 99.6% all."""
+    near_an_end = 0 < share < 0.02 or 0.995 <= share < 1
+    return f"{min(max(share, 0.001), 0.999):.1%}" if near_an_end else f"{share:.0%}"

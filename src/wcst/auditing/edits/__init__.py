@@ -1,5 +1,5 @@
-"""Edits make the pictures that the data lacks, and so show a shortcut on which the model makes no mistake.
+"""Edits make the counterfactual images that the data lacks, and so show a shortcut that causes no mistake.
 
-`kinds` has a class for each edit, `pairs` chooses the pictures, and `examiner` counts the answers that flip.
-`search` spends a fixed number of forward passes on finding the strongest edit of each kind.
+`kinds` lists them. `pairs` chooses the images, `examiner` counts the answers that flip, and `search` spends a
+fixed number of forward passes on finding the strongest edit of each kind.
 """

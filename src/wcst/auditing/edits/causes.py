@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from wcst.auditing.edits.examiner import Examiner
-from wcst.auditing.edits.kinds import Degradation, Edit, Transplant
-from wcst.auditing.edits.search import Measured
+from wcst.auditing.edits.degradations import Degradation
+from wcst.auditing.edits.edit import Edit
+from wcst.auditing.edits.examiner import Examiner, Measured
+from wcst.auditing.edits.kinds import Own
+from wcst.auditing.edits.transplants import Roaming
 from wcst.auditing.outcome import Outcome
 from wcst.auditing.predictions.intervals import critical_value, wilson
 from wcst.auditing.settings import FLIPS_THAT_COUNT
@@ -53,7 +55,7 @@ def cause_of(
     )
     causes = []
     for each in sorted(measured, key=lambda each: each.edit.name != leading):
-        if examiner.passes + 2 * _PAIRS > limit or not isinstance(each.edit, Transplant | Degradation):
+        if examiner.passes + 2 * _PAIRS > limit or isinstance(each.edit, Own | Roaming):
             continue
         if isinstance(each.edit, Degradation):
             cause = _by_a_degradation(each.edit, mistaken, right, found.label, examiner)
@@ -75,7 +77,7 @@ def _by_a_part(edit: Edit, pairs: pd.DataFrame, examiner: Examiner) -> _Cause | 
     if flips.low <= _MENDED:
         return None
     words = (
-        f"a difference in {edit.subject}: with that taken from the rest of "
+        f"a difference in {edit.finds}: with that taken from the rest of "
         f"its class, {followed['with_donor'].mean():.0%} of its mistakes go"
     )
     # Of two that both explain it, a window says more than a frame that holds it.
@@ -97,11 +99,11 @@ def _by_a_degradation(
     name, degraded = edit.name, edit.degraded
     if edit.is_more_in(map(examiner.gallery, mistaken), map(examiner.gallery, right)):
         rows, needed = right, FLIPS_THAT_COUNT
-        changed = examiner.answers(rows, label, edit) != label
+        changed = examiner.answers(rows, edit) != label
         words = f"more {name}: {changed.mean():.0%} of the rest of its class go wrong when made {degraded}"
     elif edit.is_more_in(map(examiner.gallery, right), map(examiner.gallery, mistaken)):
         rows, needed = mistaken, _MENDED
-        changed = examiner.answers(rows, label, edit) == label
+        changed = examiner.answers(rows, edit) == label
         words = f"less {name}: {changed.mean():.0%} of its mistakes go when its pictures are made {degraded}"
     else:
         return None

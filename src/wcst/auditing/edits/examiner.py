@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,16 +12,19 @@ import torch
 from scipy import special
 from torch import Tensor
 
-from wcst.auditing.edits.kinds import Edit, Transplant, fitted
-from wcst.auditing.inputs.picture import Gallery
+from wcst.auditing.edits.edit import Edit
+from wcst.auditing.edits.transplants import Transplant
+from wcst.auditing.inputs.picture import Gallery, fitted
 from wcst.auditing.inputs.stream import mapped_ahead
 from wcst.auditing.model.batches import Tagged, decoding_threads, run_prepared
 from wcst.auditing.model.classifier import Classifier
-from wcst.auditing.model.quicker import quicker
+from wcst.auditing.model.quicker import folded, in_bfloat16
 from wcst.auditing.predictions.intervals import critical_value, effective_counts, wilson
+from wcst.auditing.settings import FLIPS_THAT_COUNT
 from wcst.errors import InputError
 
 _LARGEST_MARGIN = 30
+_DONORS_FOR_A_SPREAD = 16
 
 
 class Replies(NamedTuple):
@@ -41,6 +44,30 @@ class Flips(NamedTuple):
     pictures: int
 
 
+@dataclass(frozen=True)
+class Measured:
+    """The strongest edit of one kind."""
+
+    edit: Edit
+    toward: int
+    """The class that the answers move to."""
+    flips: Flips
+    counts: bool
+    pairs: pd.DataFrame
+    """Each `row` that it was measured on, what the model `said` of it, any `donor`, and `with_donor`:
+    whether the answer then was `toward`."""
+    source: int | None = None
+    """The class that the answers leave. None is every other class."""
+    lost: Flips | None = None
+    """The accuracy that an edit without a donor costs."""
+    explained_by: str | None = None
+    """Another edit that counts, for which this one only stands in."""
+
+    @property
+    def is_undecided(self) -> bool:
+        return not self.counts and self.flips.low <= FLIPS_THAT_COUNT < self.flips.high
+
+
 @dataclass
 class Examiner:
     classifier: Classifier
@@ -54,11 +81,13 @@ class Examiner:
     """How many pictures have gone through the model."""
     screener: Classifier | None = None
     """A rough twin of the model."""
+    _answered: dict[tuple[Edit, int], int] = field(default_factory=dict)
 
     def speed_up(self, rows: np.ndarray) -> None:
         """Go on with quicker twins of the model, if they agree with it on these rows."""
         pictures = [self.classifier.prepare(self.gallery(row).restored()) for row in rows]
-        self.classifier, self.screener = quicker(self.classifier, pictures)
+        self.classifier = folded(self.classifier, pictures)
+        self.screener = in_bfloat16(self.classifier, pictures)
         self.passes += 4 * len(pictures)
 
     @contextmanager
@@ -94,15 +123,24 @@ class Examiner:
             with_control=self.replies(pairs, [edit], "control").said[:, 0] == toward,
         )
 
-    def answers(self, rows: np.ndarray, label: int, edit: Edit) -> np.ndarray:
-        """The answers to pictures of one class under an edit that takes no donor."""
-        return self.replies(pd.DataFrame({"row": rows, "said": label}), [edit]).said[:, 0]
+    def answers(self, rows: np.ndarray, edit: Edit) -> np.ndarray:
+        """Under an edit that takes no donor. No image is run twice."""
+        new = [row for row in dict.fromkeys(rows) if (edit, row) not in self._answered]
+        said = self.replies(pd.DataFrame({"row": new, "said": 0}), [edit]).said[:, 0]
+        self._answered.update(zip(((edit, row) for row in new), said, strict=True))
+        return np.array([self._answered[edit, row] for row in rows], int)
+
+    def measured(self, pairs: pd.DataFrame, edit: Edit) -> Measured:
+        """Of an edit with a donor, on pairs that are all toward one class."""
+        followed = self.followed(pairs, edit)
+        flips = self.flips(followed)
+        return Measured(edit, int(pairs["toward"].iloc[0]), flips, flips.low > FLIPS_THAT_COUNT, followed)
 
     def flips(self, followed: pd.DataFrame) -> Flips:
         """Of pairs that `followed` gave."""
         return difference(
             followed["with_donor"].to_numpy(),
-            self.worth(followed["row"], followed["donor"]),
+            min(self.worth(followed["row"]), self._worth_by_donor(followed)),
             followed["with_control"].to_numpy(),
             self.worth(followed["row"], followed["control"]),
         )
@@ -112,18 +150,29 @@ class Examiner:
         units = [self.units[np.asarray(rows)] for rows in sides]
         return min(float(effective_counts(np.zeros(len(each), int), 1, each)[0]) for each in units)
 
+    def _worth_by_donor(self, followed: pd.DataFrame) -> float:
+        """A donor's pairs count as one, unless many donors show how little they differ: the design effect."""
+        hits, least = followed["with_donor"], self.worth(followed["donor"])
+        excess = (hits - hits.mean()).groupby(self.units[followed["donor"]]).sum()
+        if least < _DONORS_FOR_A_SPREAD or not excess.any():
+            return least
+        variance = (excess**2).sum() / len(hits) ** 2 * least / (least - 3)  # As Student's t is wider.
+        return max(hits.var(ddof=0) / variance, least)
+
     def _edited(self, pairs: pd.DataFrame, edits: Sequence[Edit | None], donor: str) -> Iterator[Tagged]:
-        needs_donor = any(isinstance(edit, Transplant) for edit in edits)
-        jobs = zip(pairs["row"], pairs[donor] if needs_donor else [None] * len(pairs), strict=True)
-        prepared = mapped_ahead(partial(self._prepared, edits), jobs, decoding_threads(self.classifier))
+        work, jobs = partial(self._prepared, edits, donor), pairs.to_dict("records")
+        prepared = mapped_ahead(work, jobs, decoding_threads(self.classifier))
         return enumerate(tensor for versions in prepared for tensor in versions)
 
-    def _prepared(self, edits: Sequence[Edit | None], rows: tuple[int, int | None]) -> list[Tensor]:
-        """Each edit of one picture, which is so decoded only once."""
-        row, donor_row = rows
-        picture = self.gallery(row)
-        donor = None if donor_row is None else fitted(self.gallery(donor_row), picture)
-        versions = (picture if edit is None else edit.apply(picture, donor, seed=row) for edit in edits)
+    def _prepared(self, edits: Sequence[Edit | None], giver: str, pair: Any) -> list[Tensor]:
+        """Each edit of one image, which is so decoded only once. A control gives at the donor's place."""
+        picture, donor = self.gallery(pair["row"]), None
+        if any(isinstance(edit, Transplant) for edit in edits):
+            donor = fitted(self.gallery(pair[giver]), picture)
+        versions = (
+            edit.placed(pair.get("donor")).apply(picture, donor, seed=pair["row"]) if edit else picture
+            for edit in edits
+        )
         return [self.classifier.prepare(version.restored()) for version in versions]
 
     def _class_logits(self, output: Tensor) -> np.ndarray:

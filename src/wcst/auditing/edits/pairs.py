@@ -1,6 +1,7 @@
 """Which pictures are edited, and which give them their parts."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,30 +22,35 @@ class Pool:
     random: np.random.Generator
 
     def of_class(self, label: int, count: int) -> np.ndarray:
-        return self._draw(self.edited[label], count)
+        return self.draw(self.edited[label], count)
 
     def toward(self, label: int, count: int) -> pd.DataFrame:
-        """Pairs in which pictures of the other classes get a part from this class."""
-        rows = self._draw(self._others(self.edited, label), count)
-        return self._pairs(rows, self._draw(self.donors[label], count))
+        """Pairs in which images of the other classes get something from this class. No image comes twice."""
+        count = min(count, len(self._others(self.edited, label)))
+        return self.with_donors(self.draw(self.donors[label], count))
+
+    def with_donors(self, donors: np.ndarray) -> pd.DataFrame:
+        """A pair for each of these donors, which are of one class."""
+        others = self._others(self.edited, self.labels[donors[0]])
+        return self._pairs(self.draw(others, len(donors)), donors)
 
     def away_from(self, label: int, count: int) -> pd.DataFrame:
         """Pairs in which pictures of this class get a part from the others."""
-        return self._pairs(self.of_class(label, count), self._draw(self._others(self.donors, label), count))
+        return self._pairs(self.of_class(label, count), self.draw(self._others(self.donors, label), count))
 
     def _pairs(self, rows: np.ndarray, donors: np.ndarray) -> pd.DataFrame:
         """The `control` is a donor of the picture's own class, which leaves the same seams."""
         labels = self.labels[rows]
         controls = np.zeros_like(rows)
         for label in np.unique(labels):
-            controls[labels == label] = self._draw(self.donors[label], int((labels == label).sum()))
+            controls[labels == label] = self.draw(self.donors[label], int((labels == label).sum()))
         for place in np.flatnonzero(controls == rows):
             own_class = self.donors[labels[place]]
             controls[place] = self.random.choice(own_class[own_class != rows[place]])
         columns = {"row": rows, "said": labels, "donor": donors, "toward": self.labels[donors]}
         return pd.DataFrame(columns | {"control": controls})
 
-    def _draw(self, rows: np.ndarray, count: int) -> np.ndarray:
+    def draw(self, rows: np.ndarray, count: int) -> np.ndarray:
         """No row comes twice until all have come once."""
         rounds = -(-count // len(rows))
         return np.concatenate([self.random.permutation(rows) for _ in range(rounds)])[:count]
@@ -54,16 +60,30 @@ class Pool:
         return np.concatenate([rows for other, rows in by_class.items() if other != label])
 
 
-def make_pools(
-    labels: np.ndarray, right: np.ndarray, trained: np.ndarray, units: np.ndarray, seed: int = 0
-) -> tuple[Pool, Pool]:
-    """One pool to choose edits on, and a fresh one to measure them on. They share no unit (a patient).
+class Pools(NamedTuple):
+    screening: Pool
+    """To choose edits on."""
+    fresh: Pool
+    """To measure them on. It shares no unit (a patient) with the first."""
+    held_out: pd.DataFrame
+    """Each held-out `row` in a random order, with its `label` and what the model `said`, right or wrong."""
 
-    `right` marks the held-out rows that the model gets right, and a class with too few of those is in
-    neither pool. Donors are `trained` rows where a class has enough, since whatever the model learned is
-    surest to be on those.
+    @property
+    def both(self) -> Pool:
+        """For an edit that needs no choosing."""
+        screening, fresh = self.screening, self.fresh
+        edited = {label: np.append(rows, fresh.edited[label]) for label, rows in screening.edited.items()}
+        donors = {label: np.append(rows, fresh.donors[label]) for label, rows in screening.donors.items()}
+        return Pool(fresh.labels, edited, donors, fresh.random)
+
+
+def make_pools(labels: np.ndarray, said: np.ndarray, trained: np.ndarray, units: np.ndarray) -> Pools:
+    """`said` is the model's answer for a held-out row, and -1 for any other.
+
+    A class with too few right answers is in neither pool. Donors are `trained` rows where a class has enough,
+    since whatever the model learned is likeliest to be on those.
     """
-    random = np.random.default_rng(seed)
+    random, right = np.random.default_rng(0), (said == labels) & (said >= 0)
     usable = pd.DataFrame({"label": labels, "unit": units, "right": right})[right | trained]
     first_rows = usable.sample(frac=1, random_state=random).drop_duplicates("unit")
     every_third = first_rows.sort_values(["right", "label"], kind="stable")["unit"].iloc[::3]
@@ -83,4 +103,5 @@ def make_pools(
         for pool, belongs in ((screening, for_screening), (fresh, ~for_screening)):
             pool.edited[label] = held_out[belongs[held_out]]
             pool.donors[label] = donors[belongs[donors]]
-    return screening, fresh
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(said >= 0))
+    return Pools(screening, fresh, pd.DataFrame({"row": rows, "label": labels[rows], "said": said[rows]}))

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy import ndimage
 
+from wcst.auditing.edits.edit import Edit
 from wcst.auditing.edits.examiner import Examiner
-from wcst.auditing.edits.kinds import BORDER, Edit
+from wcst.auditing.edits.transplants import BORDER, Part
 
 _STEP = 1 / 12
 _WORTH_GROWING = 0.15  # What a step must add, as a share of the first region's effect.
@@ -65,6 +67,9 @@ def widened(edit: Edit) -> Edit:
         return replace(edit, box=(left, top, right, bottom))
     if edit.border:
         return replace(edit, border=edit.border + _STEP / 2)
+    if isinstance(edit, Part):
+        halved = {row: mask.repeat(2, 0).repeat(2, 1) for row, mask in edit.masks.items()}
+        return replace(edit, masks={row: ndimage.maximum_filter(mask, 3) for row, mask in halved.items()})
     return edit
 
 

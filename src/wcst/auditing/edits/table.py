@@ -1,19 +1,24 @@
 """Reading the table of edits: which count, and which edit a row describes."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from wcst.auditing.edits.kinds import BUILT_IN, Degradation, Edit, Own, Transplant
+from wcst.auditing.edits.degradations import Degradation
+from wcst.auditing.edits.edit import Edit
+from wcst.auditing.edits.kinds import BACKGROUND, BUILT_IN, Own
+from wcst.auditing.edits.transplants import Part, Transplant
 from wcst.auditing.settings import FLIPS_THAT_COUNT
 
-EDIT_COLUMNS = ["edit", "flips", "low", "high", "counts", "box", "border", "toward", "source", "pictures"]
-DONOR_EDITS = [edit.name for edit in BUILT_IN if isinstance(edit, Transplant)]
+EDIT_COLUMNS = [
+    *("edit", "flips", "low", "high", "counts", "box", "border", "toward", "source", "pictures"),
+    *("accuracy_lost", "lost_low", "lost_high", "matched", "explained_by", "unwanted"),
+]
 DEGRADATIONS = [edit.name for edit in BUILT_IN if isinstance(edit, Degradation)]
 _NEARLY_AS_STRONG = 0.1
+_OF_THE_BACKGROUND = 0.75
 
 
 def box_of(row: Any) -> list[float] | None:
@@ -25,36 +30,60 @@ def box_of(row: Any) -> list[float] | None:
 
 
 def counting(edits: pd.DataFrame) -> pd.DataFrame:
-    """The edits that count, the one that best names the cause first.
-
-    Degrading a picture can also erase a mark, so parts come before degradations. A small window says more
-    than a frame that holds it, so it leads if it is nearly as strong.
-    """
+    """The edits that count, the one that best names the cause first."""
     counted = edits[edits["counts"].astype(bool)]
-    ranks = []
-    for row in counted.to_dict("records"):
-        box = box_of(row)
-        is_small = box is not None and max(box[2] - box[0], box[3] - box[1]) < 0.51
-        strength = row["flips"] + (_NEARLY_AS_STRONG if is_small else 0)
-        ranks.append((row["edit"] in DEGRADATIONS, -strength))
-    return counted.iloc[sorted(range(len(ranks)), key=ranks.__getitem__)]
+    rows = counted.to_dict("records")
+    has_place = any(row["edit"] in ("window", "frame") and pd.isna(row.get("explained_by")) for row in rows)
+
+    def rank(row: Any) -> tuple[Any, ...]:
+        name = row["edit"]
+        return (
+            not name.startswith(Part.PREFIX),  # The user has named it.
+            pd.notna(row.get("explained_by")),
+            name in DEGRADATIONS,  # Degrading an image can also erase a mark.
+            name == "spot" and has_place,
+            -_strength(row),
+        )
+
+    return counted.iloc[sorted(range(len(rows)), key=lambda place: rank(rows[place]))]
+
+
+def _strength(row: Any) -> float:
+    """A small region says more than a large one that holds it, so it leads if it is nearly as strong."""
+    if row["edit"] == BACKGROUND.name:
+        return _OF_THE_BACKGROUND * row["flips"]
+    if (
+        row["edit"] == "frame" and row.get("unwanted") is True
+    ):  # Beside a subject it is a piece of background.
+        return _OF_THE_BACKGROUND * row["flips"] - _NEARLY_AS_STRONG
+    if row["edit"] == "colour":
+        return row["flips"] - _NEARLY_AS_STRONG
+    box = box_of(row)
+    is_small = row["edit"] == "spot" or (box is not None and max(box[2] - box[0], box[3] - box[1]) < 0.51)
+    return row["flips"] + (_NEARLY_AS_STRONG if is_small else 0)
 
 
 def brittle(edits: pd.DataFrame) -> pd.DataFrame:
-    """The degradations that flip many answers, though the classes' pictures do not differ in them."""
+    """The degradations that flip many answers, though the classes' images do not differ in them."""
     return edits[(edits["low"] > FLIPS_THAT_COUNT) & ~edits["counts"].astype(bool)]
 
 
 def undecided(edits: pd.DataFrame) -> pd.DataFrame:
     """The edits, other than degradations, whose interval holds the line."""
     holds_line = (edits["low"] <= FLIPS_THAT_COUNT) & (edits["high"] > FLIPS_THAT_COUNT)
-    return edits[holds_line & ~edits["edit"].isin(DEGRADATIONS)]
+    return edits[holds_line & ~edits["edit"].isin(DEGRADATIONS) & ~edits["counts"].astype(bool)]
 
 
-def edit_of(row: Any, tried: Sequence[Edit] = ()) -> Edit:
-    """The edit that a row describes. The user's own can be applied only if it is among those `tried`."""
-    kind = next((edit for edit in (*tried, *BUILT_IN) if edit.name == row["edit"]), Own(row["edit"]))
+def edit_of(row: Any) -> Edit:
+    """The edit that a row describes, for its words."""
+    name = row["edit"]
+    other = Part(name) if name.startswith(Part.PREFIX) else Own(name)
+    kind = next((edit for edit in (*BUILT_IN, BACKGROUND) if edit.name == name), other)
     box: Any = box_of(row)
     return replace(
         kind, box=box and tuple(box), border=None if pd.isna(row["border"]) else float(row["border"])
     )
+
+
+def takes_donor(row: Any) -> bool:
+    return isinstance(edit_of(row), Transplant)

@@ -2,33 +2,47 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from wcst.auditing.edits.causes import PASSES_FOR_A_SLICE, cause_of
-from wcst.auditing.edits.examiner import Examiner
-from wcst.auditing.edits.kinds import Edit, Transplant
+from wcst.auditing.edits.edit import Edit
+from wcst.auditing.edits.examiner import Examiner, Measured
+from wcst.auditing.edits.of_parts import part_edits, part_table
 from wcst.auditing.edits.pairs import make_pools
-from wcst.auditing.edits.search import Found, Measured, search
+from wcst.auditing.edits.search import Found, Search, expected_passes, passes_for
 from wcst.auditing.edits.table import EDIT_COLUMNS, counting
+from wcst.auditing.edits.transplants import Background, Part, Transplant
 from wcst.auditing.inputs.picture import Gallery
 from wcst.auditing.model.classifier import Classifier
 from wcst.auditing.outcome import Outcome
-from wcst.auditing.settings import MOST_PASSES, PASSES_FOR_TWO_CLASSES
+from wcst.auditing.parts import Parts
+from wcst.auditing.settings import MOST_PASSES, Settings
 from wcst.auditing.slices import Slice
+from wcst.auditing.steps import step
 
 _MOST_FINDINGS = 14
 _EXPLAINED_SLICES, _SLICES_PROVIDED_FOR = 4, 2
-_SHOWN_PAIRS = 6
-_TOO_FEW = "too few held-out pictures that the model gets right"
+_TOO_FEW = "too few held-out images that the model gets right"
 _TOO_MANY = f"beyond the limit of {MOST_PASSES:,} forward passes"
 
 
-def most_passes(outcomes: Sequence[Outcome]) -> int:
-    is_two_way = len(outcomes[0].labels.names) == 2
-    return min(PASSES_FOR_TWO_CLASSES * len(outcomes), MOST_PASSES) if is_two_way else MOST_PASSES
+@dataclass(frozen=True)
+class Edited:
+    """What the edits showed of one outcome."""
+
+    measured: dict[str, Measured]
+    kinds: list[Edit]
+    """Those that a verdict rests on: all but the parts that may matter."""
+    edits: pd.DataFrame
+    edit_map: pd.DataFrame
+    parts: pd.DataFrame
+    untried: pd.DataFrame
+    causes: dict[str, str]
+    """By class, what explains its slice."""
 
 
 def try_edits(
@@ -37,61 +51,86 @@ def try_edits(
     outcomes: Sequence[Outcome],
     slices: Sequence[list[Slice]],
     kinds: list[Edit],
-    threshold: float | None = None,
-) -> list[dict[str, pd.DataFrame]]:
-    """For each outcome, `edits`, `edit_map`, `edit_thumbnails`, `untried` and `slice_causes`."""
-    left = MOST_PASSES
-    made = []
-    for place, (outcome, own_slices) in enumerate(zip(outcomes, slices, strict=True)):
-        finding = outcome.finding if classifier.findings else None
-        examiner = Examiner(classifier, gallery, outcome.row_units, threshold, finding)
-        passes = 0
-        if place < _MOST_FINDINGS:
-            passes = left // (min(len(outcomes), _MOST_FINDINGS) - place)
-        passes = min(passes, most_passes([outcome]))
-        made.append(_of_outcome(examiner, outcome, own_slices, kinds, passes))
-        left -= examiner.passes
+    parts: Parts | None,
+    settings: Settings,
+) -> list[Edited]:
+    """Several findings share the passes."""
+    classes, sharing = len(outcomes[0].labels.names), min(len(outcomes), _MOST_FINDINGS)
+    all_kinds = [
+        [*kinds, *(part_edits(parts, each, settings.unwanted) if parts else ())] for each in outcomes
+    ]
+    left, made = MOST_PASSES, []
+    with step("editing", expected_passes(all_kinds[0], classes) * min(sharing, 4)):
+        for place, (outcome, own_slices, own_kinds) in enumerate(
+            zip(outcomes, slices, all_kinds, strict=True)
+        ):
+            finding = outcome.finding if classifier.findings else None
+            examiner = Examiner(classifier, gallery, outcome.row_units, settings.threshold, finding)
+            passes = min(left // (sharing - place), passes_for(classes)) if place < sharing else 0
+            pools = make_pools(
+                outcome.labels.codes, outcome.held_out_answers, outcome.trained, examiner.units
+            )
+            spare = PASSES_FOR_A_SLICE * min(len(own_slices), _SLICES_PROVIDED_FOR)
+            search = Search(examiner, pools, own_kinds, passes, spare, MOST_PASSES // sharing)
+            found = search.run() if passes else Found()
+            made.append(_edited(search, found, outcome, own_slices, parts, passes))
+            left -= examiner.passes
     return made
 
 
-def _of_outcome(
-    examiner: Examiner, outcome: Outcome, slices: list[Slice], kinds: list[Edit], passes: int
-) -> dict[str, pd.DataFrame]:
-    labels, names = outcome.labels.codes, outcome.labels.names
-    screening, fresh = make_pools(labels, outcome.unseen & ~outcome.wrong, outcome.trained, examiner.units)
-    spare = PASSES_FOR_A_SLICE * min(len(slices), _SLICES_PROVIDED_FOR)
-    found = search(examiner, screening, fresh, kinds, passes, spare) if passes else Found()
-    edits = edit_table(found, names)
+def _edited(
+    search: Search, found: Found, outcome: Outcome, slices: list[Slice], parts: Parts | None, passes: int
+) -> Edited:
+    names = outcome.labels.names
+    edits = edit_table(found, search.kinds, names)
     leading = next(iter(counting(edits)["edit"]), None)
-    causes = [
-        (names[each.label], cause_of(each, outcome, found.measured, leading, examiner, passes))
+    causes = {
+        names[each.label]: cause_of(each, outcome, found.measured, leading, search.examiner, passes)
         for each in slices[:_EXPLAINED_SLICES]
-    ]
-    can_be_tried = screening.edited if len(screening.edited) > 1 else {}
-    occurring = np.unique(labels[labels >= 0]).tolist() if kinds else []
+    }
+    return Edited(
+        measured={each.edit.name: each for each in found.measured},
+        kinds=[kind for kind in search.kinds if _is_judged(kind)],
+        edits=edits,
+        edit_map=_edit_map(found),
+        parts=part_table(parts, outcome, found.measured),
+        untried=_untried(search, found, outcome),
+        causes=causes,
+    )
+
+
+def _is_judged(edit: Edit) -> bool:
+    """Every sound model follows some part."""
+    return edit.unwanted if isinstance(edit, Part) else True
+
+
+def _untried(search: Search, found: Found, outcome: Outcome) -> pd.DataFrame:
+    labels, can_be_tried = outcome.labels.codes, search.pools.screening.edited
+    is_pooled = found.measured and not any(isinstance(kind, Transplant) for kind in search.kinds)
+    needs_classes = search.kinds and not (is_pooled and search.has_many_classes)
     untried = [
-        (names[label], _TOO_MANY if label in can_be_tried else _TOO_FEW)
-        for label in occurring
+        (
+            outcome.labels.names[label],
+            _TOO_MANY if label in can_be_tried and len(can_be_tried) > 1 else _TOO_FEW,
+        )
+        for label in (np.unique(labels[labels >= 0]).tolist() if needs_classes else [])
         if label not in found.tried
     ]
-    return {
-        "edits": edits,
-        "edit_map": _edit_map(found),
-        "edit_thumbnails": _thumbnails(found, edits, names, examiner.gallery),
-        "untried": pd.DataFrame(untried, columns=["class", "reason"]),
-        "slice_causes": pd.DataFrame(causes, columns=["class", "cause"]),
-    }
+    return pd.DataFrame(untried, columns=["class", "reason"])
 
 
-def edit_table(found: Found, names: list[str]) -> pd.DataFrame:
+def edit_table(found: Found, kinds: list[Edit], names: list[str]) -> pd.DataFrame:
     """A row for each kind of edit, the strongest first. Of equals, one with a region comes first."""
+    has_subject = any(isinstance(kind, Background) for kind in kinds)
     ranked = sorted(found.measured, key=lambda each: (-each.flips.flips, not each.edit.box, not each.counts))
-    table = pd.DataFrame([_row(each, names) for each in ranked], columns=EDIT_COLUMNS)
-    return table.astype({"counts": bool})
+    rows = [_row(each, names, has_subject) for each in ranked if _is_judged(each.edit)]
+    return pd.DataFrame(rows, columns=EDIT_COLUMNS).astype(
+        dict.fromkeys(("counts", "matched", "unwanted"), bool)
+    )
 
 
-def _row(measured: Measured, names: list[str]) -> dict[str, Any]:
-    edit = measured.edit
+def _row(measured: Measured, names: list[str], has_subject: bool) -> dict[str, Any]:
+    edit, lost = measured.edit, measured.lost or (np.nan,) * 3
     return {
         "edit": edit.name,
         **measured.flips._asdict(),
@@ -100,6 +139,10 @@ def _row(measured: Measured, names: list[str]) -> dict[str, Any]:
         "border": round(edit.border, 4) if edit.border else None,
         "toward": names[measured.toward],
         "source": None if measured.source is None else names[measured.source],
+        **dict(zip(("accuracy_lost", "lost_low", "lost_high"), lost, strict=False)),
+        "matched": edit.matched,
+        "explained_by": measured.explained_by,
+        "unwanted": has_subject or isinstance(edit, Part),
     }
 
 
@@ -114,18 +157,3 @@ def _edit_map(found: Found) -> pd.DataFrame:
         windows = windows[windows["toward"] == strongest.toward]
     flips = windows.groupby(windows["edit"].map(lambda edit: edit.box), sort=False)["flips"].mean()
     return pd.DataFrame([(*box, value) for box, value in flips.items()], columns=columns)
-
-
-def _thumbnails(found: Found, edits: pd.DataFrame, names: list[str], gallery: Gallery) -> pd.DataFrame:
-    """A few pictures whose answer the leading edit flips, `before` and `after`, as base64 JPEG."""
-    rows = []
-    for leading in counting(edits).head(1).itertuples():
-        measured = next(each for each in found.measured if each.edit.name == leading.edit)
-        flipped = measured.pairs[measured.pairs["with_donor"]].drop_duplicates("row").head(_SHOWN_PAIRS)
-        for pair in flipped.itertuples():
-            picture = gallery(pair.row)
-            donor = gallery(pair.donor) if isinstance(measured.edit, Transplant) else None
-            edited = measured.edit.apply(picture, donor, seed=pair.row)
-            before, after = (each.thumbnail(padded=False) for each in (picture, edited))
-            rows.append((leading.edit, leading.box, names[pair.said], leading.toward, before, after))
-    return pd.DataFrame(rows, columns=["edit", "box", "class", "toward", "before", "after"])

@@ -5,15 +5,17 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 
 from wcst.auditing.inputs.images import Used
 from wcst.auditing.inputs.listing import Listing, list_pictures
 from wcst.auditing.inputs.picture import Picture, as_image
 from wcst.auditing.inputs.stream import mapped_ahead
+from wcst.auditing.inputs.subject import Subject, in_box, in_files
 from wcst.auditing.inputs.tree import NoPictures
 from wcst.auditing.settings import Layout
-from wcst.data.decode import UnreadableImage, is_deep, open_picture, open_unscaled
+from wcst.data.decode import UnreadableImage, file_factors, is_deep, open_picture, open_unscaled
 from wcst.data.users_code import is_reference, resolve
 from wcst.errors import InputError
 from wcst.networks.loading.spec import ModelSpec
@@ -52,6 +54,13 @@ class ImageFiles:
         except (UnreadableImage, OSError) as error:
             file = self.folder / self._files[row]
             raise InputError(f"{file} can no longer be read ({error}). Run again.") from None
+
+    def file_factors(self, rows: Sequence[int]) -> pd.DataFrame:
+        return file_factors(self.folder / self._files[row] for row in rows)
+
+    def subject(self, given: Sequence[float] | str | Path) -> Subject:
+        """From a box, or from a folder of masks."""
+        return in_files(Path(given), self._files) if isinstance(given, str | Path) else in_box(given)
 
     def _open(self, row: int) -> Picture:
         """Pictures with a range of their own reach the user's transform as they are."""

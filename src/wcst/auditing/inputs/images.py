@@ -1,7 +1,9 @@
 """All that an audit asks of its images, wherever they come from."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, TypeVar
+
+import pandas as pd
 
 from wcst.auditing.inputs.listing import Listing
 from wcst.auditing.inputs.picture import Picture
@@ -20,3 +22,6 @@ class Images(Protocol):
 
     def picture(self, row: int) -> Picture:
         """Of a row that the scan could read."""
+
+    def file_factors(self, rows: Sequence[int]) -> pd.DataFrame:
+        """The sizes and formats of those rows' files, if they are files."""

@@ -6,14 +6,19 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import Any, TypeVar
 
 import h5py
 import numpy as np
+from cachetools import LRUCache, cached
+
+from wcst.auditing.inputs.picture import Gallery
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 _AHEAD_FOR_A_THREAD = 8
+_REMEMBERED_BYTES = 200 << 20
 
 
 def mapped_ahead(work: Callable[[Item], Done], items: Iterable[Item], threads: int) -> Iterator[Done]:
@@ -30,6 +35,12 @@ def mapped_ahead(work: Callable[[Item], Done], items: Iterable[Item], threads: i
         yield from (future.result() for future in ahead)
 
 
+def remembering(gallery: Gallery) -> Gallery:
+    """Edits use an image many times, and decoding it can take longer than the model does."""
+    cache: Any = LRUCache(_REMEMBERED_BYTES, getsizeof=lambda picture: 2 * picture.pixels.nbytes + 2000)
+    return cached(cache, key=int, lock=Lock())(gallery)
+
+
 class Rows:
     """Arrays with a row for each picture, by name. They lie on disk, so that memory does not grow."""
 
@@ -39,6 +50,9 @@ class Rows:
 
     def __getitem__(self, name: str) -> Any:
         return self._arrays[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._arrays
 
     def put(self, rows: list[int], **arrays: np.ndarray) -> None:
         place = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows

@@ -13,6 +13,7 @@ from wcst.auditing.inputs.items import Item, Items, class_names_of, items_of
 from wcst.auditing.inputs.listing import FINDING, Listing, cue_name
 from wcst.auditing.inputs.picture import Picture
 from wcst.auditing.inputs.stream import mapped_ahead
+from wcst.auditing.inputs.subject import Subject, in_arrays, in_box
 from wcst.auditing.predictions.coding import Coded, class_names
 from wcst.balance.columns import Data, read_columns
 from wcst.data.split_column import TEST, TRAIN
@@ -90,6 +91,23 @@ class Tensors:
         if item is None:
             raise InputError(f"The data no longer gives {self._rows['source'][row]}. Run the audit again.")
         return self._as_picture(item.picture)
+
+    def file_factors(self, rows: Sequence[int]) -> pd.DataFrame:
+        return pd.DataFrame(index=range(len(rows)))
+
+    def subject(self, given: Any) -> Subject:
+        """From a box, or from a mask for each item."""
+        if isinstance(given, str) or not hasattr(given, "__len__"):
+            raise InputError("`subject` must be a box (left, top, right, bottom), or a mask for each item.")
+        if len(given) and np.ndim(given[0]) == 0:
+            return in_box(given)
+        items, count = self._held_out.indices, self._held_out.size
+        if self._train:
+            items, count = (
+                [*items, *(count + index for index in self._train.indices)],
+                count + self._train.size,
+            )
+        return in_arrays(given, items, count)
 
     def _as_picture(self, tensor: Tensor) -> Picture:
         """On the scale of 0 to 255 that edits work on, with the way back to the model's."""

@@ -23,7 +23,7 @@ def as_classifier(model: Any, likely_classes: int) -> Classifier:
         raise InputError(f"The model is a {type(model).__name__}. Give the module itself, with its weights.")
     notes = {"classes": [], "order": GIVEN, "input": "as the data gives them", "fetched": {}}
     module = model if isinstance(model, nn.Module) else _Called(model)
-    return Classifier(module, lambda tensor: tensor, notes, likely_classes=likely_classes)
+    return Classifier(module, torch.as_tensor, notes, likely_classes=likely_classes)
 
 
 class _Called(nn.Module):

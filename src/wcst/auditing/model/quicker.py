@@ -16,23 +16,22 @@ from wcst.networks.training.device import device_of
 _ROUNDING, _ROUGH = 1e-3, 0.05
 
 
-def quicker(model: Classifier, pictures: list[Tensor]) -> tuple[Classifier, Classifier]:
-    """One that gives the same logits on these pictures, and a rough one that gives the same answers.
-
-    Either is the model itself where nothing is gained.
-    """
-    if not any(isinstance(layer, nn.Conv2d | nn.Linear) for layer in model.module.modules()):
-        return model, model
-    folded, shared = Folded(model.module).refresh(), set(model.module.parameters())
-    for weights in folded.parameters():
+def folded(model: Classifier, pictures: list[Tensor]) -> Classifier:
+    """A twin that gives the same logits on these pictures, or else the model itself."""
+    module, shared = Folded(model.module).refresh(), set(model.module.parameters())
+    for weights in module.parameters():
         if weights not in shared and weights.ndim == 4:
             weights.data = weights.data.contiguous(memory_format=torch.channels_last)
-    exact = replace(model, module=folded)
-    if folded is model.module or not _agrees(exact, model, pictures, _ROUNDING):
-        exact = model
-    rough = replace(exact, bfloat16=True)
-    has_bfloat16 = resolve_precision("auto", device_of(folded)) == "bfloat16"
-    return exact, rough if has_bfloat16 and _agrees(rough, exact, pictures, _ROUGH) else exact
+    twin = replace(model, module=module)
+    return twin if module is not model.module and _agrees(twin, model, pictures, _ROUNDING) else model
+
+
+def in_bfloat16(model: Classifier, pictures: list[Tensor]) -> Classifier:
+    """A rough twin that gives the same answers on these pictures, or else the model itself."""
+    gains = any(isinstance(layer, nn.Conv2d | nn.Linear) for layer in model.module.modules())
+    gains = gains and resolve_precision("auto", device_of(model.module)) == "bfloat16"
+    twin = replace(model, bfloat16=True)
+    return twin if gains and _agrees(twin, model, pictures, _ROUGH) else model
 
 
 def _agrees(twin: Classifier, model: Classifier, pictures: list[Tensor], error: float) -> bool:

@@ -1,5 +1,7 @@
 """Intervals for shares, where the rows of one unit (a patient) count as one."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 from scipy import special
@@ -67,3 +69,34 @@ def shares(cells: np.ndarray, size: int, hits: np.ndarray, units: np.ndarray | N
     accuracy = np.bincount(cells, hits, size) / np.where(rows, rows, np.nan)
     low, high = wilson(accuracy, worth, critical_value())
     return pd.DataFrame({"rows": rows, "accuracy": accuracy, "low": low, "high": high, "worth": worth})
+
+
+def paired_differences(
+    cells: np.ndarray, change: np.ndarray, units: np.ndarray, comparisons: int = 1
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each cell's mean `change` of -1, 0 or 1, and the ends of Agresti and Min's interval for paired shares.
+
+    The changes are summed within each unit.
+    """
+    rows = np.bincount(cells)
+    difference = np.bincount(cells, change) / rows
+    cluster, clusters = renumbered(cells.astype(np.int64) * (units.max() + 1) + units)
+    cell_of = clusters // (units.max() + 1)
+    count = np.bincount(cell_of)
+    sums = np.bincount(cluster, change - difference[cells])
+    # They add half a unit to each of the four outcomes, so that no interval is empty.
+    size = rows / count
+    centre = difference * count / (count + 2)
+    error = np.sqrt(np.bincount(cell_of, sums**2) / size**2 + 1 + 2 * centre * difference) / (count + 2)
+    reach = error * [critical_value(comparisons, each + 2) for each in count]
+    return difference, np.clip(centre - reach, -1, difference), np.clip(centre + reach, difference, 1)
+
+
+def sign_test(gains: np.ndarray, losses: np.ndarray, false_alarms: float) -> np.ndarray:
+    """Which of many have significantly more gains than losses.
+
+    Those with too few changes ever to be significant do not count as comparisons (Tarone 1990).
+    """
+    changes = gains + losses
+    tests = next(n for n in itertools.count(1) if (0.5**changes <= false_alarms / n).sum() <= n)
+    return special.bdtr(losses, changes, 0.5) <= false_alarms / tests

@@ -8,11 +8,38 @@ import numpy as np
 import pandas as pd
 
 from wcst.auditing.predictions.coding import Coded
-from wcst.auditing.predictions.groups import rate_table, worst
+from wcst.auditing.predictions.groups import THIN, rate_table, worst
 from wcst.auditing.predictions.pull import CLEAR, SHORTCUT, UNDECIDED, WEAKNESS
 from wcst.auditing.settings import STATUSES, Thresholds
 
 SUSPECT = "suspect"
+
+
+@dataclass(frozen=True)
+class Copies:
+    """In held-out images."""
+
+    held_out: int
+    checked: int
+    found: int
+    """Of those that were checked, how many are copies of training images."""
+    too_plain: int
+    """How many of those could only be compared pixel for pixel."""
+    accuracy_with: float
+    """Of the model, if the copies were taken as held out."""
+    are_left_out: bool
+    """They are, unless no test image would remain."""
+
+    @property
+    def leave_too_few(self) -> bool:
+        return self.found > 0.1 * self.checked and self.held_out - self.found < THIN
+
+    @property
+    def leave_doubt(self) -> bool:
+        """Whether the images that were scored may still hold many copies, or are too few."""
+        if self.checked < self.held_out and self.found > 0.01 * self.checked:
+            return True
+        return self.found > self.checked / 2 or self.leave_too_few or not self.are_left_out
 
 
 @dataclass(frozen=True)
@@ -27,9 +54,22 @@ class Examined:
     """The classes that the edits left out."""
     counting_edits: pd.DataFrame
     """The one that best names the cause comes first."""
-    edits_are_clear: bool
-    """Whether edits were tried on every class, and all are decided not to count."""
+    undecided_edits: pd.DataFrame
+    unmeasured: list[str]
+    """The edits that were wanted, but had too few images."""
+    copies: Copies | None
+    """None without training images."""
+    copy_pairs: pd.DataFrame
+    parts: pd.DataFrame | None
+    tied_factors: pd.DataFrame
+    """The measures of the images and of their files that go with the label."""
     tables: dict[str, pd.DataFrame]
+
+    @property
+    def leaves_doubt(self) -> bool:
+        """Whether a check applied, and could not decide."""
+        by_copies = self.copies and self.copies.leave_doubt
+        return bool(self.untried or self.unmeasured or len(self.undecided_edits) or by_copies)
 
 
 @dataclass(frozen=True)
@@ -80,19 +120,34 @@ class Result:
     @property
     def status(self) -> str:
         verdicts = set(self.cues["verdict"])
-        if SHORTCUT in verdicts:
+        if SHORTCUT in verdicts or len(self.unwanted_edits):
             return SHORTCUT
         something_fails = len(self.failing) or len(self.pairs) or len(self.failing_slices)
         if WEAKNESS in verdicts or something_fails or len(self.counting_edits):
             return SUSPECT
-        if self.at_chance or self.other_order:
+        if self.at_chance or self.other_order or (self.examined and self.examined.leaves_doubt):
             return UNDECIDED
-        is_clear = verdicts == {CLEAR} if verdicts else self.examined and self.examined.edits_are_clear
+        is_clear = verdicts == {CLEAR} if verdicts else self.edits is not None and len(self.edits)
         return CLEAR if is_clear else UNDECIDED
 
     @property
     def counting_edits(self) -> pd.DataFrame:
         return self.examined.counting_edits if self.examined else pd.DataFrame()
+
+    @property
+    def unwanted_edits(self) -> pd.DataFrame:
+        """Those that count, of what the user has said should not matter."""
+        edits = self.counting_edits
+        return edits[edits["unwanted"].astype(bool)] if len(edits) else edits
+
+    @property
+    def copies(self) -> Copies | None:
+        return self.examined.copies if self.examined else None
+
+    @property
+    def parts(self) -> pd.DataFrame | None:
+        """Where parts were sought, a row for each, the strongest first."""
+        return self.examined.parts if self.examined else None
 
     @property
     def worst_group(self) -> dict[str, Any]:
@@ -146,12 +201,18 @@ class Results:
     @property
     def edits(self) -> pd.DataFrame | None:
         """Where the model was run, every finding's edits, the strongest first."""
-        tables = [
-            each.edits.assign(finding=name) for name, each in self.labels.items() if each.edits is not None
-        ]
-        if not tables:
-            return None
-        return pd.concat(tables).sort_values("flips", ascending=False, kind="stable", ignore_index=True)
+        return _of_all({name: each.edits for name, each in self.labels.items()})
+
+    @property
+    def parts(self) -> pd.DataFrame | None:
+        return _of_all({name: each.parts for name, each in self.labels.items()})
+
+
+def _of_all(tables: Mapping[str, pd.DataFrame | None]) -> pd.DataFrame | None:
+    named = [table.assign(finding=name) for name, table in tables.items() if table is not None]
+    if not named:
+        return None
+    return pd.concat(named).sort_values("flips", ascending=False, kind="stable", ignore_index=True)
 
 
 def by_finding(found: Result | Results) -> Mapping[Any, Result]:

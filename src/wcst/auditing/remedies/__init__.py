@@ -1,1 +1,1 @@
-"""Remedies: `targets` says what they aim at, `fitting` makes them, and `choice` compares them."""
+"""The remedies. `targets` says what they aim at, `mending` tries each, and `choice` compares them."""

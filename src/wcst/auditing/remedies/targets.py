@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wcst.auditing.edits.table import DEGRADATIONS, DONOR_EDITS, counting
+from wcst.auditing.edits.table import DEGRADATIONS, counting, takes_donor
 from wcst.auditing.outcome import Outcome
 from wcst.auditing.predictions.coding import MISSING
 from wcst.auditing.predictions.pull import WEAKNESS
@@ -16,7 +16,7 @@ from wcst.data import split_column
 
 FIT, CHOOSE, TEST = "fit", "choose", "test"
 _MOST_CHOOSING = 4000
-_MOST_IN_AN_EDITED_GROUP = 200
+_MOST_IN_AN_EDITED_GROUP, _MOST_DONORS = 200, 100
 
 
 def remedy_rows(
@@ -29,9 +29,9 @@ def remedy_rows(
     So it is the `case` that is unique.
     """
     role = _roles(outcome.rows["split"], outcome.labels.codes, outcome.row_units, settings.seed)
-    aims = [] if edits is None or outcome.about["findings"] else aimed_at(edits).to_dict("records")
+    aims = [] if edits is None else aimed_at(edits).to_dict("records")
     # Edited pictures are a purer test than a slice, which also holds pictures that are merely hard.
-    by_slices = not any(aim["edit"] in DONOR_EDITS for aim in aims)
+    by_slices = not any(map(takes_donor, aims))
     table = pd.DataFrame(
         {
             "row": np.arange(len(role)),
@@ -52,10 +52,17 @@ def remedy_rows(
 
 
 def aimed_at(edits: pd.DataFrame) -> pd.DataFrame:
-    """The edits that count, but for degradations where another counts: those may only erase its mark."""
+    """The edits that count, but for those that only stand in for another, or may only erase its mark."""
     counted = counting(edits)
+    counted = counted[counted["explained_by"].isna()]
     others = counted[~counted["edit"].isin(DEGRADATIONS)]
     return others if len(others) else counted
+
+
+def evenly(rows: pd.DataFrame, most: int, seed: int) -> pd.DataFrame:
+    """At most so many rows. Thin groups are kept whole."""
+    turn = rows.sample(frac=1, random_state=seed).groupby("group").cumcount()
+    return rows[rows.index.isin(turn.nsmallest(most).index)]
 
 
 def _groups(
@@ -88,12 +95,14 @@ def _edited_groups(
     """Rows that keep their class, while the edit makes them look like another."""
     name, toward = edit["edit"], edit["toward"]
     is_toward = rows["class"] == names.index(toward)
-    if name in DONOR_EDITS:
+    if takes_donor(edit):
         others = next(each for each in names if each != toward) if len(names) == 2 else f"not {toward}"
         groups = {
             f"{others}, with the {name} from {toward}": ~is_toward,
             f"{toward}, with the {name} from {others}": is_toward,
         }
+    elif pd.isna(edit["source"]):
+        groups = {f"not {toward}, with {name}": ~is_toward}
     else:
         groups = {f"{edit['source']}, with {name}": rows["class"] == names.index(edit["source"])}
     random = np.random.default_rng(seed)
@@ -101,11 +110,12 @@ def _edited_groups(
     for group, belongs in groups.items():
         # Whatever the model learned is surest to be on its training pictures.
         donors = rows[~belongs & rows["seen"]] if (~belongs & rows["seen"]).any() else rows[~belongs]
+        donors = random.permutation(donors["row"].to_numpy())[:_MOST_DONORS]
         for role in (CHOOSE, TEST):
             part = rows[belongs & (rows["role"] == role)].sample(frac=1, random_state=random)
             part = part.head(_MOST_IN_AN_EDITED_GROUP).assign(group=group, edit=name, predicted=-1)
-            if name in DONOR_EDITS:
-                part["donor"] = random.choice(donors["row"], len(part))
+            if takes_donor(edit):
+                part["donor"] = random.choice(donors, len(part))
             parts.append(part)
     return parts
 

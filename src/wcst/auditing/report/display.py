@@ -5,12 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from wcst.auditing.edits.table import brittle, edit_of
+from wcst.auditing.edits.table import brittle, edit_of, undecided
 from wcst.auditing.predictions.coding import rows_of
 from wcst.auditing.predictions.pull import CLEAR
-from wcst.auditing.report.wording import REMEDY_TITLES, group_levels, percent
+from wcst.auditing.report.wording import REMEDY_TITLES, group_levels
+from wcst.figures.titles import percent
 
-_MOST_RATES = 12
+_MOST_RATES, _MOST_PARTS = 12, 8
 
 
 def span(low: float, high: float, form: str = ".0%") -> str:
@@ -54,7 +55,8 @@ def group_lines(groups: pd.DataFrame) -> pd.DataFrame:
         )
         for row in groups.to_dict("records")
     ]
-    return pd.DataFrame(rows, columns=["class", "with", "rows", "right", "95% interval"])
+    lines = pd.DataFrame(rows, columns=["class", "with", "rows", "right", "95% interval"])
+    return lines if lines.empty or lines["with"].any() else lines.drop(columns="with")
 
 
 def worst_groups(groups: pd.DataFrame, pairs: pd.DataFrame, most: int) -> pd.DataFrame:
@@ -77,21 +79,42 @@ def rate_lines(rates: pd.DataFrame, cues: pd.DataFrame) -> pd.DataFrame:
 
 
 def edit_lines(edits: pd.DataFrame) -> pd.DataFrame:
-    brittle_rows = brittle(edits).index
+    verdicts = dict.fromkeys(brittle(edits).index, "no, only brittle") | dict.fromkeys(
+        undecided(edits).index, "undecided"
+    )
     rows = []
     for place, edit in edits.iterrows():
-        verdict = "no, only brittle" if place in brittle_rows else "no"
         source = "other" if pd.isna(edit["source"]) else edit["source"]
         rows.append(
             {
                 "edit": edit["edit"],
-                "counts": "yes" if edit["counts"] else verdict,
-                "flips": f"{edit['flips']:z.2f}",
+                "counts": "yes" if edit["counts"] else verdicts.get(place, "no"),
+                "flip rate": f"{edit['flips']:z.2f}",
                 "95% interval": span(edit["low"], edit["high"], "z.2f"),
                 "class → class": f"{source} → {edit['toward']}",
+                "accuracy lost": "" if pd.isna(edit["accuracy_lost"]) else f"{edit['accuracy_lost']:z.0%}",
                 "region": edit_of(edit).region,
             }
         )
+    table = pd.DataFrame(rows)
+    return table.loc[:, (table != "").any()]
+
+
+def part_lines(parts: pd.DataFrame) -> pd.DataFrame:
+    """The strongest, and all that are unwanted."""
+    rows = [
+        {
+            "part": f"{row.part} (unwanted)" if row.unwanted else str(row.part),
+            "toward": row.toward,
+            "flip rate": f"{row.flips:z.2f}",
+            "95% interval": span(row.low, row.high, "z.2f"),
+            "area": f"{row.area:.0%}",
+            "in that class": f"{row.in_toward:.0%}",
+            "in the others": f"{row.in_others:.0%}",
+        }
+        for place, row in enumerate(parts.itertuples())
+        if place < _MOST_PARTS or row.unwanted
+    ]
     return pd.DataFrame(rows)
 
 

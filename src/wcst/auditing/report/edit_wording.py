@@ -4,27 +4,41 @@ from typing import Any
 
 import pandas as pd
 
-from wcst.auditing.edits.kinds import Degradation
-from wcst.auditing.edits.table import DEGRADATIONS, DONOR_EDITS, brittle, counting, edit_of
+from wcst.auditing.edits.degradations import Degradation
+from wcst.auditing.edits.table import DEGRADATIONS, brittle, counting, edit_of, takes_donor
+from wcst.auditing.edits.transplants import Background, Part
 
 
 def follows(row: Any) -> str:
-    return f"follows {edit_of(row).subject}: {_effect(row)}"
-
-
-def _effect(row: Any) -> str:
-    return edit_of(row).effect(f"{max(row['flips'], 0):.0%}", row["source"], row["toward"], row["counts"])
+    edit, where = edit_of(row), ""
+    if isinstance(edit, Part):
+        where = ", which you named as unwanted"
+    elif row["unwanted"] is True and not isinstance(edit, Background):
+        where = ", outside the subject"
+    return f"follows {edit.finds}{where}: {edit.effect(row)}"
 
 
 def edit_findings(edits: pd.DataFrame) -> list[str]:
     """What the headline leaves to be said."""
-    counted = counting(edits).to_dict("records")
-    said = [f"The answer also {follows(row)}." for row in counted[1:]]
-    names = [row["edit"] for row in counted]
-    if {*names} & {*DONOR_EDITS} and {*names} & {*DEGRADATIONS}:
-        said.append("Degrading a picture can also erase a mark, so these may have one cause.")
+    counted, said = counting(edits).to_dict("records"), []
+    for row in counted[1:]:
+        if row["explained_by"] in DEGRADATIONS:
+            said.append(
+                f"The edit {row['edit']} counts too, but it carries its donor's {row['explained_by']}, "
+                "and does not count once both images have that."
+            )
+        elif pd.notna(row["explained_by"]):
+            said.append(f"The edit {row['edit']} counts too, and finds what the {row['explained_by']} does.")
+        else:
+            said.append(f"The answer also {follows(row)}.")
+    if counted and takes_donor(counted[0]) and any(row["edit"] in DEGRADATIONS for row in counted):
+        said.append("Degrading an image can also erase a mark, so these may have one cause.")
+    if edits["matched"].any():
+        said.append(
+            "Since color counts, each region was first given the colors of the image that it went into."
+        )
     said += [
-        f"The model is brittle: {_effect(row)}. That does not count, since the pictures of "
+        f"The model is brittle: {edit.effect(row)}. That does not count, since the images of "
         f"{row['toward']} are not plainly {edit.having_more}."
         for row in brittle(edits).to_dict("records")
         if isinstance(edit := edit_of(row), Degradation)
@@ -33,8 +47,13 @@ def edit_findings(edits: pd.DataFrame) -> list[str]:
 
 
 def what_to_collect(edits: pd.DataFrame) -> list[str]:
-    return [
-        f"If {edit_of(row).subject} should not decide the answer, collect "
-        f"{edit_of(row).wanted(row['source'], row['toward'])}, for both training and testing."
-        for row in counting(edits).head(1).to_dict("records")
-    ]
+    said = []
+    for row in counting(edits).head(1).to_dict("records"):
+        edit = edit_of(row)
+        reason = (
+            f"So that {edit.finds} tells nothing"
+            if row["unwanted"] is True
+            else f"If {edit.finds} should not decide the answer"
+        )
+        said.append(f"{reason}, collect {edit.wanted(row)}, for both training and testing.")
+    return said

@@ -1,5 +1,6 @@
 """The report of an audit: one HTML file that holds its figures and tables."""
 
+import importlib
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wcst.auditing.edits.table import counting
+from wcst.auditing.edits.table import DEGRADATIONS, takes_donor
 from wcst.auditing.predictions.coding import few
 from wcst.auditing.predictions.groups import THIN
 from wcst.auditing.predictions.pull import CLEAR
@@ -17,21 +18,14 @@ from wcst.auditing.report.display import (
     cue_lines,
     edit_lines,
     group_lines,
+    part_lines,
     rate_lines,
     remedy_lines,
     scope,
     worst_groups,
 )
-from wcst.auditing.report.edit_wording import follows, what_to_collect
-from wcst.auditing.report.figures import (
-    SHOWING_PICTURES,
-    TABLES_BY_FIGURE,
-    edit_pairs,
-    edits,
-    pulls,
-    remedies,
-    slices,
-)
+from wcst.auditing.report.edit_wording import what_to_collect
+from wcst.auditing.report.figures import FIGURES
 from wcst.auditing.report.sections import Section, Tables, sections_of, stored
 from wcst.auditing.report.wording import REMEDY_TITLES, remedy_sentences, skipped_share
 from wcst.auditing.settings import FLIPS_THAT_COUNT, Thresholds
@@ -44,21 +38,19 @@ from wcst.files import atomic, digest
 _TEMPLATE = Path(__file__).with_name("page.html")
 _DOWNLOADS = (
     *("predictions", "suspect_labels", "cues", "groups", "edits", "factors", "slices", "slices_summary"),
-    *("skipped", "remedies", "edits_after"),
+    *("parts", "copies", "skipped", "remedies", "edits_after"),
 )
-_NAMING_PICTURES = ("predictions", "suspect_labels", "slices", "skipped")
+_NAMING_PICTURES = ("predictions", "suspect_labels", "slices", "copies", "skipped")
 _STYLE = Style(width=7.0, font_size=8.0, dpi=200, titles={}, cues={}, kinds={})
 _MOST_ROWS = 16
 _FIRST_NAMED = 5
-_TIED_TO_THE_LABEL = 0.02
 
 
 def draw(name: str, style: Style, tables: Tables, thresholds: Thresholds) -> Figure:
-    own = [tables[table] for table in TABLES_BY_FIGURE[name]]
-    if name == "pulls":
-        return pulls.draw(style, own[0], [thresholds.shortcut, thresholds.clear])
-    module = {"edits": edits, "remedies": remedies, "slices": slices, "edit_pairs": edit_pairs}[name]
-    return module.draw(style, *own)
+    plan = FIGURES[name]
+    options = {"band": [thresholds.shortcut, thresholds.clear]} if name == "pulls" else plan.options or {}
+    module = importlib.import_module(f"wcst.auditing.report.figures.{plan.module}")
+    return module.draw(style, **{table: tables[table] for table in plan.tables}, **options)
 
 
 def write_report(
@@ -75,11 +67,10 @@ def write_report(
         files = {f"{stem}.csv": Path(folder, f"{stem}.csv") for stem in _DOWNLOADS if stem in tables}
         for file in files.values():
             write_csv(file, tables[file.stem])
-        for stem, (first, *_) in TABLES_BY_FIGURE.items():
-            if first in tables and (show_pictures or stem not in SHOWING_PICTURES):
-                files[f"{stem}.png"] = Path(folder, f"{stem}.png")
-                figure = draw(stem, _STYLE, tables, thresholds)
-                _STYLE.save(figure, [files[f"{stem}.png"]], digest([origin, summary["headline"]]))
+        for stem in _shown_figures(tables, show_pictures):
+            files[f"{stem}.png"] = Path(folder, f"{stem}.png")
+            figure = draw(stem, _STYLE, tables, thresholds)
+            _STYLE.save(figure, [files[f"{stem}.png"]], digest([origin, summary["headline"]]))
         context = context_of(name, summary, tables, thresholds, files, show_pictures)
     downloads = {file: link for file, link in context["downloads"].items() if link.startswith("data:")}
     loading = "found.mended" if found.mending and found.mending.mended else None
@@ -93,8 +84,9 @@ def context_in_a_study(
     """It is passed around, and a file's name can tell as much as its picture. So it only links to those."""
     loading = mended and f'safetensors.torch.load_file("{mended.as_posix()}")'
     context = context | {"model": model, "provenance": provenance, "weights": loading}
-    if "slices" not in context["figures"]:
-        context["downloads"] |= {f"{stem}.csv": f"tables/{stem}.csv" for stem in _NAMING_PICTURES}
+    if not context["show_pictures"]:
+        naming = (f"{stem}.csv" for stem in _NAMING_PICTURES)
+        context["downloads"] |= {file: f"tables/{file}" for file in naming if file in context["downloads"]}
         context["slices"] = [row | {"first": []} for row in context["slices"]]
     return context
 
@@ -114,32 +106,52 @@ def context_of(
     show_pictures: bool,
 ) -> dict[str, Any]:
     """What fills the page. `files` are its figures and tables, by their names."""
-    shown = (stem for stem in TABLES_BY_FIGURE if show_pictures or stem not in SHOWING_PICTURES)
+    offered = (f"{stem}.csv" for stem in _DOWNLOADS if len(tables.get(stem, ())) > (stem == "remedies"))
     return {
         "name": name,
         "summary": summary,
         "sections": [_section(section) for section in sections_of(summary, tables)],
         "thresholds": thresholds,
         "thin": THIN,
-        "figures": {stem: picture(files[f"{stem}.png"]) for stem in shown if f"{stem}.png" in files},
-        "downloads": {file: download(files[file]) for stem in _DOWNLOADS if (file := f"{stem}.csv") in files},
+        "show_pictures": show_pictures,
+        "figures": {stem: picture(files[f"{stem}.png"]) for stem in _shown_figures(tables, show_pictures)},
+        "downloads": {file: download(files[file]) for file in offered},
         **(_model_context(summary, tables) if "model" in summary else {}),
         **(_remedy_context(tables) if "remedies" in tables and len(tables["remedies"]) > 1 else {}),
     }
 
 
+def _shown_figures(tables: Tables, show_pictures: bool) -> list[str]:
+    """Those that have something to show. The map lies over an image if images may be shown."""
+    galleries = set(tables["gallery_thumbnails"]["figure"]) if "gallery_thumbnails" in tables else set()
+    shown = [
+        name
+        for name, plan in FIGURES.items()
+        if (name in galleries if "gallery_thumbnails" in plan.tables else len(tables.get(plan.tables[0], ())))
+        and (show_pictures or not plan.shows_pictures)
+    ]
+    needless = {
+        "edits": "edit_map" in shown,
+        "remedies": "remedies" in shown and tables["remedies"]["accuracy"].count() < 2,
+    }
+    return [name for name in shown if not needless.get(name)]
+
+
 def _model_context(summary: dict[str, Any], tables: Tables) -> dict[str, Any]:
     """What the report has if the model was run on pictures."""
     sources = tables["slices"].groupby("slice")["source"]
-    factors = tables["factors"]
-    tied = factors[factors["stands_out"].astype(bool) & (factors["adjusted"] >= _TIED_TO_THE_LABEL)]
+    edits = tables["edits"].to_dict("records")
     return {
         "model": "The model",
         "classes": few(summary["model"]["classes"], 12),
         "warnings": skipped_share(tables["skipped"]["reason"].value_counts().to_dict(), summary["pictures"]),
         "an_edit_counts": bool(tables["edits"]["counts"].any()),
         "flips_that_count": FLIPS_THAT_COUNT,
-        "factors": tied.head(_MOST_ROWS).to_dict("records"),
+        "has_donors": any(map(takes_donor, edits)),
+        "has_others": not all(map(takes_donor, edits)),
+        "has_degradations": any(row["edit"] in DEGRADATIONS for row in edits),
+        "has_subject": any(row["edit"] == "background" for row in edits),
+        "has_spots": any(row["edit"] == "spot" and row["counts"] for row in edits),
         "slices": [
             row | {"first": sources.get_group(row["slice"]).head(_FIRST_NAMED).tolist()}
             for row in tables["slices_summary"].head(_MOST_ROWS).fillna("").to_dict("records")
@@ -166,14 +178,13 @@ def _section(section: Section) -> dict[str, Any]:
     lines = cue_lines(cues)
     if cues["opportunity"].notna().any():
         lines.insert(1, "opportunity", [f"{value:.2f}" for value in cues["opportunity"].clip(0)])
-    leading = counting(section.edits).head(1).to_dict("records")
     return {
         "finding": section.finding,
         "summary": section.summary,
         "scope": scope(section.summary),
         "cues": lines,
         "edits": edit_lines(section.edits),
-        "follows": follows(leading[0]) if leading else None,
+        "parts": part_lines(section.parts),
         "groups": worst_groups(groups, section.pairs, _MOST_ROWS),
         "all_groups": len(groups),
         "rates": rate_lines(section.rates, cues) if len(section.rates) else None,

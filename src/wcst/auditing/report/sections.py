@@ -16,8 +16,8 @@ from wcst.auditing.report.summary import summary_of
 from wcst.csvfile import read_csv
 from wcst.files import check_format, read_json
 
-FORMAT = 2
-"""Of tables/audit.json and the tables beside it. Format 1 has no status, no scores and no findings."""
+FORMAT = 3
+"""Of tables/audit.json and the tables beside it. docs/formats.md says what the earlier ones lack."""
 Tables = dict[str, pd.DataFrame]
 
 
@@ -37,6 +37,10 @@ class Section:
         return pd.DataFrame(self.summary.get("edits", []), columns=EDIT_COLUMNS)
 
     @property
+    def parts(self) -> pd.DataFrame:
+        return pd.DataFrame(self.summary.get("parts", []))
+
+    @property
     def rates(self) -> pd.DataFrame:
         return pd.DataFrame(self.summary["rates"])
 
@@ -52,7 +56,7 @@ def stored(found: Result | Results, opportunity: bool = True) -> tuple[dict[str,
     tables = {name: pd.concat(parts, ignore_index=True) for name, parts in by_name.items()}
     if examined := next(iter(by_finding(found).values())).examined:
         summary |= {"model": examined.model, "pictures": examined.pictures}
-        tables["skipped"] = examined.skipped
+        tables |= {"skipped": examined.skipped, "copies": examined.copy_pairs}
     if found.mending:
         tables |= {"remedies": found.mending.remedies, "edits_after": found.mending.edits_after}
     return summary, tables

@@ -5,7 +5,8 @@ from typing import Any
 import pandas as pd
 
 from wcst.auditing.edits.table import box_of
-from wcst.auditing.predictions.result import Result, Results, plain
+from wcst.auditing.predictions.result import Result, Results, by_finding, plain
+from wcst.auditing.report.checks import checks_of
 from wcst.auditing.report.edit_wording import edit_findings
 from wcst.auditing.report.wording import findings, findings_headline, headline
 
@@ -16,9 +17,7 @@ _SHIFT = {"shift": "shift"} | {f"shift_{key}": key for key in ("low", "high", "l
 
 
 def as_dict(found: Result | Results) -> dict[str, Any]:
-    edits = {}
-    if found.edits is not None:
-        edits["edits"] = [record | {"box": box_of(record)} for record in _records(found.edits)]
+    edits = _of_images(found)
     if isinstance(found, Results):
         return {
             "status": found.status,
@@ -44,6 +43,20 @@ def as_dict(found: Result | Results) -> dict[str, Any]:
         "rates": _records(found.rates),
         "notes": found.notes,
     }
+
+
+def _of_images(found: Result | Results) -> dict[str, Any]:
+    """What there is only if the model was run."""
+    if found.edits is None:
+        return {}
+    said: dict[str, Any] = {"edits": [record | {"box": box_of(record)} for record in _records(found.edits)]}
+    copies = next(iter(by_finding(found).values())).copies
+    said["copies"] = {"checked": copies.checked if copies else 0, "found": copies.found if copies else 0}
+    if found.parts is not None:
+        said["parts"] = _records(found.parts)
+    if isinstance(found, Result):
+        said["checks"] = [check._asdict() for check in checks_of(found)]
+    return said
 
 
 def summary_of(found: Result | Results) -> dict[str, Any]:

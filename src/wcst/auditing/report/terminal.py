@@ -8,9 +8,11 @@ from rich.cells import cell_len
 
 from wcst.auditing.predictions.coding import few
 from wcst.auditing.predictions.result import Result, Results
+from wcst.auditing.report.checks import COPIES, FACTORS, FOUND, NOTED
 from wcst.auditing.report.display import (
     cue_lines,
     edit_lines,
+    part_lines,
     rate_lines,
     remedy_lines,
     scope,
@@ -55,6 +57,10 @@ def model_text(results: Path) -> str:
         f"The model's outputs were taken as {few(model['classes'])} ({model['order']}).",
         *summary["notes"],
     ]
+    if "parts" in summary:
+        lines.append(f"{results / 'figures/parts.png'} shows each part.")
+    if summary["copies"]["found"]:
+        lines.append(f"{results / 'tables/copies.csv'} lists the copies, and figures/copies.png shows some.")
     return "\n".join(map(printable, [*lines, f"The report is {results / 'report.html'}."]))
 
 
@@ -65,12 +71,26 @@ def _section(section: Section) -> list[str]:
         blocks[0].insert(0, f"== {section.finding}: {summary['headline']}")
     if len(section.edits):
         blocks += [aligned(edit_lines(section.edits)), summary["edit_findings"]]
+    if len(section.parts):
+        blocks.append(aligned(part_lines(section.parts)))
     if len(section.cues):
         blocks.append(aligned(cue_lines(section.cues)))
-    blocks.append(["The worst groups", *aligned(worst_groups(section.groups, section.pairs, _MOST_GROUPS))])
+    blocks.append(
+        [
+            "The worst groups" if len(section.cues) else "The worst classes",
+            *aligned(worst_groups(section.groups, section.pairs, _MOST_GROUPS)),
+        ]
+    )
     if "auc" in summary and len(section.rates):
         blocks.append(aligned(rate_lines(section.rates, section.cues)))
     blocks.append(summary["findings"])
+    blocks.append(
+        [
+            f"{check['check'].capitalize()}: {check['detail']}."
+            for check in summary.get("checks", [])
+            if check["check"] in (COPIES, FACTORS) and check["result"] in (FOUND, NOTED)
+        ]
+    )
     return [line for block in blocks if block for line in ("", *block)]
 
 

@@ -6,15 +6,16 @@ from typing import Any
 
 import pandas as pd
 
-from wcst.auditing.edits.table import DONOR_EDITS, counting, undecided
+from wcst.auditing.edits.table import counting, takes_donor
 from wcst.auditing.predictions.coding import rows_of
 from wcst.auditing.predictions.groups import THIN
 from wcst.auditing.predictions.pull import CLEAR, SHORTCUT, UNDECIDED, WEAKNESS
-from wcst.auditing.predictions.result import Result, Results
+from wcst.auditing.predictions.result import Examined, Result, Results
 from wcst.auditing.predictions.verdict import BY_CLASS_SHIFT, BY_PULL, BY_SHIFT
+from wcst.auditing.report.checks import copies_sentence, coverage
 from wcst.auditing.report.edit_wording import follows
-from wcst.auditing.settings import STATUSES
-from wcst.figures.titles import listed
+from wcst.auditing.settings import FOUND_SOMETHING, STATUSES
+from wcst.figures.titles import listed, percent
 
 REMEDY_TITLES = {
     "none": "none",
@@ -28,34 +29,53 @@ _MOST_PAIRS_TOLD = 3
 
 
 def headline(audit: Result, model: str = "The model") -> str:
-    """What the cues, groups and slices show, and what the edits show if the model was run."""
-    said = _headline_of_answers(audit, model)
-    if audit.edits is None or audit.edits.empty:
-        return said
-    if audit.counting_edits.empty:
-        return f"{said} {_no_edit_counts(audit, audit.edits)}"
-    leading = audit.counting_edits.iloc[0]
-    doubt = "Whether it should is yours to say"
-    if leading["edit"] in DONOR_EDITS:
-        doubt += ", since the true evidence may lie there"
+    """What the cues, groups and slices show, and what the images show if the model was run."""
+    if audit.examined is None:
+        return _headline_of_answers(audit, model)
+    if audit.copies and audit.copies.leave_too_few and audit.status == UNDECIDED:
+        said = []  # Any more would only describe a handful of images.
+    elif audit.counting_edits.empty:
+        said = [_headline_of_answers(audit, model), *_without_counting_edit(audit, audit.examined)]
+    else:
+        said = [_with_counting_edit(audit, model)]
+    copies = copies_sentence(audit.copies)
+    return " ".join(filter(None, [copies, *said] if audit.copies and audit.copies.found else [*said, copies]))
+
+
+def _with_counting_edit(audit: Result, model: str) -> str:
+    leading = audit.counting_edits.to_dict("records")[0]
     has_verdict = audit.cues["verdict"].isin([SHORTCUT, WEAKNESS]).any()
     if has_verdict or audit.other_order or audit.at_chance:
-        return f"{said} Its answer {follows(leading)}."
-    failing = _failing(audit)
+        return f"{_headline_of_answers(audit, model)} Its answer {follows(leading)}."
+    scores, failing = f"{model} scores {percent(audit.accuracy)}", _failing(audit)
     worst = f" It scores only {failing}." if failing else ""
-    return f"{model} scores {percent(audit.accuracy)}, and its answer {follows(leading)}. {doubt}.{worst}"
+    if leading["unwanted"]:
+        return f"{scores}, and takes a shortcut. Its answer {follows(leading)}.{worst}"
+    doubt = "Whether it should is yours to say"
+    if takes_donor(leading):
+        doubt += ", since the true evidence may lie there: name the subject, and the audit can judge"
+    return f"{scores}, and its answer {follows(leading)}. {doubt}.{worst}"
 
 
-def _no_edit_counts(audit: Result, edits: pd.DataFrame) -> str:
-    said = f"None of the edits tried ({', '.join(edits['edit'])}) counts"
-    for row in undecided(edits).head(1).to_dict("records"):
-        said += (
-            f", though {row['edit']} flips {row['flips']:.0%} of the answers and perhaps {row['high']:.0%}"
+def _without_counting_edit(audit: Result, examined: Examined) -> list[str]:
+    said = [
+        f"The edit {row.edit} is undecided: it flips {max(row.flips, 0):.0%} of the answers, and perhaps "
+        f"{row.high:.0%}."
+        for row in examined.undecided_edits.head(1).itertuples()
+    ]
+    if untried := len(examined.untried):
+        said.append(
+            f"{'1 class was' if untried == 1 else f'{untried:,} classes were'} left untried by the edits."
         )
-    untried = len(audit.examined.untried) if audit.examined else 0
-    if untried:
-        said += f"; {'1 class was' if untried == 1 else f'{untried:,} classes were'} left untried"
-    return f"{said}."
+    if examined.parts is not None and not examined.parts["unwanted"].any():
+        said += [
+            f"Of the images' parts, its answer most follows part {row.part}, which flips {row.flips:.0%} "
+            f"of the answers to {row.toward}: name any part that should not matter as unwanted."
+            for row in examined.parts[examined.parts["counts"]].head(1).itertuples()
+        ]
+    if audit.status not in FOUND_SOMETHING:
+        return [*said, coverage(audit)]
+    return said or (["No edit counts."] if audit.edits is not None and len(audit.edits) else [])
 
 
 def _headline_of_answers(audit: Result, model: str) -> str:
@@ -80,15 +100,18 @@ def _headline_of_answers(audit: Result, model: str) -> str:
             f"{model} {skill}, and has a weakness in {first}{also}: {effect(audit.cues.loc[first])}.{worst}"
         )
     if failing:
-        cause = "no single cue examined is shown to be the cause" if names else "no cue was examined"
-        return f"{model} scores only {failing}, against {overall} overall, and {cause}."
+        cause = ", and no single cue examined is shown to be the cause" if names else ""
+        return f"{model} scores only {failing}, against {overall} overall{cause}."
     if UNDECIDED in names:
         return (
             f"{model} {skill}, and these {rows_of(audit.rows)} cannot tell whether it leans on "
             f"{listed(names[UNDECIDED], 'or')}.{_weak_class(audit)}"
         )
     if not names:
-        return f"{model} {skill}, and no cue was examined.{_weak_class(audit)}"
+        found = ", and no shortcut was found" if audit.status == CLEAR else ""
+        return (
+            f"{model} {skill}{found if audit.examined else ', and no cue was examined'}.{_weak_class(audit)}"
+        )
     return f"{model} {skill}{_all_clear(audit)}"
 
 
@@ -309,9 +332,3 @@ def group_levels(row: Any) -> str:
     """Of a group of one cue, of two, or of none."""
     pairs = (("cue", "level"), ("other_cue", "other_level"))
     return " and ".join(f"{row[cue]} = {row[level]}" for cue, level in pairs if pd.notna(row.get(cue)))
-
-
-def percent(share: float) -> str:
-    """With a decimal where rounding would make 0.5% none, or 99.6% all."""
-    near_an_end = 0 < share < 0.02 or 0.995 <= share < 1
-    return f"{min(max(share, 0.001), 0.999):.1%}" if near_an_end else f"{share:.0%}"

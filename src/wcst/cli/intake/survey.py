@@ -16,7 +16,7 @@ from wcst.balance import (
     joint_predictors,
 )
 from wcst.balance.columns import with_measured
-from wcst.data.decode import UnreadableImage, decode_image
+from wcst.data.decode import UnreadableImage, decode_image, file_factors
 from wcst.data.image_table import find_image_column, locate_images
 from wcst.data.split_column import TRAIN, read_split_column
 from wcst.errors import InputError
@@ -127,7 +127,8 @@ def _kinds(
 
 def _measure_images(names: pd.Series, folder: Path, track: Track) -> tuple[pd.DataFrame, dict[int, str]]:
     """The factors of the rows whose picture can be read, and what is wrong with each other row."""
-    files = list(zip(names.index, names, locate_images(names, folder), strict=True))
+    found = pd.Series(locate_images(names, folder), names.index, object)
+    files = list(zip(names.index, names, found, strict=True))
     parts, faults = [], {}
     starts = range(0, len(files), 256)
     for start in track(starts):
@@ -141,7 +142,8 @@ def _measure_images(names: pd.Series, folder: Path, track: Track) -> tuple[pd.Da
             except (UnreadableImage, OSError) as error:
                 faults[row] = f"{name}: {error}"
         if pictures:
-            parts.append(image_factors(np.stack(list(pictures.values()))).set_axis(list(pictures)))
+            factors = image_factors(np.stack(list(pictures.values())))
+            parts.append(factors.join(file_factors(found[list(pictures)])).set_axis(list(pictures)))
     if not parts:
         row, fault = next(iter(faults.items()))
         raise InputError(

@@ -33,6 +33,8 @@ def without_paths(study: dict[str, Any]) -> dict[str, Any]:
                 section[key] = Path(value).name
             elif isinstance(value, list):
                 section[key] = [Path(path).name for path in value]
+    if isinstance(audit.get("subject"), str):
+        audit["subject"] = Path(audit["subject"]).name
     for model in audited_models:
         if model["name"].startswith(("/", "~")):
             model["name"] = Path(model["name"]).name

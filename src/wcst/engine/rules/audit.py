@@ -1,7 +1,7 @@
 """The params and resources of the rules that audit a trained model."""
 
 from dataclasses import asdict, fields
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,27 +14,31 @@ from wcst.engine.rules.wildcards import Wildcards
 from wcst.engine.staleness.params import Handling, Setting, Source
 from wcst.experiments.workload import Workload
 
-_KEY_BY_FILE = {"model": "model", "embedder": "embedding"}
+_KEY_BY_FILE = {"model": "model", "embedder": "embedding", "parts": "parts_network"}
 
 
 def fetching_params(study: Config) -> dict[str, Any]:
-    """For the rule that fetches a `network`. The model is tried on the images, and the embedder is not."""
+    """For the rule that fetches a `network`. The model is tried on the images, and the others are not."""
 
-    def param(name: str, wildcards: Wildcards) -> Any:
-        key = _KEY_BY_FILE[wildcards.network]
+    @cache
+    def params(network: str) -> dict[str, Any]:
+        key = _KEY_BY_FILE[network]
         model: Network = getattr(study.audit, key)
         is_folder = Path(model.name).expanduser().is_dir()
         return {
-            "hub": Setting(_commit_in_use(study, wildcards.network, model), counts=False),
-            "weights": Source(f"audit.{key}.weights", model.weights) if model.weights else None,
-            "folder": Source(f"audit.{key}.name", model.name) if is_folder else None,
+            "hub": Setting(_commit_in_use(study, network, model), counts=False),
+            "weights": Source(f"{_config_key(key)}.weights", model.weights) if model.weights else None,
+            "folder": Source(f"{_config_key(key)}.name", model.name) if is_folder else None,
             "model": _network(study, key),
             **(_images(study) if key == "model" else {}),
-        }.get(name)
+        }
 
-    params = {name: partial(param, name) for name in ("hub", "weights", "folder", "model", *_images(study))}
+    def param(name: str, wildcards: Wildcards) -> Any:
+        return params(wildcards.network).get(name)
+
+    named = {name: partial(param, name) for name in ("hub", "weights", "folder", "model", *_images(study))}
     # Neither the hub's state nor all that a function loads is known beforehand.
-    return params | {"handling": Handling(reusable=False)}
+    return named | {"handling": Handling(reusable=False)}
 
 
 def audit_params(study: Config) -> dict[str, Any]:
@@ -46,6 +50,9 @@ def audit_params(study: Config) -> dict[str, Any]:
         "precision": study.precision,
         "model": _network(study, "model"),
         "embedding": _network(study, "embedding") if audit.embedding else None,
+        "parts_network": _network(study, "parts_network") if audit.parts_network else None,
+        "masks": Source("audit.subject", audit.subject) if isinstance(audit.subject, str) else None,
+        "box": Setting(audit.subject, "audit.subject") if isinstance(audit.subject, list) else None,
         **_images(study),
     }
 
@@ -57,7 +64,7 @@ def audit_resources(study: Config) -> Resources:
         audit = study.audit
         pictures = len(files_under(Path(str(audit.images)).expanduser()))
         trained = len(audit.tried) * max(audit.remedies.pictures, audit.remedies.edited_pictures)
-        scored = (2 + len(audit.tried)) * pictures + 2 * MOST_PASSES
+        scored = (2 + len(audit.tried)) * pictures + 4 * MOST_PASSES
         return Workload(trained=trained, scored=scored, batch_size=audit.remedies.batch_size, held=1)
 
     return for_workload(study, workload)
@@ -78,14 +85,18 @@ def _images(study: Config) -> dict[str, Any]:
 
 
 def _network(study: Config, key: str) -> Setting:
-    """The settings and code of `model` or `embedding`. Its files count by their contents, not their paths."""
+    """The settings and code of a network. Its files count by their contents, not their paths."""
     model = getattr(study.audit, key)
     name = "" if Path(model.name).expanduser().is_dir() else model.name
-    files = [Source(f"audit.{key}.files.{place}", path) for place, path in enumerate(model.files)]
+    files = [Source(f"{_config_key(key)}.files.{place}", path) for place, path in enumerate(model.files)]
     value = {inner: item for inner, item in asdict(model).items() if inner not in ("weights", "files")}
     return Setting(
-        value | {"name": name}, f"audit.{key}", code=_modules(name, model.transform), files=tuple(files)
+        value | {"name": name}, _config_key(key), code=_modules(name, model.transform), files=tuple(files)
     )
+
+
+def _config_key(key: str) -> str:
+    return "audit.model" if key == "model" else "audit.embedding"
 
 
 def _modules(*names: str | None) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wcst.auditing.predictions import coding
-from wcst.auditing.predictions.intervals import critical_value, renumbered
+from wcst.auditing.predictions.intervals import paired_differences, renumbered
 from wcst.auditing.report.sections import Section, of_finding, read_stored, sections_of
 from wcst.csvfile import read_csv
 from wcst.data.split_column import TRAIN, held_out
@@ -138,19 +138,8 @@ def _levels(column: pd.Series, section: Section, name: str) -> coding.Coded:
 
 
 def _differences(cells: np.ndarray, right: np.ndarray, units: np.ndarray, comparisons: int) -> pd.DataFrame:
-    """Agresti and Min's interval for paired shares, with the changes summed within each unit."""
-    rows = np.bincount(cells)
-    change = right[1].astype(int) - right[0]
-    difference = np.bincount(cells, change) / rows
-    cluster, clusters = renumbered(cells.astype(np.int64) * (units.max() + 1) + units)
-    cell_of = clusters // (units.max() + 1)
-    count = np.bincount(cell_of)
-    sums = np.bincount(cluster, change - difference[cells])
-    # They add half a unit to each of the four outcomes, so that no interval is empty.
-    size = rows / count
-    centre = difference * count / (count + 2)
-    error = np.sqrt(np.bincount(cell_of, sums**2) / size**2 + 1 + 2 * centre * difference) / (count + 2)
-    reach = error * [critical_value(comparisons, each + 2) for each in count]
+    rows, change = np.bincount(cells), right[1].astype(int) - right[0]
+    difference, low, high = paired_differences(cells, change, units, comparisons)
     return pd.DataFrame(
         {
             "rows": rows,
@@ -159,7 +148,7 @@ def _differences(cells: np.ndarray, right: np.ndarray, units: np.ndarray, compar
             "mended": np.bincount(cells, change > 0).astype(int),
             "broken": np.bincount(cells, change < 0).astype(int),
             "difference": difference,
-            "low": np.clip(centre - reach, -1, difference),
-            "high": np.clip(centre + reach, difference, 1),
+            "low": low,
+            "high": high,
         }
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 from snakemake.io import report
 
-from wcst.auditing.report.figures import SHOWING_PICTURES, TABLES_BY_FIGURE
+from wcst.auditing.report.figures import FIGURES
 from wcst.config.schema import Config
 from wcst.config.sweep import sweep_of
 from wcst.engine.rules.wildcards import Wildcards
@@ -98,25 +98,22 @@ def _title_and_caption(module: str) -> dict[str, str]:
 def audit_figures(study: Config) -> Setting:
     """For each figure, what `figure_params` says, its `tables`, and whether it `shows_pictures`."""
     figures = {}
-    for name, tables in TABLES_BY_FIGURE.items():
-        band = (
-            {"band": [study.audit.thresholds.shortcut, study.audit.thresholds.clear]}
-            if name == "pulls"
-            else {}
-        )
-        params = figure_params(study, name, f"wcst.auditing.report.figures.{name}", [], [], **band)
+    band = [study.audit.thresholds.shortcut, study.audit.thresholds.clear]
+    for name, plan in FIGURES.items():
+        options = {"band": band} if name == "pulls" else plan.options or {}
+        params = figure_params(study, name, f"wcst.auditing.report.figures.{plan.module}", [], [], **options)
         figures[name] = {
             key: value.value if isinstance(value, Setting) else value for key, value in params.items()
         }
-        figures[name] |= {"tables": tables, "shows_pictures": name in SHOWING_PICTURES}
+        figures[name] |= {"tables": plan.tables, "shows_pictures": plan.shows_pictures}
     return Setting(figures, "figures")
 
 
 def audit_figure_files(study: Config) -> dict[str, Any]:
     return {
         f"{name}_{kind}": file
-        for name in TABLES_BY_FIGURE
+        for name, plan in FIGURES.items()
         for kind, file in figure_files(
-            study, name, shown=study.report.faces or name not in SHOWING_PICTURES
+            study, name, shown=study.report.faces or not plan.shows_pictures
         ).items()
     }

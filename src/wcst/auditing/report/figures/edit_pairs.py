@@ -1,15 +1,12 @@
 """A few pictures before and after the edit that flips their answers."""
 
-import base64
-import io
-
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from PIL import Image
 
 from wcst.auditing.edits.table import box_of
 from wcst.auditing.report.figures.edits import RED
+from wcst.auditing.report.figures.gallery import decoded
 from wcst.auditing.report.figures.pulls import notice
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
@@ -37,7 +34,7 @@ def draw(style: Style, edit_thumbnails: pd.DataFrame) -> Figure:
         for column, title in titles.items():
             (ax,) = sheet.panels([1], 0.85)
             for place, jpeg in enumerate(pairs[column]):
-                image = Image.open(io.BytesIO(base64.b64decode(jpeg)))
+                image = decoded(jpeg)
                 width, height = (_SIDE * side / max(image.size) for side in image.size)
                 ax.imshow(image, extent=(place, place + width, height, 0))
                 if box := box_of(first):

@@ -1,13 +1,10 @@
 """The pictures of an audited model's slices."""
 
-import base64
-import io
-
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from PIL import Image
 
+from wcst.auditing.report.figures.gallery import decoded
 from wcst.auditing.report.figures.pulls import VERDICTS, notice
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
@@ -31,7 +28,7 @@ def draw(style: Style, thumbnails: pd.DataFrame) -> Figure:
             for place, picture in enumerate(rows[rows["end"] == end].itertuples()):
                 top, left = (edge + 0.04 for edge in divmod(place, _ACROSS))
                 box = left, left + 0.92, top + 0.92, top
-                ax.imshow(Image.open(io.BytesIO(base64.b64decode(picture.jpeg))), extent=box)
+                ax.imshow(decoded(picture.jpeg), extent=box)
                 if picture.wrong:
                     frame = Rectangle((left, top), 0.92, 0.92, fill=False, color=red, linewidth=1.5)
                     sheet.marks["a mistake"] = ax.add_patch(frame)
