@@ -97,3 +97,10 @@ def from_12_bits(picture, white=4095):
 
 def from_8_bits(picture):
     return from_12_bits(picture, white=255)
+
+
+def patches():
+    """Its patches are the colors of 8 × 8 places, each beside a constant."""
+    layer = nn.Conv2d(3, 4, 1)
+    layer.load_state_dict({"weight": torch.eye(4, 3)[..., None, None], "bias": torch.tensor([0.0, 0, 0, 1])})
+    return nn.Sequential(nn.AdaptiveAvgPool2d(8), layer, nn.Flatten())

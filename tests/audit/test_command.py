@@ -101,13 +101,17 @@ def test_one_command_finds_the_shortcut_and_mends_the_users_own_model(farm, tmp_
     assert page.downloads["edits.csv"] == (results / "tables/edits.csv").read_bytes()
 
     edits = pd.read_csv(results / "tables/edits.csv")
-    assert edits["edit"].tolist() == [each["edit"] for each in printed["edits"]] and len(edits) == 7
+    assert edits["edit"].tolist() == [each["edit"] for each in printed["edits"]] and len(edits) == 8
     assert printed["edits"][0]["box"][:2] == [0, 0] and "farm_nets:mirrored" in edits["edit"].tolist()
     assert verify(results).problems == []
     assert all(wcst.plot(wcst.load_study(results), name).axes for name in ("pulls", "edits", "remedies"))
     included = export(results, tmp_path / "exported").included
     assert {"report.html", "tables/edits.csv", "tables/remedies.csv", "figures/edits.png"} <= {*included}
-    assert not [path for path in included if re.search("thumbnails|edit_pairs|figures/slices", path)]
+    assert not [
+        path
+        for path in included
+        if re.search("thumbnails|edit_pairs|figures/(slices|edit_map|spots|parts|copies)", path)
+    ]
     assert verify(tmp_path / "exported").problems == []
     exported = b"".join(file.read_bytes() for file in tmp_path.glob("exported/**/*") if file.is_file())
     exported += b"".join(page.downloads.values())
@@ -289,3 +293,37 @@ def test_the_manuals_example_prints_what_it_shows(page, monkeypatch):
     arguments, _, shown = example.partition("\n")
     printed = CliRunner().invoke(app, ["audit", *arguments.split()]).stdout
     assert "Status: " in shown and printed.startswith(shown.removesuffix("…\n"))
+
+
+def test_masks_and_unwanted_parts_reach_the_audit_and_an_edited_mask_makes_it_stale(farm, tmp_path):
+    shutil.copy(farm / "farm_nets.py", tmp_path)
+    shutil.copytree(farm / "photos/test", tmp_path / "photos")
+    for file in (tmp_path / "photos").glob("*/*.png"):
+        (mask := tmp_path / "masks" / file.parent.name / file.name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(np.arange(4)[:, None].repeat(4, 1) > 1).save(mask)
+    words = [
+        *("audit", "photos", "--model", "farm_nets:linear", "--weights", farm / "weights.safetensors"),
+        *(
+            "--subject",
+            "masks",
+            "--unwanted",
+            "3",
+            "--embedding",
+            "farm_nets:patches",
+            "--classes",
+            "cat,dog",
+        ),
+        *("--edits", "none", "--tried", "none", "--json", "--cores", "1"),
+    ]
+    done = subprocess.run(
+        [sys.executable, "-m", "wcst", *words], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr[-2000:]
+    printed = json.loads(done.stdout)
+    assert printed["status"] == "shortcut" and "follows the background" in printed["headline"]
+    assert [each["part"] for each in printed["parts"] if each["unwanted"]] == [3]
+    assert printed["copies"] == {"checked": 0, "found": 0}
+
+    Image.fromarray(np.eye(4, dtype=bool)).save(mask)
+    asked = [sys.executable, "-m", "wcst", "status", "audit.yaml"]
+    assert "audit.subject" in subprocess.run(asked, cwd=tmp_path, capture_output=True, text=True).stdout

@@ -28,7 +28,7 @@ _LEAST_AREA = 0.02  # For an image to have a part.
 
 
 def part_edits(parts: Parts, outcome: Outcome, unwanted: Sequence[int]) -> list[Part]:
-    """One for each part. Flowers may fall into several, so those of one class that are unwanted also get one."""
+    """One for each part. Flowers may fall into several, so the unwanted ones of a class also share one."""
     rows, labels, maps = _labelled(parts, outcome)
 
     def as_edit(numbers: list[int]) -> tuple[int, Part]:
