@@ -71,7 +71,8 @@ split:
 
 controls:
   doublings: 2                # how often a run, solution or curve that fails its control trains again with twice
-                              # the epochs. A study with a sweep gets none
+                              # the epochs. Preference runs get none in a sweep of the epochs
+  training_error: 0.05        # under this, a preference run has learned its task
 
 architectures:                # one of your own can start from another: `wide: {extends: resnet20, ...}`
   ffnet:
@@ -95,8 +96,10 @@ architectures:                # one of your own can start from another: `wide: {
     warmup_epochs: 0          # first, the rate rises in a straight line over so many
     step_epochs: 30           # with `step`, the rate is multiplied by step_factor after every so many
     step_factor: 0.1
-    augment: null             # module:function, as `loss` and `optimizer` can be too (docs/varying.md)
-    loss: null
+    augment: null             # module:function or {function: ..., <arguments>}, as `loss` and `optimizer` can be too
+    loss: null                # (docs/varying.md)
+    frozen: false             # true trains only the head
+    title: null               # its name in figures
     preference_epochs: null   # overrides preference.epochs for one architecture
 
 preference:                   # Figures 3 and B.1

@@ -116,7 +116,7 @@ rule prepare_table:
     log:
         study.folder / "logs/prepare_table/{dataset}.log",
     wildcard_constraints:
-        dataset=datasets_where(study, lambda dataset: dataset.kind == "table"),
+        dataset=datasets_where(study, lambda dataset: dataset.form == "table"),
     priority: 3
     conda:
         ENVIRONMENT
@@ -129,6 +129,52 @@ rule prepare_table:
         images=listed_pictures(study),
     script:
         "../workflow/scripts/prepare_table.py"
+
+
+rule prepare_folders:
+    """The same from a folder for each class."""
+    input:
+        downloaded_source(study),
+    output:
+        **PREPARED,
+    log:
+        study.folder / "logs/prepare_folders/{dataset}.log",
+    wildcard_constraints:
+        dataset=datasets_where(study, lambda dataset: dataset.form == "folders"),
+    priority: 3
+    conda:
+        ENVIRONMENT
+    resources:
+        **without_model(study),
+    params:
+        image_size=study.image_size,
+        data=dataset_key(study, "", lambda dataset: dataset.layout),
+        source=source(study),
+    script:
+        "../workflow/scripts/prepare_folders.py"
+
+
+rule prepare_arrays:
+    """The same from an HDF5 or npz file."""
+    input:
+        downloaded_source(study),
+    output:
+        **PREPARED,
+    log:
+        study.folder / "logs/prepare_arrays/{dataset}.log",
+    wildcard_constraints:
+        dataset=datasets_where(study, lambda dataset: dataset.form == "arrays"),
+    priority: 3
+    conda:
+        ENVIRONMENT
+    resources:
+        **without_model(study),
+    params:
+        image_size=study.image_size,
+        data=dataset_key(study, "", lambda dataset: dataset.layout),
+        source=source(study),
+    script:
+        "../workflow/scripts/prepare_arrays.py"
 
 
 use rule collect as collect_datasets with:

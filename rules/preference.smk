@@ -5,7 +5,7 @@ from wcst.engine.rules.model_params import given_weights, model_params, preferen
 from wcst.engine.rules.params import doublings
 from wcst.engine.rules.resources import with_model
 from wcst.engine.rules.wildcards import architectures_by_slug, one_of
-from wcst.engine.staleness.params import Handling
+from wcst.engine.staleness.params import Handling, Setting
 from wcst.experiments.preference.workload import scoring_workload, training_workload
 from wcst.results.rules.figures import figure_files, preference_figure_params
 from wcst.results.rules.tables import summary_files, summary_params
@@ -38,7 +38,8 @@ rule train:
         **with_model(study, "preference", training_workload),
     params:
         **preference_training_params(study),
-        doublings=doublings(study),
+        doublings=doublings(study, of_preference_runs=True),
+        training_error=Setting(study.controls.training_error, "controls.training_error"),
     script:
         "../workflow/scripts/train.py"
 
@@ -109,6 +110,21 @@ use rule summarize as summarize_preference with:
     priority: 3
     params:
         **summary_params("wcst.experiments.preference.summary"),
+
+
+if len(study.run.architectures) > 1:
+
+    use rule summarize as summarize_methods with:
+        input:
+            table=rules.collect_preference.output.table,
+        output:
+            **summary_files(study, "methods"),
+        log:
+            study.folder / "logs/summarize/methods.log",
+        priority: 3
+        params:
+            **summary_params("wcst.experiments.preference.summary_methods"),
+            titles=study.architecture_titles,
 
 
 if CUE_SETS - {"without_dominant"}:

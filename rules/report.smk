@@ -56,6 +56,7 @@ rule write_report:
         datasets=described_datasets(study),
         differences=differences_from_the_paper(study),
         runs=described_runs(study),
+        titles=study.architecture_titles,
         faces=study.report.faces and any(study.datasets[name].faces for name in study.run.datasets),
         handling=Handling(reusable=False),
     script:

@@ -71,12 +71,12 @@ if PREDICTIVITIES:
         priority: 3
         params:
             **summary_params("wcst.experiments.sweep.summary", swept=PREDICTIVITIES),
+            titles=study.architecture_titles,
 
     use rule draw as draw_predictivity with:
         input:
             table=rules.collect_preference.output.table,
             summary=rules.summarize_predictivity.output.table,
-            splits=rules.collect_splits.output.table,
         output:
             **figure_files(study, "predictivity"),
         log:
@@ -99,12 +99,12 @@ if STRENGTHS:
         priority: 3
         params:
             **summary_params("wcst.experiments.sweep.summary", swept=STRENGTHS),
+            titles=study.architecture_titles,
 
     use rule draw as draw_strength with:
         input:
             table=rules.collect_preference.output.table,
             summary=rules.summarize_strength.output.table,
-            splits=rules.collect_splits.output.table,
         output:
             **figure_files(study, "strength"),
         log:

@@ -3,6 +3,9 @@
 import logging
 import time
 
+QUIET = "WCST_QUIET"
+"""The variable that keeps Snakemake's lines from the terminal. Its value says what shows in their place."""
+JOBS_LINES, PROGRESS = "jobs", "progress"
 _SECONDS_BETWEEN_LINES = 15.0
 
 

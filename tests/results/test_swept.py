@@ -3,15 +3,19 @@
 import itertools
 import math
 
+import numpy as np
 import pandas as pd
 import pytest
 from legibility import faults
+from scipy import stats
 
 from wcst.experiments.preference import summary as preference
+from wcst.experiments.preference import summary_methods
 from wcst.experiments.sweep import figure as sweep_figure
 from wcst.experiments.sweep import figure_predictivity as crossing_figure
 from wcst.experiments.sweep import summary as predictivity
 from wcst.figures.style import Style
+from wcst.figures.tables import markdown
 from wcst.results.claims.judge import judge
 from wcst.results.report.answer import answer
 
@@ -68,13 +72,14 @@ def test_a_claim_gets_a_verdict_at_each_point():
 @pytest.mark.parametrize(
     ("turns", "ends", "words"),
     [
+        ([0.8, 0.8, 0.6], [0.7, 0.9], "turns from shape to color at a predictivity of 0.73 (0.45 to 1.00)"),
         (
-            [0.8, 0.8, 0.6],
+            [0.8, 0.8, 0.2],
             [0.7, 0.9],
-            "shape overtakes color as color's predictivity falls from 0.9 to 0.7 (2 of 3",
+            "turns from shape to color between a predictivity of 0.7 and 0.9 (2 of 3",
         ),
-        ([0.2] * 2, [math.nan, 0.5], "color leads even at a predictivity of 0.5 (2 of 2 seeds)"),
-        ([1.0], [1.0, math.nan], "color does not lead even at a predictivity of 1 (one seed)"),
+        ([0.2] * 2, [math.nan, 0.5], "follows color even at a predictivity of 0.5 (2 of 2 seeds)"),
+        ([1.0], [1.0, math.nan], "does not follow color even at a predictivity of 1 (one seed)"),
     ],
 )
 def test_the_crossing_lies_between_two_of_the_values_tried(turns, ends, words):
@@ -83,36 +88,92 @@ def test_the_crossing_lies_between_two_of_the_values_tried(turns, ends, words):
     assert words in predictivity.in_words(row)
 
 
-def test_the_answer_counts_points_and_says_where_a_model_has_not_learned():
-    table = TABLE.copy()
+CROSSINGS = {"resnet20": [0.60, 0.62, 0.67], "other": [0.80, 0.83, 0.86]}
+
+
+def straight():
+    """Color's lead is the predictivity less the seed's crossing."""
+    return pd.DataFrame(
+        SUBJECT | {"architecture": name, "seed": seed, COLOR: share, "measure": measure, "accuracy": accuracy}
+        for name, crossings in CROSSINGS.items()
+        for seed, crossing in enumerate(crossings)
+        for share in SHARES
+        for measure, accuracy in {"diagonal": 1, "color": 0.5 + share - crossing, "shape": 0.5}.items()
+    )
+
+
+def test_crossings_are_interpolated_for_each_seed_and_paired_with_the_first_methods():
+    summary = predictivity.summarize(straight(), SWEPT).set_index("architecture")
+    for name, crossings in CROSSINGS.items():
+        expected = [np.mean(crossings), *stats.ttest_1samp(crossings, 0).confidence_interval()]
+        assert summary.loc[name, ["crossing", "crossing_low", "crossing_high"]].tolist() == pytest.approx(
+            expected
+        )
+    paired = stats.ttest_rel(CROSSINGS["other"], CROSSINGS["resnet20"]).confidence_interval()
+    assert summary.loc["other", ["shift_low", "shift_high"]].tolist() == pytest.approx(list(paired))
+    shown = markdown(predictivity.for_a_reader(summary.reset_index(), {"other": "Mine"}))
+    assert "datasets." not in shown and "Mine" in shown and "0.63 (0.54 to 0.72)" in shown
+
+
+def test_methods_are_paired_by_seed_without_the_runs_that_failed():
+    table = straight().assign(learned=lambda rows: ~((rows["seed"] == 2) & (rows[COLOR] == 0.5)))
+    found = summary_methods.summarize(table).set_index([COLOR, "measure"])
+    paired = stats.ttest_rel(CROSSINGS["resnet20"], CROSSINGS["other"]).confidence_interval()
+    assert found.loc[(0.9, "color"), ["difference", "low", "high"]].tolist() == pytest.approx([-0.2, *paired])
+    assert found.loc[(0.9, "shape"), ["architecture", "against", "difference"]].tolist() == [
+        "other",
+        "resnet20",
+        0,
+    ]
+    assert found.loc[(0.5, "color"), "seeds"] == 2 and found.loc[(0.5, "color"), "failed_control"]
+    shown = summary_methods.for_a_reader(found, {}, table)
+    assert shown.iloc[0].tolist() == ["0.9", "ResNet20", "77.0 ± 3.6", "50.0 ± 0.0", "100.0 ± 0.0", "3"]
+
+
+def test_the_answer_is_one_sentence_for_each_method():
+    dataset, table = {"name": "dsprites", "title": None, "label": None}, straight()
+    tables = {"preference": table, "predictivity_summary": predictivity.summarize(table, SWEPT)}
+    assert answer(dataset, tables, titles={"other": "Mine"}).headline == (
+        "ResNet20 turns from shape to color at a predictivity of 0.63 (0.54 to 0.72). Mine turns from "
+        "shape to color at a predictivity of 0.83 (0.76 to 0.90), which is +0.20 (+0.18 to +0.22) against ResNet20. "
+        "Intervals are 95%, over the seeds."
+    )
+
+
+def test_the_answer_names_the_points_and_says_where_a_model_has_not_learned():
+    table, dataset = TABLE.copy(), {"name": "dsprites", "title": None, "label": None}
     table.loc[
         (table[RATE] == 0.01) & (table[COLOR] == 0.5) & (table["measure"] == "diagonal"), "accuracy"
     ] = 0.4
-    tables = {"preference": table, "predictivity_summary": predictivity.summarize(table, SWEPT)}
-    found = answer({"name": "dsprites", "title": None, "label": None}, tables)
-    assert "At 3 of 8 points: ResNet20 chose color. At 3 of 8 points: ResNet20 chose shape." in found.headline
-    assert "no one cue is surely ahead. At 1 of 8 points: Too many runs" in found.headline
+    found = answer(dataset, {"preference": table})
+    assert found.headline.startswith(
+        "ResNet20 chose color at learning rate 0.001 with predictivity of color 0.9,"
+    )
+    assert found.headline.endswith(
+        "failed to learn its task at learning rate 0.01 with predictivity of color 0.5."
+    )
     assert len(found.choices) == 8 and all("3 seeds" in said for (said,) in found.choices.values())
-    assert ["decides nothing" in sentence for sentence in found.crossings] == [False, True]
+    crossing = answer(
+        dataset, {"preference": table, "predictivity_summary": predictivity.summarize(table, SWEPT)}
+    )
+    assert ["decides nothing" in clause for clause in crossing.headline.split("; ")] == [False, True]
 
 
-def test_the_figures_draw_each_points_own_mean_and_the_crossing():
+def test_the_figures_draw_each_points_own_mean():
     bearing = [SUBJECT | {"keys": [RATE, COLOR]}]
     means = TABLE.groupby([RATE, "measure", COLOR], sort=False)["accuracy"].mean().sort_index()
     with STYLE.applied():
         bars = sweep_figure.draw(STYLE, TABLE, SPLITS, bearing, without_dominant=False)
-        lines = crossing_figure.draw(STYLE, TABLE, predictivity.summarize(TABLE, SWEPT), SPLITS, bearing)
+        lines = crossing_figure.draw(STYLE, TABLE, predictivity.summarize(TABLE, SWEPT), bearing)
     assert faults(bars) == faults(lines) == []
-    for rate, ends, left, right in zip(
-        (0.001, 0.01), ([0.7, 0.9], [0.9, 1]), bars.axes, lines.axes, strict=True
-    ):
-        assert f"learning rate {rate}" in left.get_title() and f"learning rate {rate}" in right.get_title()
+    (panel,) = lines.axes
+    assert panel.get_xscale() == "linear" and len(panel.collections) == 2
+    for rate, left, line in zip((0.001, 0.01), bars.axes, panel.lines[:2], strict=True):
+        assert f"learning rate {rate}" in left.get_title()
         assert [label.get_text() for label in bars.axes[0].get_yticklabels()] == ["0.9", "0.5", "1", "0.7"]
         assert left.containers[1].datavalues.tolist() == pytest.approx(means[rate, "color"][SHARES].tolist())
-        (shape,) = (line for line in right.lines if line.get_color() == STYLE.color("dsprites", "shape"))
-        assert shape.get_xydata() == pytest.approx(means[rate, "shape"].reset_index().to_numpy())
-        (span,) = right.patches
-        assert [span.get_x(), span.get_x() + span.get_width()] == pytest.approx(ends)
+        leads = 100 * (means[rate, "color"] - means[rate, "shape"])
+        assert line.get_xydata() == pytest.approx(leads.reset_index().to_numpy())
 
 
 def test_a_model_that_no_key_touches_is_drawn_once_with_each_seed_once():

@@ -8,9 +8,13 @@ from wcst.engine.jobs.task import Task, start
 from wcst.figures.tables import write_formats
 
 
-def run(task: Task, module: str, options: dict[str, Any]) -> None:
-    tables = {role: read_csv(task.input(role)) for role in task.inputs}
-    write_formats(importlib.import_module(module).summarize(**tables, **options), task.outputs)
+def run(task: Task, module: str, options: dict[str, Any], titles: dict[str, str] | None = None) -> None:
+    """With `titles`, Markdown and LaTeX get the table that the module has `for_a_reader`."""
+    tables, code = {role: read_csv(task.input(role)) for role in task.inputs}, importlib.import_module(module)
+    summary = code.summarize(**tables, **options)
+    write_formats(
+        summary, task.outputs, summary if titles is None else code.for_a_reader(summary, titles, **tables)
+    )
 
 
 if __name__ == "__main__":

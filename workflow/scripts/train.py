@@ -13,7 +13,7 @@ from wcst.networks.training.settings import TrainSettings
 from wcst.networks.training.weights import write_weights
 
 
-def run(task: Task, preference: Settings, doublings: int) -> None:
+def run(task: Task, preference: Settings, doublings: int, training_error: float) -> None:
     bench = Workbench(task)
 
     def train(settings: TrainSettings, longer: Sequence[int]) -> PreferenceRun:
@@ -24,6 +24,7 @@ def run(task: Task, preference: Settings, doublings: int) -> None:
             curve_points=preference.curve_points,
             curve_pictures=preference.curve_pictures,
             longer=longer,
+            most_error=training_error,
             **bench.job,
         )
 

@@ -17,11 +17,12 @@ def run(
     datasets: list[dict[str, Any]],
     differences: list[list[str]] | None,
     runs: list[dict[str, Any]],
+    titles: dict[str, str],
 ) -> None:
     results = task.inputs["results"]
     counts = [each for path in results if path.name == "counts.csv" for each in by_run(read_csv(path))]
     counted = [Run(**run, counts=each) for run, each in zip(runs, counts, strict=True)]
-    page = render_report(results, name, report, datasets, differences, counted)
+    page = render_report(results, name, report, datasets, differences, counted, titles)
     with atomic(task.outputs["page"]) as temporary:
         temporary.write_text(page, encoding="utf-8")
 

@@ -17,6 +17,7 @@ from wcst.home import Home
 from wcst.names import names
 from wcst.networks.loading.hub import pinned
 from wcst.networks.loading.spec import ModelSpec
+from wcst.progress import JOBS_LINES, QUIET
 
 Names = list[str] | None
 _FAILED_AUDIT = 3  # 1 is for a job that failed, and 2 for bad input.
@@ -197,7 +198,7 @@ def _audit_model(
     from wcst.cli.audit_run import run_snakemake, taking_turns
     from wcst.cli.intake.starter import check_name
     from wcst.config.audit_study import write_audit_study
-    from wcst.engine.command import QUIET, snakemake_command
+    from wcst.engine.command import snakemake_command
     from wcst.results.mended import deliver
 
     home, path, results = Home.here(), Path(f"{running.name}.yaml"), Path("results", running.name)
@@ -210,7 +211,7 @@ def _audit_model(
     with taking_turns(running.name):
         write_audit_study(path, table, images, layout, spec, more, home, running.force)
         command, environment = snakemake_command(arguments, home)
-        if failure := run_snakemake(command, environment | {QUIET: "" if running.verbose else "1"}):
+        if failure := run_snakemake(command, environment | {QUIET: "" if running.verbose else JOBS_LINES}):
             raise typer.Exit(max(failure, 1))
         deliver(results)  # No rule would notice that the mended weights have been deleted.
         summary = (results / "tables/audit.json").read_text("utf-8").strip()

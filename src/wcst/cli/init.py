@@ -19,10 +19,15 @@ def _say(text: str) -> None:
 
 def init(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The study goes to NAME.yaml.")],
-    table: Annotated[
-        Path, typer.Option(metavar="FILE", help="CSV, Excel, JSON or Parquet, a row a picture.")
+    images: Annotated[
+        Path,
+        typer.Option(
+            metavar="DIR|FILE", help="A table's images, a folder for each class, or an HDF5 or npz file."
+        ),
     ],
-    images: Annotated[Path, typer.Option(metavar="DIR", help="The folder of the pictures.")],
+    table: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="CSV, Excel, JSON or Parquet, a row a picture.")
+    ] = None,
     cues: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="The columns to set against each other.")
     ] = None,
@@ -46,17 +51,23 @@ def init(
     encoding: Encoding = None,
     force: Annotated[bool, typer.Option("--force", help="Overwrite NAME.yaml.")] = False,
 ) -> None:
-    """Check your own table and images, and write a study of them."""
+    """Check your own images, and write a study of them."""
     from wcst.cli.intake.inspection import Request, inspect
     from wcst.cli.intake.starter import check_name, write_study
+    from wcst.config.datasets import ARRAY_ENDINGS
 
     home, name = Home.here(), name.removesuffix(".yaml")
     check_name(name, home)
     path = Path(f"{name}.yaml")
     if path.exists() and not force:
         raise InputError(f"{path} exists. Choose another name, or overwrite it with --force.")
-    if not images.is_dir():
-        raise InputError(f"--images {images} is no folder. Name the folder that holds the pictures.")
+    if not (images.is_dir() or (not table and images.is_file() and images.suffix.lower() in ARRAY_ENDINGS)):
+        others = "" if table else f", or a file that ends in {', '.join(ARRAY_ENDINGS)}"
+        raise InputError(f"--images {images} is no folder. Name the folder that holds the pictures{others}.")
+    if not table and images.is_dir() and Path.cwd().is_relative_to(images.resolve()):
+        raise InputError(
+            f"The results would lie among the pictures in {images}. Run from a folder outside it."
+        )
     request = Request(
         table, images, names(cues), label, image_column, group, sheet, encoding, split, names(paint)
     )

@@ -11,6 +11,7 @@ import typer
 from wcst.cli.options import Studies
 from wcst.errors import InputError
 from wcst.home import Home
+from wcst.progress import PROGRESS, QUIET
 
 if TYPE_CHECKING:
     from wcst.config.schema import Config
@@ -59,15 +60,16 @@ def run(
         list[str],
         typer.Argument(
             metavar="STUDY… [snakemake's arguments]",
-            help="paper, rehearsal, demo, smoke or YAML files, then such as -n or --profile slurm.",
+            help="paper, rehearsal, demo, smoke or YAML files, then such as -n or --profile slurm. "
+            "--verbose shows all that Snakemake says.",
         ),
     ],
 ) -> None:
     """Make what is missing or stale in a study, under results/ in this folder."""
     from wcst.engine.command import snakemake_command
 
-    command, environment = snakemake_command(arguments, Home.here())
-    os.execve(command[0], command, environment)
+    command, environment = snakemake_command([each for each in arguments if each != "--verbose"], Home.here())
+    os.execve(command[0], command, environment | {QUIET: "" if "--verbose" in arguments else PROGRESS})
 
 
 def status(

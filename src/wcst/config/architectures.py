@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field, ValidationError, model_validator
 
 from wcst.config.base import Section, first_problem, require_known
-from wcst.data.users_code import is_reference
+from wcst.data.users_code import is_reference, with_arguments
 from wcst.errors import KeyProblem, suggestion
 from wcst.experiments.keys import Epochs, Few, Item, NotNegative, Positive, Share, Width
 from wcst.networks.loading.design import Design, names_weights
@@ -48,6 +48,9 @@ class LibraryOptions(Section):
 
 BUILT_IN: dict[str, type[Section]] = {"ffnet": FFnetOptions, "resnet20": ResNetOptions, "vit": ViTOptions}
 PerChannel = Annotated[list[Item], Field(min_length=3, max_length=3)]
+FUNCTION_KEYS = ("augment", "loss", "optimizer")
+Function = Any
+"""A name, or `{function: name, <its arguments>}`. Its form is checked by hand, for a plainer message."""
 _ON_THE_HUB = re.compile(r"[\w.-]+/[\w.-]+(@\S+)?")
 _FOR_PIXELS = ("size", "mean", "std")
 
@@ -66,13 +69,15 @@ def check_model_name(key: str, what: str, name: str, also_known: Iterable[str] =
 class Architecture(Section):
     extends: str | None = None
     model: str
+    title: str | None = None
     options: dict[str, Any] = Field(default_factory=dict)
     size: Annotated[int, Field(ge=8, le=1024)] | Literal["own"] | None = None
     mean: PerChannel[float] | None = None
     std: PerChannel[Positive] | None = None
-    optimizer: str = "adam"
-    augment: str | None = None
-    loss: str | None = None
+    optimizer: Function = "adam"
+    augment: Function | None = None
+    loss: Function | None = None
+    frozen: bool = False
     learning_rate: Positive = 0.001
     momentum: NotNegative = 0.0
     weight_decay: NotNegative = 0.0
@@ -97,10 +102,10 @@ class Architecture(Section):
         return replace(design, keeps_head=keeps_head, **for_pixels)
 
     @property
-    def own_functions(self) -> dict[str, str]:
+    def own_functions(self) -> dict[str, Any]:
         """The user's `augment`, `loss` and `optimizer`, which only train as the preference test does."""
-        given = {"augment": self.augment, "loss": self.loss, "optimizer": self.optimizer}
-        return {key: str(value) for key, value in given.items() if is_reference(value)}
+        given = {key: getattr(self, key) for key in FUNCTION_KEYS}
+        return {key: value for key, value in given.items() if is_reference(with_arguments(value)[0])}
 
     @property
     def optimizing(self) -> dict[str, Any]:
@@ -149,12 +154,19 @@ class Architecture(Section):
         return self
 
     def _check_functions(self) -> None:
-        if not is_reference(self.optimizer) and self.optimizer not in get_args(Optimizer):
-            hint = suggestion(self.optimizer, get_args(Optimizer))
-            raise KeyProblem("optimizer", f"there is no {self.optimizer!r}. {hint} Or give module:function.")
-        for key, given in (("augment", self.augment), ("loss", self.loss)):
-            if given is not None and not is_reference(given):
-                raise KeyProblem(key, f"{given!r} should be module:function, such as `methods:my_{key}`.")
+        for key in FUNCTION_KEYS:
+            given = getattr(self, key)
+            if key in self.own_functions or given in (get_args(Optimizer) if key == "optimizer" else [None]):
+                continue
+            if isinstance(given, dict):
+                example = f'{{function: "methods:my_{key}", strength: 0.1}}'
+                raise KeyProblem(
+                    f"{key}.function", f"name a module:function beside its arguments, as in {example}."
+                )
+            if key == "optimizer":
+                hint = suggestion(str(given), get_args(Optimizer))
+                raise KeyProblem(key, f"there is no {given!r}. {hint} Or give module:function.")
+            raise KeyProblem(key, f"{given!r} should be module:function, such as `methods:my_{key}`.")
 
     def _checked_options(self) -> dict[str, Any]:
         """With their defaults filled in. timm and transformers take more than can be listed here."""

@@ -20,6 +20,9 @@ _BUILT_IN_CUES = {
 }
 _AXES = {"dsprites": ["x", "y"]}
 
+ARRAY_ENDINGS = (".h5", ".hdf5", ".hdf", ".npz")
+_TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".parquet", ".gz")
+
 
 class Download(Section):
     url: str
@@ -119,6 +122,20 @@ class DatasetConfig(Section):
     sheet: str | None = None
     encoding: str | None = None
     split: str | None = None
+
+    @property
+    def form(self) -> str:
+        """Its kind or, for the user's own, `table`, `folders` of classes, or `arrays`."""
+        if self.kind != "table" or self.images:
+            return self.kind
+        source = self.download.url if self.source == "download" and self.download else self.source
+        return (
+            "arrays"
+            if source.lower().endswith(ARRAY_ENDINGS)
+            else "table"
+            if source.lower().endswith(_TABLE_ENDINGS)
+            else "folders"
+        )
 
     @property
     def sets(self) -> dict[str, CueSet]:
@@ -232,7 +249,7 @@ class DatasetConfig(Section):
             raise KeyProblem("source", "there is no `download` with a url and a sha256. Give a path.")
         if self.source == "rendered" and self.kind != "dsprites":
             raise KeyProblem("source", "only dSprites can be rendered. Give a path, or `download`.")
-        if self.kind == "table" and not self.images:
+        if self.form == "table" and not self.images:
             raise KeyProblem("images", "the folder of the table's images is needed.")
         return self
 

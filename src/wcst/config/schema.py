@@ -16,6 +16,7 @@ from wcst.config.base import Distinct, Name, Section, Sorted, distinct, require_
 from wcst.config.datasets import DatasetConfig
 from wcst.config.experiments import ExperimentSections
 from wcst.config.variants import inherited, unlike_their_model
+from wcst.data.users_code import with_arguments
 from wcst.errors import KeyProblem
 from wcst.experiments.keys import (
     Count,
@@ -25,6 +26,7 @@ from wcst.experiments.keys import (
     Seed,
 )
 from wcst.experiments.registry import EXPERIMENTS, FURTHER, PROBES, settings_class
+from wcst.figures.titles import architecture_title
 from wcst.networks.cards import usable_cards
 
 
@@ -45,6 +47,7 @@ class SplitConfig(Section):
 
 class Controls(Section):
     doublings: Annotated[int, Field(ge=0, le=6)]
+    training_error: Annotated[float, Field(gt=0, lt=1)]
 
 
 class Subject(Section):
@@ -147,9 +150,25 @@ class Config(ExperimentSections, _General):
         return self.solution.full_size or 10 * self.split.full_size
 
     @property
-    def doublings(self) -> int:
-        """A sweep gets no repairs, which would give its points other epochs than they name."""
-        return 0 if self.sweep else self.controls.doublings
+    def preference_doublings(self) -> int:
+        """A sweep of the epochs gets no repairs, which would give its points other epochs than they name."""
+        inner = (
+            f"{key}.{name}"
+            for key, values in self.sweep.items()
+            for value in values
+            if isinstance(value, dict)
+            for name in value
+        )
+        sweeps_epochs = any(
+            key.endswith(("preference.epochs", ".preference_epochs")) for key in (*self.sweep, *inner)
+        )
+        return 0 if sweeps_epochs else self.controls.doublings
+
+    @property
+    def architecture_titles(self) -> dict[str, str]:
+        return {
+            name: title for name in self.architectures_in_use if (title := self.architectures[name].title)
+        }
 
     def runs(self, *experiments: str) -> bool:
         return any(experiment in self.run.experiments for experiment in experiments)
@@ -215,12 +234,21 @@ class Config(ExperimentSections, _General):
             require_known("run.datasets", "data set", dataset, self.datasets)
         for name in self.run.architectures:
             self._check_architecture("run.architectures", name)
+            if not self.sweep:  # Each point of a sweep is checked as a study of its own.
+                self._check_group_dro(name)
         if self.runs(*PROBES):
             self._check_subject("probes", self.probes)
         for dataset in self.settings_of("complexity").datasets:
             require_known("complexity.datasets", "data set", dataset, self.datasets)
         if self.runs(*FURTHER):
             self._check_subject("further", self.further)
+        titles = self.architecture_titles
+        shown = [architecture_title(name, titles) for name in self.architectures_in_use]
+        for name, title in titles.items():
+            if shown.count(title) > 1:
+                raise KeyProblem(
+                    f"architectures.{name}.title", f"another is called {title!r} too. Rename one."
+                )
         return self
 
     @model_validator(mode="wrap")
@@ -245,6 +273,25 @@ class Config(ExperimentSections, _General):
                 f"architectures.{name}.warmup_epochs",
                 f"the warm-up must end before the last of its {epochs} epochs does. Lower it.",
             )
+
+    def _check_group_dro(self, name: str) -> None:
+        function, arguments = with_arguments(self.architectures[name].loss)
+        if function != "wcst.networks.recipes:GroupDRO":
+            return
+        key, cue = f"architectures.{name}.loss.cue", arguments.get("cue")
+        if cue is None:
+            raise KeyProblem(
+                key, "GroupDRO needs the cue that makes its groups with the label. Name it here."
+            )
+        for dataset in self.run.datasets:
+            for set_name, cue_set in self.datasets[dataset].sets.items():
+                require_known(key, f"cue in {dataset}'s set {set_name!r} named", str(cue), cue_set.cues)
+                if cue not in cue_set.unreliable:
+                    raise KeyProblem(
+                        key,
+                        f"{cue} gives the label in every training image, so GroupDRO has no group in which "
+                        f"it misleads. Set its predictivity under 1, in datasets.{dataset}.cue_sets.{set_name}.",
+                    )
 
     def _check_subject(self, key: str, subject: Subject) -> None:
         self._check_architecture(f"{key}.architecture", subject.architecture)

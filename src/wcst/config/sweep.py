@@ -14,6 +14,7 @@ from pydantic_core import to_jsonable_python
 from wcst.config.base import first_problem, merge
 from wcst.config.schema import Config
 from wcst.config.subject import Subject
+from wcst.data.users_code import is_reference
 from wcst.errors import KeyProblem, suggestion
 from wcst.files import digest
 
@@ -148,7 +149,7 @@ def _run_settings(study: Config, dataset: str, cue_set: str, name: str) -> list[
     subject = Subject(study, dataset, cue_set, name)
     chosen = subject.architecture
     model = chosen.model_dump(
-        include={"model", "options", "size", "mean", "std", "trained", "weights", "files"}
+        include={"model", "options", "size", "mean", "std", "trained", "weights", "files", "frozen"}
     )
     optimizer = chosen.preference_training | ({} if chosen.optimizer == "sgd" else {"momentum": 0})
     training = [optimizer, study.section("preference") | {"epochs": subject.epochs}, study.precision]
@@ -233,7 +234,7 @@ def _replaced(content: Any, path: list[str], value: Any) -> Any:
     """A mapping merges, as it does in a later study file."""
     if not path:
         return merge(content, value) if isinstance(content, dict) and isinstance(value, dict) else value
-    section = content if isinstance(content, dict) else {}
+    section = content if isinstance(content, dict) else {"function": content} if is_reference(content) else {}
     return section | {path[0]: _replaced(section.get(path[0]), path[1:], value)}
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from wcst.config.architectures import BUILT_IN, Architecture
+from wcst.config.architectures import BUILT_IN, FUNCTION_KEYS, Architecture
 from wcst.config.base import merge, require_known
+from wcst.data.users_code import with_arguments
 from wcst.errors import KeyProblem
 
 _TRAINING = (
     *("optimizer", "learning_rate", "momentum", "weight_decay", "preference_epochs"),
-    *("schedule", "warmup_epochs", "step_epochs", "step_factor", "augment", "loss"),
+    *("schedule", "warmup_epochs", "step_epochs", "step_factor", "augment", "loss", "frozen"),
 )
 
 
@@ -28,7 +29,12 @@ def inherited(given: Mapping[str, Any], name: str, children: tuple[str, ...] = (
         return own
     if own.get("model", base.get("model")) == base.get("model"):
         options = merge(base, {"options": options})["options"]
-    return base | own | {"options": options}
+    keys = {key: value for key, value in base.items() if key != "title"} | own | {"options": options}
+    for key in FUNCTION_KEYS:  # Arguments alone are for the function that it inherits.
+        if isinstance(own.get(key), dict) and "function" not in own[key]:
+            function, arguments = with_arguments(base.get(key))
+            keys[key] = {"function": function} | arguments | own[key]
+    return keys
 
 
 def unlike_their_model(

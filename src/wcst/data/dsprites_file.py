@@ -9,6 +9,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+from wcst.data.npy import npy_header
 from wcst.errors import InputError
 
 _BATCH = 4096
@@ -56,9 +57,7 @@ def _npz_latents(path: Path) -> np.ndarray:
 
 def _npz_masks(path: Path, count: int) -> Iterator[np.ndarray]:
     with _as_input_error(path), zipfile.ZipFile(path) as archive, archive.open("imgs.npy") as file:
-        first_version = np.lib.format.read_magic(file) == (1, 0)
-        read = np.lib.format.read_array_header_1_0 if first_version else np.lib.format.read_array_header_2_0
-        shape, fortran_order, dtype = read(file)
+        shape, fortran_order, dtype = npy_header(file)
         _check_masks(path, shape, count)
         if fortran_order:
             raise InputError(f"{path}: imgs is in Fortran order. Save numpy.ascontiguousarray(imgs).")

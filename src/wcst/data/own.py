@@ -46,6 +46,24 @@ class Listed:
 
 def list_images(written: Written, folder: Path, layout: TableLayout) -> Listed:
     image = written.column(layout.image_column or find_image_column(written.text, folder, written.path))
+    rows, scales, reasons = described_rows(written, layout, image)
+    files = pd.Series(locate_images(written.text[image], folder), index=rows.index, dtype=object)
+    within = files.map(lambda file: file and _within(file, folder))
+    # A full path may hold a user's name, and the list of skipped rows is exported.
+    names = written.text[image].fillna("").str.replace(r"^(?:[/\\~]|\w+:).*[/\\]", "", regex=True)
+
+    reasons[within.isna()] = "the image is outside the folder of images"
+    reasons[files.isna()] = "the image is missing, or several have its name"
+    bad = reasons != ""
+    skipped = [Skipped(f"{names[row]} (row {row})".lstrip(), reasons[row]) for row in rows.index[bad]]
+    usable = rows.assign(source=within)[~bad]
+    return Listed(usable, {source: folder / source for source in usable["source"]}, skipped, image, scales)
+
+
+def described_rows(
+    written: Written, layout: TableLayout, image: str
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.Series]:
+    """The rows and the `scales` of `Listed`, and for each row any reason why it cannot be used."""
     rows, scales = _factors(written, layout, image)
     if layout.group:
         rows["group"] = written.text[written.column(layout.group)].str.casefold()
@@ -53,19 +71,17 @@ def list_images(written: Written, folder: Path, layout: TableLayout) -> Listed:
     if layout.split:
         rows[POOL] = _pools(written, layout.split)
         reasons[rows[POOL].isna()] = "no part of the split"
-    files = pd.Series(locate_images(written.text[image], folder), index=rows.index, dtype=object)
-    within = files.map(lambda file: file and _within(file, folder))
-    # A full path may hold a user's name, and the list of skipped rows is exported.
-    names = written.text[image].fillna("").str.replace(r"^(?:[/\\~]|\w+:).*[/\\]", "", regex=True)
-
     for cue in sorted(layout.cues, reverse=True):
         reasons[rows[cue].isna()] = f"no value for {cue}"
-    reasons[within.isna()] = "the image is outside the folder of images"
-    reasons[files.isna()] = "the image is missing, or several have its name"
-    bad = reasons != ""
-    skipped = [Skipped(f"{names[row]} (row {row})".lstrip(), reasons[row]) for row in rows.index[bad]]
-    usable = rows.assign(source=within)[~bad]
-    return Listed(usable, {source: folder / source for source in usable["source"]}, skipped, image, scales)
+    return rows, scales, reasons
+
+
+def as_written(table: pd.DataFrame, origin: Path, notes: list[str]) -> Written:
+    """A table that wcst has made of folders or arrays. A `split` stays only if it has both kinds of row."""
+    if "split" in table and not ((table["split"] == TRAIN).any() and held_out(table["split"]).any()):
+        table = table.drop(columns="split")
+    text = table.astype("str").where(table.notna()).set_axis(range(1, len(table) + 1))
+    return Written(origin, text, ",", notes)
 
 
 def _factors(written: Written, layout: TableLayout, image: str) -> tuple[pd.DataFrame, pd.DataFrame]:

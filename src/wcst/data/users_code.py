@@ -2,6 +2,7 @@
 
 import importlib
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from wcst.errors import InputError, suggestion
@@ -12,6 +13,14 @@ REFERENCE = re.compile(r"[^\W\d][\w.]*:[^\W\d]\w*")
 def is_reference(text: object) -> bool:
     """Whether it has the form `module:function`."""
     return isinstance(text, str) and REFERENCE.fullmatch(text) is not None
+
+
+def with_arguments(given: Any) -> tuple[Any, dict[str, Any]]:
+    """A function and its arguments, from the function alone or from a mapping with it under `function`."""
+    if not isinstance(given, Mapping):
+        return given, {}
+    arguments = dict(given)
+    return arguments.pop("function", None), arguments
 
 
 def module_of(reference: str) -> str:
@@ -36,6 +45,7 @@ def resolve(reference: str) -> Any:
 
 def name_of(function: object) -> str:
     """What to call a user's function in a message, whether it was given by reference or as itself."""
+    function, _ = with_arguments(function)
     if isinstance(function, str):
         return function
     return getattr(function, "__name__", type(function).__name__)

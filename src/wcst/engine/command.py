@@ -18,8 +18,6 @@ from wcst.home import Home
 
 STUDIES = "WCST_STUDIES"
 """The variable that names the study's files to the rules. Snakemake cannot read all that YAML allows."""
-QUIET = "WCST_QUIET"
-"""If this variable is set, Snakemake says only what wcst would not."""
 
 
 def snakemake_command(arguments: list[str], home: Home) -> tuple[list[str], dict[str, str]]:

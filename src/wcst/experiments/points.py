@@ -1,5 +1,6 @@
 """The points of a sweep in a table, where each swept key has a column."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -41,7 +42,7 @@ def key_in_words(key: str, keys: Sequence[str] = (), architecture: str = "") -> 
 
 def _short(key: str, architecture: str) -> str:
     section, _, rest = key.partition(".")
-    owner, _, last = rest.replace(".options.", ".").rpartition(".")
+    owner, _, last = re.sub(r"\.(options|loss|augment|optimizer)\.", ".", rest).rpartition(".")
     if ".predictivity." in key:
         return f"predictivity of {key.partition('.predictivity.')[2]}"
     last = last.replace("_", " ")
@@ -61,3 +62,13 @@ def value_in_words(value: Any) -> str:
 def in_words(point: Point, architecture: str = "", between: str = ", ") -> str:
     named = (f"{key_in_words(key, list(point), architecture)} {value_in_words(point[key])}" for key in point)
     return between.join(named)
+
+
+def with_plain_labels(table: pd.DataFrame, titles: Mapping[str, str]) -> pd.DataFrame:
+    """For a reader: methods by their titles, keys by their short names, and no label that all rows share."""
+    keys = swept_keys(table)
+    shared = [name for name in ("dataset", "cue_set") if table[name].nunique() < 2]
+    table = table.assign(**{key: table[key].map(value_in_words, na_action="ignore") for key in keys})
+    table["architecture"] = [architecture_title(name, titles) for name in table["architecture"]]
+    names = {key: key_in_words(key, keys) for key in keys} | {"architecture": "method"}
+    return table.drop(columns=shared).rename(columns=names)

@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 
 from wcst.figures.sheet import Sheet, name_ticks
 from wcst.figures.style import Style, mark
-from wcst.figures.titles import architecture_title, shortened
+from wcst.figures.titles import shortened
 
 DASHED: dict[str, Any] = {"color": "0.2", "linewidth": 0.7, "linestyle": "--"}
 BAND: dict[str, Any] = {"alpha": 0.2, "linewidth": 0}
@@ -31,7 +31,7 @@ def strips(sheet: Sheet, table: pd.DataFrame, by_set: bool = False) -> Iterator[
         if by_set and first["cue_set"] != "all":
             title.append(first["cue_set"].replace("_", " "))
         if "architecture" in rows and not by_set:
-            title.append(architecture_title(first["architecture"]))
+            title.append(sheet.style.architecture(first["architecture"]))
         sheet.heading(", ".join(title))
         yield first["dataset"], rows
 

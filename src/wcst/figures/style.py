@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,13 @@ from matplotlib.lines import Line2D
 
 from wcst.figures.fonts import lettered
 from wcst.figures.stamp import stamp
+from wcst.figures.titles import architecture_title
 from wcst.files import atomic
 
 # Okabe and Ito's colours without the yellow, then some of Tol's muted ones.
 _COLORS = "#D55E00 #0072B2 #009E73 #CC79A7 #E69F00 #56B4E9 #332288 #882255 #999933 #44AA99 #000000".split()  # noqa: SIM905
 _MARKERS = "osD^vPXph<>"
+LOOKS = [{"color": color, "marker": marker} for color, marker in zip(_COLORS, _MARKERS, strict=True)]
 _FIRST_COLOR = {"utkface": 4}  # So that the paper's seven cues all differ.
 GREY = "#999999"
 
@@ -39,6 +41,8 @@ class Style:
     """The title, cues and kind of each data set."""
     note: str = ""
     footnote: bool = True
+    architectures: dict[str, str] = field(default_factory=dict)
+    """The titles of those that have one."""
 
     @property
     def shown_note(self) -> str:
@@ -74,7 +78,10 @@ class Style:
         if measure == "diagonal":
             return {"color": GREY, "marker": "."}
         place = (_FIRST_COLOR.get(self.kinds[dataset], 0) + self.cues[dataset].index(measure)) % len(_COLORS)
-        return {"color": _COLORS[place], "marker": _MARKERS[place]}
+        return dict(LOOKS[place])
+
+    def architecture(self, name: str) -> str:
+        return architecture_title(name, self.architectures)
 
     def color(self, dataset: str, measure: str) -> str:
         return self.look(dataset, measure)["color"]

@@ -100,8 +100,11 @@ def _latex_number(text: str) -> str:
     return re.sub("^-", "$-$", power)
 
 
-def write_formats(table: pd.DataFrame, paths: Mapping[str, Path]) -> None:
+def write_formats(
+    table: pd.DataFrame, paths: Mapping[str, Path], for_a_reader: pd.DataFrame | None = None
+) -> None:
     write_csv(paths["table"], table)
-    for role, text in (("markdown", markdown(table)), ("latex", latex(table))):
+    read = table if for_a_reader is None else for_a_reader
+    for role, text in (("markdown", markdown(read)), ("latex", latex(read))):
         with atomic(paths[role]) as temporary:
             temporary.write_text(text, encoding="utf-8")

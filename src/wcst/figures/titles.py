@@ -1,12 +1,14 @@
 """Names as the reader of a figure or a report sees them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 _ARCHITECTURES = {"ffnet": "FFnet", "resnet20": "ResNet20", "vit": "ViT"}
 
 
-def architecture_title(name: str) -> str:
-    return _ARCHITECTURES.get(name, name)
+def architecture_title(name: str, titles: Mapping[str, str] | None = None) -> str:
+    """`titles` are those that the study gives."""
+    return {**_ARCHITECTURES, **(titles or {})}.get(name, name)
 
 
 def counted(count: int, thing: str) -> str:

@@ -11,8 +11,10 @@ from wcst.auditing.predictions.coding import categories, few, places_among, spel
 from wcst.auditing.predictions.labels import marks_for_no_label
 from wcst.data.decode import has_picture_ending, picture_mode
 from wcst.data.folders import files_under
+from wcst.data.own import as_written
 from wcst.data.split_column import TRAIN, part_named
 from wcst.errors import InputError
+from wcst.spreadsheet import Written
 
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
@@ -152,3 +154,21 @@ def _as_in_training(
 
 def _is_unsorted(name: str) -> bool:
     return name.lower() == "images" or name in marks_for_no_label([name, "a class", "another"])
+
+
+def tree_table(images: Path) -> Written:
+    """The table that a study would otherwise be given: each image's `file` and `class`, and any `split`."""
+    pictures, others = tree_files(images)
+    if not pictures:
+        raise NoPictures(images, others)
+    notes: list[str] = []
+    rows = read_tree(pd.DataFrame({"file": pictures}, dtype=object), False, None, notes)
+    labels = rows.pop("label")
+    rows["class"] = labels.mask(labels.isin(marks_for_no_label(categories(labels).names, doubtful_too=False)))
+    if rows["class"].nunique() < 2:
+        raise InputError(
+            f"{images} has no two folders of classes. Keep each class in one, or give a --table."
+        )
+    if "split" in rows:
+        rows["split"] = rows["split"].where(rows["class"].notna())
+    return as_written(rows, images, notes)

@@ -9,12 +9,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from wcst.auditing.inputs.tree import tree_table
 from wcst.cli.intake.survey import spelling_notes
+from wcst.data.arrays import ArrayFile, list_arrays, pixels_id
 from wcst.data.columns import POOL, RESERVED
 from wcst.data.dataset import Dataset
 from wcst.data.decode import UnreadableImage, copy_id
 from wcst.data.images import ArrayImages
-from wcst.data.own import TableLayout, list_images, read_photos
+from wcst.data.own import Listed, TableLayout, list_images, read_photos
 from wcst.data.painting.cues import PaintedCue
 from wcst.data.photos import UNREADABLE, Skipped
 from wcst.data.splits.cells import MOST_CELLS, Cells, sort_into_cells
@@ -34,7 +36,8 @@ _ANY_SIZE = SplitSettings(diagonal_size=10**9, full_size=10**9)
 
 @dataclass(frozen=True)
 class Request:
-    table: Path
+    table: Path | None
+    """None if the `images` are folders of classes, or a file of arrays."""
     images: Path
     cues: list[str]
     label: str | None
@@ -56,14 +59,62 @@ class Inspected:
 
 
 def inspect(request: Request, say: Say) -> Inspected:
-    written = read_written(request.table, request.sheet, request.encoding)
+    arrays = ArrayFile(request.images, request.image_column) if request.images.is_file() else None
+    if request.table:
+        written = read_written(request.table, request.sheet, request.encoding)
+    else:
+        written = arrays.table() if arrays else tree_table(request.images)
+        request = _with_what_it_has(request, written)
     layout, label = _layout(request, written)
     painted = _painted_cues(request, written)
-    listed = list_images(written, request.images, layout)
+    if arrays:
+        listed = list_arrays(written, layout)
+    else:
+        listed = list_images(
+            written, request.images, layout if request.table else replace(layout, image_column="file")
+        )
     for note in [*written.notes, *spelling_notes(listed.rows[list(layout.cues)])]:
         say(f"note: {note}")
-    pictures = {}
-    skipped = []
+    if arrays:
+        pictures, skipped = {source: pixels_id(image) for source, image in arrays.images()}, listed.skipped
+    else:
+        pictures, skipped = _read_files(listed)
+    rows = listed.rows[listed.rows["source"].isin(pictures)]
+    column = f" (column {listed.image_column!r})" if request.table else ""
+    say(f"{len(rows):,} rows have a picture{column} and every cue.")
+    for reason, count in Counter(skip.reason for skip in skipped).items():
+        examples = ", ".join(islice((skip.source for skip in skipped if skip.reason == reason), 3))
+        more = ", … (tables/skipped.csv will list all)" if count > 3 else ""
+        say(f"warning: {count:,} skipped, {reason}: {examples}{more}")
+    if rows.empty:
+        raise InputError(f"{written.path}: no row is usable. Check --images and --cues.")
+
+    no_pixels = ArrayImages(np.empty((0, 1, 1, 3), np.uint8))
+    dataset = Dataset(no_pixels, rows.assign(picture=rows["source"].map(pictures), row=0))
+    cells = _best_cue_set(dataset, listed.scales, list(layout.cues), label, painted, say)
+    for line in _describe(dataset, listed.scales, cells, painted):
+        say(line)
+    return Inspected(
+        replace(layout, image_column=listed.image_column) if request.table else layout, label, cells, painted
+    )
+
+
+def _with_what_it_has(request: Request, written: Written) -> Request:
+    """Folders and arrays bring their own split, and their label if there is only one."""
+    _, *columns = (name for name in written.text if name != "split")
+    label = request.label or (columns[0] if len(columns) == 1 else None)
+    if not (label or request.cues):
+        raise InputError(
+            f"{written.path} has the labels {', '.join(columns)}. Choose with --label or --cues."
+        )
+    return replace(
+        request, label=label, split=request.split or ("split" if "split" in written.text else None)
+    )
+
+
+def _read_files(listed: Listed) -> tuple[dict[str, int], list[Skipped]]:
+    """The number that each readable file shares with its copies, and the other files."""
+    pictures, skipped = {}, []
     progress = Progress("files", len(listed.rows))
     for count, file in enumerate(read_photos(listed)):
         progress.at(count)
@@ -74,21 +125,7 @@ def inspect(request: Request, say: Say) -> Inspected:
             pictures[file.source] = copy_id(file.content)
         except UnreadableImage:
             skipped.append(Skipped(file.source, UNREADABLE))
-    rows = listed.rows[listed.rows["source"].isin(pictures)]
-    say(f"{len(rows):,} rows have a picture (column {listed.image_column!r}) and every cue.")
-    for reason, count in Counter(skip.reason for skip in skipped).items():
-        examples = ", ".join(islice((skip.source for skip in skipped if skip.reason == reason), 3))
-        more = ", … (tables/skipped.csv will list all)" if count > 3 else ""
-        say(f"warning: {count:,} skipped, {reason}: {examples}{more}")
-    if rows.empty:
-        raise InputError(f"{request.table}: no row is usable. Check --images and --cues.")
-
-    no_pixels = ArrayImages(np.empty((0, 1, 1, 3), np.uint8))
-    dataset = Dataset(no_pixels, rows.assign(picture=rows["source"].map(pictures), row=0))
-    cells = _best_cue_set(dataset, listed.scales, list(layout.cues), label, painted, say)
-    for line in _describe(dataset, listed.scales, cells, painted):
-        say(line)
-    return Inspected(replace(layout, image_column=listed.image_column), label, cells, painted)
+    return pictures, skipped
 
 
 def _layout(request: Request, written: Written) -> tuple[TableLayout, str | None]:

@@ -67,8 +67,9 @@ def write_study(path: Path, request: Request, found: Inspected, home: Home) -> N
 
 def _dataset(request: Request, found: Inspected, per_cell: int | None) -> Iterator[str]:
     layout, cells = found.layout, found.cells
-    yield f"source: {_flow(str(request.table))}"
-    yield f"images: {_flow(str(request.images))}"
+    yield f"source: {_flow(str(request.table or request.images))}"
+    if request.table:
+        yield f"images: {_flow(str(request.images))}"
     given = {
         "image_column": layout.image_column,
         "sheet": layout.sheet,

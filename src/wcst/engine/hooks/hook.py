@@ -1,7 +1,6 @@
 """What joins one of Snakemake's workflows to its `Run`."""
 
 import atexit
-import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -10,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from snakemake.exceptions import InputFunctionException
-from snakemake.logging import logger
 
-from wcst.engine.command import QUIET
 from wcst.engine.hooks.describe import Describer, SnakemakeJob
+from wcst.engine.hooks.quiet import Quiet
 from wcst.engine.running.run import Run
 from wcst.engine.staleness.job import Job
 from wcst.errors import InputError
 from wcst.home import Home
+from wcst.progress import PROGRESS, QUIET
 
 
 class Hook:
@@ -31,14 +30,9 @@ class Hook:
         self.scheduler_said: dict[Any, str] = {}
         """Why SLURM ended each job or group that failed."""
         atexit.register(self.say_last_words)
-        if os.environ.get(QUIET) and workflow.is_main_process:
-            logger.addFilter(self._is_worth_saying)
-
-    def _is_worth_saying(self, record: logging.LogRecord) -> bool:
-        """Once the run has begun, the last words tell of its errors."""
-        return record.levelno == logging.WARNING or (
-            record.levelno > logging.WARNING and not self.run.has_begun
-        )
+        self.quiet = None
+        if (mode := os.environ.get(QUIET)) and workflow.is_main_process:
+            self.quiet = Quiet(self.run, lambda: workflow.dryrun, shows_progress=mode == PROGRESS)
 
     def say_last_words(self) -> None:
         if self.run.last_words:

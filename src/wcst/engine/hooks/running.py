@@ -53,6 +53,8 @@ def run_all(original: Any, scheduler: Any) -> bool:
     except (OSError, InputError) as error:
         trouble = f"error: {explain(error)}"
     finally:
+        if hook.quiet:
+            hook.quiet.end()
         _end(hook, scheduler.failed, trouble)
     return not trouble
 

@@ -7,6 +7,7 @@ Snakemake, records or the store: an edit to those remakes no result.
 import dataclasses
 import inspect
 import logging
+import os
 import signal
 import sys
 import typing
@@ -15,6 +16,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from types import FrameType
 from typing import Any, ClassVar, TypeVar
+
+from wcst.progress import PROGRESS, QUIET
 
 Value = TypeVar("Value")
 
@@ -123,6 +126,8 @@ def _start_logging(task: Task) -> None:
     log.propagate = False
     terminal = logging.StreamHandler(sys.stderr)
     terminal.setFormatter(logging.Formatter(f"[{task.title.replace('%', '%%')}] %(message)s"))
+    if os.environ.get(QUIET) == PROGRESS:
+        terminal.setLevel(logging.WARNING)
     log.handlers = [terminal]
     if task.log:
         file = logging.FileHandler(task.log, encoding="utf-8")

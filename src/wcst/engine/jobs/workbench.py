@@ -15,7 +15,7 @@ from wcst.csvfile import write_csv
 from wcst.data.images import StoredImages
 from wcst.data.splits.split import Split, read_split
 from wcst.engine.jobs.task import Task
-from wcst.networks.loading.build import build_design
+from wcst.networks.loading.build import build_design, freeze_all_but_the_head
 from wcst.networks.loading.design import Design
 from wcst.networks.loading.fetched import Fetched
 from wcst.networks.training.arithmetic import resolve_precision
@@ -76,6 +76,8 @@ class Workbench:
         model = build_design(
             design, self.split.classes, image_size, self.seed, self._published, starts_a_run=not weights
         )
+        if self.task.settings.get("frozen"):
+            freeze_all_but_the_head(model, image_size)
         if weights:
             model.load_state_dict(read_weights(weights)[0])
         return model.to(self.device)

@@ -9,6 +9,7 @@ from wcst.engine.provenance.records import Record
 # These scripts read pictures or a model's view of them, and write only counts, scores and names.
 _ONLY_MEASURE = {
     *("render_dsprites", "prepare_dsprites", "prepare_utkface", "prepare_table", "split"),
+    *("prepare_folders", "prepare_arrays"),
     *("train", "score", "train_solution", "train_curve", "measure_dataset_balance", "measure_split_balance"),
     *("measure_surface", "measure_flatness", "measure_curvature", "measure_hessian", "measure_basin"),
     *("measure_path", "measure_plane", "measure_complexity"),

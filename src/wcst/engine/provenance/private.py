@@ -12,7 +12,10 @@ from wcst.engine.staleness.unlisted import GONE, Entry, is_outside, without_outs
 
 _COLUMNS_OF_NAMES = {"source", "file", "group"}
 _COLUMNS_OF_SUMMARIES = {"flips", "worst_group"}  # Beside these, `source` and `group` name classes.
-_READING_USERS_IMAGES = ("scripts.prepare_table", "scripts.audit_model", "scripts.list_pictures")
+_READING_USERS_IMAGES = [
+    f"scripts.{name}"
+    for name in ("prepare_table", "prepare_folders", "prepare_arrays", "audit_model", "list_pictures")
+]
 _FIRST_REPORTS_WITHOUT_NAMES = 4
 
 

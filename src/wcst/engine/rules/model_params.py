@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from wcst.config.schema import Config
-from wcst.data.users_code import module_of
+from wcst.data.users_code import module_of, name_of
 from wcst.engine.rules.data_params import own_painters
 from wcst.engine.rules.params import section
 from wcst.engine.rules.wildcards import ByJob, Wildcards, seed_of, study_at_point, subject_of
@@ -18,6 +18,7 @@ def model_params(study: Config) -> dict[str, Any]:
         "seed": seed_of,
         "image_size": study.image_size,
         "architecture": partial(_architecture, study),
+        "frozen": partial(_frozen, study),
         "painters": own_painters(study),
     }
 
@@ -63,6 +64,11 @@ def _architecture(study: Config, wildcards: Wildcards) -> Setting:
     return Setting(value, key, code=tuple(modules_behind(architecture.model)), files=files)
 
 
+def _frozen(study: Config, wildcards: Wildcards) -> Setting | None:
+    subject = subject_of(study, wildcards)
+    return Setting(True, f"architectures.{subject.name}.frozen") if subject.architecture.frozen else None
+
+
 def _optimizer(study: Config, wildcards: Wildcards) -> Setting:
     subject = subject_of(study, wildcards)
     return Setting(subject.architecture.optimizing, f"architectures.{subject.name}")
@@ -72,7 +78,9 @@ def _optimizer_with_schedule(study: Config, wildcards: Wildcards) -> Setting:
     """Only a run as long as the preference test's follows the architecture's schedule and functions."""
     subject = subject_of(study, wildcards)
     architecture = subject.architecture
-    modules = tuple(sorted({module_of(function) for function in architecture.own_functions.values()}))
+    modules = tuple(
+        sorted({module_of(name_of(function)) for function in architecture.own_functions.values()})
+    )
     return Setting(architecture.preference_training, f"architectures.{subject.name}", code=modules)
 
 

@@ -20,9 +20,10 @@ def shard(study: Config, name: str) -> ByJob:
     return lambda wildcards: Setting([int(wildcards.shard), count], f"{name}.shards")
 
 
-def doublings(study: Config) -> Setting:
+def doublings(study: Config, of_preference_runs: bool = False) -> Setting:
     """How often a job that fails its control may train again."""
-    return Setting(study.doublings, "controls.doublings")
+    count = study.preference_doublings if of_preference_runs else study.controls.doublings
+    return Setting(count, "controls.doublings")
 
 
 def cue_name(study: Config) -> ByJob:

@@ -55,7 +55,7 @@ def for_workload(study: Config, workload: Callable[[Wildcards], Workload]) -> Re
     def at_most(wildcards: Wildcards) -> int:
         """The time limit leaves repairs out: they are rare, and a job that runs out of time resumes."""
         work = workload_of(wildcards)
-        epochs = [2**doubling for doubling in range(study.doublings + 1)]
+        epochs = [2**doubling for doubling in range(study.controls.doublings + 1)]
         return round(work.trained * {None: 1, "onward": epochs[-1], "afresh": sum(epochs)}[work.repairs])
 
     def expected(wildcards: Wildcards) -> int:

@@ -50,7 +50,9 @@ def final_cause(job_said: str | None, scheduler_said: str) -> str:
         if state in scheduler_said:
             return known_cause
     return (
-        job_said or scheduler_said or "The job failed before it could say why; see Snakemake's lines above."
+        job_said
+        or scheduler_said
+        or "The job failed before it could say why; see Snakemake's lines above, or .snakemake/log."
     )
 
 

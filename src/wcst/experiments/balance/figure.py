@@ -11,7 +11,6 @@ from wcst.experiments.marks import name_unlearned, with_failures
 from wcst.figures.panels import of_dataset, seed_bars, strips
 from wcst.figures.sheet import Sheet, name_ticks
 from wcst.figures.style import Style
-from wcst.figures.titles import architecture_title
 
 TITLE = "Opportunity beside choice"
 CAPTION = (
@@ -31,7 +30,7 @@ def draw(style: Style, summary: pd.DataFrame, preference: pd.DataFrame | None = 
     sheet.marks["on the diagonal"] = Patch(color=_PARTS["diagonal"])
     models = [] if preference is None else preference["architecture"].unique().tolist()
     palette = dict(zip(models, sns.color_palette("crest", len(models)), strict=True))
-    sheet.marks |= {architecture_title(name): Patch(color=color) for name, color in palette.items()}
+    sheet.marks |= {sheet.style.architecture(name): Patch(color=color) for name, color in palette.items()}
     first_set = diagonals.groupby("dataset")["cue_set"].transform("first")
     for dataset, rows in strips(sheet, diagonals[diagonals["cue_set"] == first_set], by_set=True):
         cues = [cue for cue in style.cues[dataset] if cue in set(rows["factor"])]
@@ -42,17 +41,17 @@ def draw(style: Style, summary: pd.DataFrame, preference: pd.DataFrame | None = 
             if len(runs):
                 colors = {"hue": "architecture", "palette": palette, "dodge": True}
                 seed_bars(sheet, axes[1], controls.learned_runs(runs), "measure", order=cues, **colors)
-            axes[1].set_title(_choice_title(runs))
+            axes[1].set_title(_choice_title(style, runs))
             name_unlearned(sheet, runs)
         name_ticks(axes[0].yaxis, cues)
     return sheet.finished()
 
 
-def _choice_title(runs: pd.DataFrame) -> str:
+def _choice_title(style: Style, runs: pd.DataFrame) -> str:
     lines = ["Choice"]
     for name, rows in runs.groupby("architecture", sort=False):
         if (tally := controls.tally_runs(rows)).failed:
-            lines.append(with_failures(architecture_title(str(name)), tally, between=": "))
+            lines.append(with_failures(style.architecture(str(name)), tally, between=": "))
     return "\n".join(lines)
 
 

@@ -14,7 +14,7 @@ from wcst.experiments.statistics import accuracies
 from wcst.figures.panels import cue_legend, panels, strips
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style, mark
-from wcst.figures.titles import architecture_title, shortened
+from wcst.figures.titles import shortened
 
 TITLE = "Does the pairing of classes matter?"
 CAPTION = (
@@ -41,7 +41,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
             ax.set_yticks(range(len(names)), names)
             ax.tick_params(axis="y", labelsize=0.75 * sheet.style.font_size, length=0)
             ax.set_ylim(len(names) - 0.5, -0.5)
-            ax.set_title(with_failures(architecture_title(name), controls.tally_runs(runs)))
+            ax.set_title(with_failures(sheet.style.architecture(name), controls.tally_runs(runs)))
         cue_legend(sheet, dataset, rows["measure"].unique(), linestyle="")
         if len(shown) < len(classes):
             sheet.text(f"These are the first {len(shown)} of {len(classes)} pairings. The table has all.")

@@ -8,7 +8,7 @@ from wcst.experiments.marks import name_unlearned, with_failures
 from wcst.figures.panels import DASHED, panels, seed_bars, strips
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
-from wcst.figures.titles import architecture_title, counted
+from wcst.figures.titles import counted
 
 TITLE = "Which cue is chosen?"
 CAPTION = (
@@ -29,7 +29,9 @@ def draw(style: Style, table: pd.DataFrame, splits: pd.DataFrame, without_domina
             seed_bars(sheet, ax, controls.learned_runs(runs), "measure")
             sheet.marks["chance"] = ax.axvline(1 / classes, **DASHED)
             tally = controls.tally_runs(runs)
-            ax.set_title(with_failures(f"{architecture_title(name)}\n{counted(tally.total, 'seed')}", tally))
+            ax.set_title(
+                with_failures(f"{sheet.style.architecture(name)}\n{counted(tally.total, 'seed')}", tally)
+            )
         if residue := _residue(facts, style.cues[dataset]):
             sheet.text(residue)
         name_unlearned(sheet, rows)

@@ -10,7 +10,6 @@ from wcst.experiments.marks import name_unlearned, with_failures
 from wcst.figures.panels import accuracy_lines, cue_legend, panels, strips
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
-from wcst.figures.titles import architecture_title
 
 TITLE = "When is the choice made?"
 CAPTION = (
@@ -30,7 +29,7 @@ def draw(style: Style, table: pd.DataFrame) -> Figure:
                 accuracy_lines(sheet, ax, counted, "epoch")
             else:
                 accuracy_lines(sheet, ax, _by_share_of_epochs(counted), _SHARE)
-            ax.set_title(with_failures(architecture_title(architecture), controls.tally_runs(runs)))
+            ax.set_title(with_failures(sheet.style.architecture(architecture), controls.tally_runs(runs)))
             ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         cue_legend(sheet, dataset, rows["measure"].unique())
         name_unlearned(sheet, rows)

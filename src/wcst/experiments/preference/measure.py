@@ -17,7 +17,6 @@ from wcst.networks.training.inference import recompute_statistics
 from wcst.networks.training.loop import History, Repair, train
 from wcst.networks.training.settings import TrainSettings
 
-_MOST_TRAINING_ERROR = 0.05
 _ROUNDING = 1e-9
 
 
@@ -42,6 +41,7 @@ def preference_run(
     curve_points: int = 12,
     curve_pictures: int | None = 1000,
     longer: Sequence[int] = (),
+    most_error: float = 0.05,
     seed: int = 0,
     device: Device = None,
     checkpoint: Checkpoint | None = None,
@@ -64,7 +64,7 @@ def preference_run(
 
     def has_not_learned(history: History) -> bool:
         recompute_statistics(model, split.diagonal)
-        found = outcomes[len(history.steps)] = _outcome(model, split, history)
+        found = outcomes[len(history.steps)] = _outcome(model, split, history, most_error)
         return not found.learned
 
     history = train(
@@ -77,7 +77,7 @@ def preference_run(
         checkpoint=checkpoint,
         repair=Repair(longer, has_not_learned),
     )
-    return outcomes.get(len(history.steps)) or _outcome(model, split, history)
+    return outcomes.get(len(history.steps)) or _outcome(model, split, history, most_error)
 
 
 def _curve_epochs(ends: list[int], points: int) -> set[int]:
@@ -89,12 +89,12 @@ def _curve_epochs(ends: list[int], points: int) -> set[int]:
     return epochs - {ends[-1]}
 
 
-def _outcome(model: nn.Module, split: Split, history: History) -> PreferenceRun:
+def _outcome(model: nn.Module, split: Split, history: History, most_error: float) -> PreferenceRun:
     epochs = len(history.losses)
     predicted = predict(model, split.test)
     accuracies = accuracy_of(split.test, predicted)
     error = float(np.mean(predict(model, split.diagonal) != split.diagonal.labels))
-    fits = error < _MOST_TRAINING_ERROR + unavoidable_error(split.diagonal)
+    fits = error < most_error + unavoidable_error(split.diagonal)
     learned = fits and accuracies["diagonal"] > 1 / split.classes + _ROUNDING
     curve = [*(point for point in history.watched if point[0] < epochs), (epochs, accuracies)]
     return PreferenceRun(

@@ -13,7 +13,7 @@ from wcst.experiments.points import Point, in_words, points, rows_at, swept_keys
 from wcst.experiments.statistics import SUBJECT
 from wcst.figures.panels import strips
 from wcst.figures.sheet import Sheet
-from wcst.figures.titles import architecture_title, counted
+from wcst.figures.titles import counted
 
 Bearing = list[dict[str, Any]]
 """The `dataset`, `cue_set` and `architecture` of each model, and the swept `keys` that bear on it."""
@@ -37,9 +37,8 @@ def models(sheet: Sheet, table: pd.DataFrame, bearing: Bearing) -> Iterator[Mode
         for subject, rows in points(of_set, SUBJECT):
             keys = keys_of[tuple(subject.values())]
             _, rows = next(points(rows, [key for key in swept_keys(rows) if key not in keys]))
-            about = (
-                f"{architecture_title(subject['architecture'])}, {counted(rows['seed'].nunique(), 'seed')}"
-            )
+            title = sheet.style.architecture(subject["architecture"])
+            about = f"{title}, {counted(rows['seed'].nunique(), 'seed')}"
             sheet.text(about if keys else f"{about}, the same at every point")
             yield Model(subject, keys, rows)
 

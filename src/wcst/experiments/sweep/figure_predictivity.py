@@ -1,62 +1,69 @@
-"""Where a more reliable cue overtakes an easier one."""
+"""Where each method turns to a cue, as that gets more reliable or stronger."""
 
-import math
+from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from wcst.experiments.points import key_in_words, rows_at
-from wcst.experiments.sweep.facets import Bearing, Model, chance, facets, models, name_unlearned
-from wcst.experiments.sweep.summary import in_words
-from wcst.figures.panels import DASHED, accuracy_lines, cue_legend
+from wcst.experiments import controls
+from wcst.experiments.points import in_words, key_in_words, points, rows_at
+from wcst.experiments.ranking import lead
+from wcst.experiments.statistics import SUBJECT
+from wcst.experiments.sweep.facets import Bearing
+from wcst.figures.panels import BAND, DASHED
 from wcst.figures.sheet import Sheet
-from wcst.figures.style import Style
+from wcst.figures.style import LOOKS, Style
+from wcst.figures.titles import shortened
 
 TITLE = "When does a more reliable cue overtake an easier one?"
 CAPTION = (
-    "A cue's predictivity is the share of the training pictures on which it gives the label (Hermann et "
-    "al., 2023). Lines are each cue's accuracy over all test cells, as means over seeds, and bands reach "
-    "from the lowest seed to the highest. The lead changes hands somewhere in the shaded interval, between "
-    "two of the values tried."
+    "A cue's predictivity is the share of the training images on which it gives the label (Hermann et al., "
+    "2023). Its lead is its accuracy over all test cells less that of the best other cue, so a method "
+    "follows it above the dashed line. Lines are means over seeds, and bands reach from the lowest seed to "
+    "the highest."
 )
 
-_LOGARITHMIC_FROM = 10  # The largest value over the smallest.
-_SHADE: dict[str, Any] = {"facecolor": "#FBF3D0", "linewidth": 0, "zorder": 0}
 
-
-def draw(
-    style: Style, table: pd.DataFrame, summary: pd.DataFrame, splits: pd.DataFrame, bearing: Bearing
-) -> Figure:
-    sheet, shown = Sheet(style), table.merge(summary[["dataset", "cue_set"]].drop_duplicates())
-    for model in models(sheet, shown, bearing):
-        crossings = rows_at(summary, model.subject)
-        outcomes = [
-            line for key in crossings["key"].unique() for line in _along(sheet, model, key, crossings, splits)
-        ]
-        cue_legend(sheet, model.subject["dataset"], model.rows["measure"].unique())
-        for line in outcomes:
-            sheet.text(line)
-        name_unlearned(sheet, model)
+def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, bearing: Bearing, **_: Any) -> Figure:
+    sheet, panels = Sheet(style), list(points(summary, ["dataset", "cue_set", "key", "cue"]))
+    looks: dict[str, dict[str, Any]] = {}
+    for ax, (about, _rows) in zip(sheet.panels([2.0] * len(panels), 1.7, sharey=True), panels, strict=True):
+        key, cue = about["key"], about["cue"]
+        of_set = rows_at(table, {name: about[name] for name in ("dataset", "cue_set")})
+        for name, runs in _methods(style, of_set[of_set["measure"] != "diagonal"], key, bearing):
+            if cue in set(runs["measure"]) and (name in looks or len(looks) < len(LOOKS)):
+                look = looks.setdefault(name, LOOKS[len(looks) % len(LOOKS)])
+                sheet.marks[name] = _draw_lead(ax, controls.learned_runs(runs), key, cue, look)
+        ax.axhline(0, zorder=0, **DASHED)
+        ax.set(xlabel=key_in_words(key), ylabel=f"lead of {shortened(cue)} (points)")
+        if len(panels) > 1:
+            ax.set_title(f"{style.titles[about['dataset']]}, {about['cue_set'].replace('_', ' ')}")
+    if len(looks) == len(LOOKS):
+        sheet.text(f"At most {len(LOOKS)} lines are drawn. The table has all.")
     return sheet.finished()
 
 
-def _along(sheet: Sheet, model: Model, key: str, crossings: pd.DataFrame, splits: pd.DataFrame) -> list[str]:
-    """Draw the panels of one swept predictivity or strength, and return what each shows."""
-    outcomes = []
-    for ax, point, rows in facets(sheet, model, 1.15, 1.1, [key]):
-        accuracy_lines(sheet, ax, rows, key)
-        sheet.marks["chance"] = ax.axhline(chance(splits, rows), **DASHED)
-        tried = sorted(rows[key].unique())
-        above_zero = [value for value in tried if value > 0]
-        if above_zero[-1] >= _LOGARITHMIC_FROM * above_zero[0]:
-            ax.set_xscale("symlog", linthresh=above_zero[0], linscale=0.5)  # Which has room for a 0.
-            ax.minorticks_off()
-            ax.autoscale(axis="x")
-        ax.set_xticks(tried, [f"{share:g}" for share in tried])
-        ax.set_xlabel(key_in_words(key))
-        for _, found in rows_at(crossings, {**point, "key": key}).head(1).iterrows():
-            outcomes.append((f"At {model.words(point)}, " if point else "") + f"{in_words(found)}.")
-            if not math.isnan(found["low"] + found["high"]):
-                sheet.marks["the lead changes"] = ax.axvspan(found["low"], found["high"], **_SHADE)
-    return outcomes
+def _methods(
+    style: Style, runs: pd.DataFrame, key: str, bearing: Bearing
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Each architecture, at each combination of the other swept keys that bear on it."""
+    keys_of = {tuple(model[name] for name in SUBJECT): model["keys"] for model in bearing}
+    for subject, rows in points(runs, SUBJECT):
+        name = subject["architecture"]
+        for point, own in points(rows, [other for other in keys_of[tuple(subject.values())] if other != key]):
+            yield (
+                ", ".join(filter(None, [shortened(style.architecture(name), 40), in_words(point, name)])),
+                own,
+            )
+
+
+def _draw_lead(ax: Axes, runs: pd.DataFrame, key: str, cue: str, look: dict[str, Any]) -> Any:
+    by_run = runs.pivot_table("accuracy", [key, "seed"], "measure")
+    leads = 100 * pd.Series([lead(cue, row) for row in by_run.to_dict("records")], by_run.index)
+    spread = leads.groupby(key).agg(["mean", "min", "max"])
+    ax.fill_between(spread.index, spread["min"], spread["max"], color=look["color"], **BAND)
+    (line,) = ax.plot(np.asarray(spread.index), spread["mean"].to_numpy(), markeredgewidth=0, ms=3.5, **look)
+    return line

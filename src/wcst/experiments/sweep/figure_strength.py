@@ -4,8 +4,8 @@ from wcst.experiments.sweep.figure_predictivity import draw as draw
 
 TITLE = "How strong must a painted cue be?"
 CAPTION = (
-    "In training every cue gives the label, and only the strength of the paint varies. Lines are each cue's "
-    "accuracy over all test cells, as means over seeds, and bands reach from the lowest seed to the highest. "
-    "The lead changes hands somewhere in the shaded interval, between two of the values tried. The lower "
-    "that lies, the more available the painted cue is to the model (Hermann et al., 2023)."
+    "Only the strength of the paint varies. The painted cue's lead is its accuracy over all test cells less "
+    "that of the best other cue, so a method follows the paint above the dashed line. The sooner it crosses, "
+    "the more available the paint is to it (Hermann et al., 2023). Lines are means over seeds, and bands "
+    "reach from the lowest seed to the highest."
 )

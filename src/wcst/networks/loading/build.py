@@ -1,7 +1,7 @@
 """A new model for a study, from any source, ready for the study's pictures in [−1, 1]."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
@@ -16,6 +16,7 @@ from wcst.networks.loading.fetched import Fetched, fetch
 from wcst.networks.loading.pixels import AdaptPixels
 from wcst.networks.loading.seeding import seeded
 from wcst.networks.loading.spec import ModelSpec
+from wcst.networks.training.inference import evaluating
 
 
 def build_model(
@@ -59,6 +60,20 @@ def build_design(
     model = _behind_its_pixels(design, built, image_size)
     _check_that_it_runs(design, model, image_size)
     return model.train().to(memory_format=torch.channels_last)
+
+
+def freeze_all_but_the_head(model: nn.Module, image_size: int) -> None:
+    """The head is the last layer with weights of its own that an image goes through."""
+    called: list[nn.Module] = []
+    with ExitStack() as stack, evaluating(model):
+        for layer in model.modules():
+            if list(layer.parameters(recurse=False)):
+                stack.enter_context(layer.register_forward_pre_hook(lambda layer, _: called.append(layer)))
+        model(torch.zeros(2, 3, image_size, image_size))
+    if not called:
+        raise InputError("The model has no layer that is plainly its head. Freeze it in your own function.")
+    model.requires_grad_(False)
+    called[-1].requires_grad_()
 
 
 def _check_that_seeds_differ(name: str, model: nn.Module, build: Callable[[], nn.Module]) -> None:

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -39,7 +39,7 @@ from wcst.networks.training.optimizers import (
 )
 from wcst.networks.training.pictures import Data, Pictures, check_labels, on_device
 from wcst.networks.training.settings import TrainSettings
-from wcst.networks.training.users_functions import UsersFunction, users_loss
+from wcst.networks.training.users_functions import UsersLoss
 from wcst.progress import Progress
 
 # The error seen while training overstates the one in eval mode, so look well before it gets there.
@@ -177,7 +177,7 @@ class _Run:
         self.bfloat16 = resolve_precision(settings.precision, self.device) == "bfloat16"
 
         self.batch_loss = batch_loss
-        self.loss = None if settings.loss is None else UsersFunction("loss", settings.loss)
+        self.loss = None if settings.loss is None else UsersLoss(settings.loss, pictures)
         self.augment = None if settings.augment is None else Augment(settings.augment, pictures)
         self.users_functions = [
             each for each in (self.loss, self.augment.given if self.augment else None) if each
@@ -278,7 +278,7 @@ class _Run:
             batch = self.augment(batch)
         if self.batch_layout and batch.ndim == 4:
             batch = batch.contiguous(memory_format=self.batch_layout)
-        self.prepared = Pictures(batch, self.pictures.labels[rows], classes=self.pictures.classes)
+        self.prepared = replace(self.pictures[rows], inputs=batch, tints=None)
 
     def set_rates(self) -> None:
         if self.settings.schedule == "constant" and not self.settings.warmup_epochs:
@@ -288,18 +288,12 @@ class _Run:
 
     def gradients(self, rows: Tensor) -> _Gradients:
         labels = self.pictures.labels[rows]
-        model = self.model if self.steps_done < self.plain_steps else self.compiled
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
-            if self.prepared is None:
-                logits = forward(model, self.pictures, rows)
-            else:
-                logits = forward(model, self.prepared, slice(None))
-        # Under autocast, CUDA would take the softmax of cross-entropy in bfloat16.
-        logits = logits.to(torch.promote_types(logits.dtype, torch.float32))
-        if self.batch_loss:
+        logits = self.logits(rows) if self.loss is None or self.loss.wants_logits else None
+        if logits is None or self.loss:
+            assert self.loss and self.prepared
+            loss = self.loss.of(logits, self.prepared, self.model)
+        elif self.batch_loss:
             loss = self.batch_loss(logits, labels, rows)
-        elif self.loss:
-            loss = users_loss(self.loss, logits, labels)
         else:
             loss = nn.functional.cross_entropy(logits, labels)
         if not loss.requires_grad:
@@ -307,8 +301,19 @@ class _Run:
         for parameter in self.parameters:
             parameter.grad = None
         loss.backward()
-        totals = torch.stack([loss.detach() * len(rows), (logits.argmax(1) != labels).sum()])
+        mistakes = loss.new_zeros(()) if logits is None else (logits.argmax(1) != labels).sum()
+        totals = torch.stack([loss.detach() * len(rows), mistakes])
         return _Gradients([parameter.grad for parameter in self.parameters], loss.detach(), totals)
+
+    def logits(self, rows: Tensor) -> Tensor:
+        model = self.model if self.steps_done < self.plain_steps else self.compiled
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16):
+            if self.prepared is None:
+                logits = forward(model, self.pictures, rows)
+            else:
+                logits = forward(model, self.prepared, slice(None))
+        # Under autocast, CUDA would take the softmax of cross-entropy in bfloat16.
+        return logits.to(torch.promote_types(logits.dtype, torch.float32))
 
     def close_epoch(self, batches: list[Tensor]) -> None:
         sizes = [len(rows) for rows in batches]
@@ -350,18 +355,19 @@ class _Run:
                 )
                 return None
         try:
-            optimizer_notes, optimizer_tensors = saved_state(self.optimizer, self.parameters)
+            theirs = [each.function.state_dict() for each in self.users_functions if each.has_state_dict]
+            notes, held_tensors = saved_state([self.optimizer, *theirs], self.parameters)
         except CannotBeSaved as held:
             logging.getLogger("wcst").warning(
-                f"the optimiser holds a {held}, which cannot be saved, so a stopped run will start afresh"
+                f"an optimiser or loss holds a {held}, which cannot be saved, so a stopped run starts afresh"
             )
             return None
         run = {"totals": self.totals, "cpu": torch.get_rng_state()}
         if self.device.type == "cuda":
             run["cuda"] = torch.cuda.get_rng_state(self.device)
-        groups = {"model": self.model.state_dict(), "optimizer": optimizer_tensors, "run": run}
+        groups = {"model": self.model.state_dict(), "optimizer": held_tensors, "run": run}
         tensors = {f"{group}/{name}": value for group, held in groups.items() for name, value in held.items()}
-        return tensors, {"step": self.step, "optimizer": optimizer_notes, **vars(self.history)}
+        return tensors, {"step": self.step, "optimizer": notes, **vars(self.history)}
 
     def restore(self, tensors: dict[str, Tensor], notes: dict[str, Any]) -> None:
         groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
@@ -369,7 +375,11 @@ class _Run:
             group, _, name = path.partition("/")
             groups[group][name] = value
         self.model.load_state_dict(groups["model"])
-        restore_state(self.optimizer, self.parameters, notes["optimizer"], groups["optimizer"])
+        _, *theirs = restore_state([self.optimizer], self.parameters, notes["optimizer"], groups["optimizer"])
+        for each, state in zip(
+            (each for each in self.users_functions if each.has_state_dict), theirs, strict=True
+        ):
+            each.function.load_state_dict(state)
         self.totals.copy_(groups["run"]["totals"])
         torch.set_rng_state(groups["run"]["cpu"])
         if self.device.type == "cuda" and "cuda" in groups["run"]:

@@ -63,8 +63,8 @@ class CannotBeSaved(Exception):
     """An optimiser holds something other than tensors, numbers, text, other optimisers and containers."""
 
 
-def saved_state(optimizer: Optimizer, parameters: list[nn.Parameter]) -> tuple[Any, dict[str, Tensor]]:
-    """All that an optimiser holds, as JSON values, and the tensors that those refer to by name.
+def saved_state(held: Any, parameters: list[nn.Parameter]) -> tuple[Any, dict[str, Tensor]]:
+    """All that optimisers and state dicts hold, as JSON values, and the tensors that those refer to by name.
 
     `state_dict` would not do. It leaves out counters that are plain attributes, and the optimiser inside
     one that wraps another, as sharpness-aware ones do.
@@ -93,13 +93,11 @@ def saved_state(optimizer: Optimizer, parameters: list[nn.Parameter]) -> tuple[A
             return {type(value).__name__: [saved(item) for item in value]}
         raise CannotBeSaved(type(value).__name__)
 
-    return saved(optimizer), tensors
+    return saved(held), tensors
 
 
-def restore_state(
-    optimizer: Optimizer, parameters: list[nn.Parameter], notes: Any, tensors: dict[str, Tensor]
-) -> None:
-    """Give a new optimiser the `saved_state` of one that was made in the same way."""
+def restore_state(new: Any, parameters: list[nn.Parameter], notes: Any, tensors: dict[str, Tensor]) -> Any:
+    """The reverse of `saved_state`. Its optimisers go into `new` ones that were made in the same way."""
 
     def restored(saved: Any, present: Any) -> Any:
         """What is `present` is filled in place, since a wrapper and its inner optimiser may share it."""
@@ -127,7 +125,7 @@ def restore_state(
                 return tuple(restored(item, None) for item in items)
         return saved
 
-    restored(notes, optimizer)
+    return restored(notes, new)
 
 
 def _attributes(optimizer: Optimizer) -> dict[str, Any]:

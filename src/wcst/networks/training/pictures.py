@@ -1,6 +1,7 @@
 """Data that lives on the device, and the batches cut from it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import torch
 from torch import Tensor
@@ -18,13 +19,16 @@ class Pictures:
     tints: Tensor | None = None
     """With tints, `inputs` are uint8 N×C×H×W pixels. Without, they go to the model as they are."""
     classes: int | None = None
+    cues: Mapping[str, Tensor] = field(default_factory=dict)
+    """Each cue's class in each image."""
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def __getitem__(self, rows: Tensor | slice) -> "Pictures":
         tints = None if self.tints is None else self.tints[rows]
-        return replace(self, inputs=self.inputs[rows], labels=self.labels[rows], tints=tints)
+        cues = {name: classes[rows] for name, classes in self.cues.items()}
+        return replace(self, inputs=self.inputs[rows], labels=self.labels[rows], tints=tints, cues=cues)
 
     def batch(self, rows: Tensor | slice, dtype: torch.dtype | None = None) -> Tensor:
         """A new tensor, which a model may change in place."""
@@ -55,13 +59,15 @@ def on_device(data: Data, device: torch.device) -> Pictures:
         tints = torch.tensor(data.tints, dtype=torch.float32)[:, :, None, None] / (255 * 127.5)
         # Plain layout, since many models call `view`. Weights in channels_last carry the batch over to it.
         pixels = torch.from_numpy(data.pixels).permute(0, 3, 1, 2).contiguous()
-        data = Pictures(pixels, torch.tensor(data.labels), tints, data.classes)
+        cues = dict(zip(data.cues, torch.tensor(data.cells.T).long(), strict=True))
+        data = Pictures(pixels, torch.tensor(data.labels), tints, data.classes, cues)
     elif not isinstance(data, Pictures):
         data = _from_tensors(data)
     if not len(data) or len(data.inputs) != len(data):
         raise InputError(f"There are {len(data.inputs)} inputs and {len(data)} labels. Give one each.")
     moved = None if data.tints is None else data.tints.to(device)
-    return Pictures(data.inputs.to(device), data.labels.to(device), moved, data.classes)
+    cues = {name: classes.to(device) for name, classes in data.cues.items()}
+    return Pictures(data.inputs.to(device), data.labels.to(device), moved, data.classes, cues)
 
 
 def _from_tensors(pair: tuple[Tensor, Tensor]) -> Pictures:

@@ -1,11 +1,11 @@
 """How a model is trained."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from wcst.data.users_code import is_reference
+from wcst.data.users_code import is_reference, with_arguments
 from wcst.errors import InputError
 
 Optimizer = Literal["adam", "adamw", "sgd"]
@@ -13,8 +13,8 @@ Precision = Literal["auto", "bfloat16", "float32"]
 RateSchedule = Literal["constant", "linear", "cosine", "step"]
 ENDLESS_SCHEDULES = ("constant", "step")
 """Those whose rate at a step is the same however many epochs are planned."""
-Function = Callable[..., Any] | str
-"""The user's own function, or its name as `module:function`."""
+Function = Callable[..., Any] | str | Mapping[str, Any]
+"""The user's own function, its name as `module:function`, or either under `function` beside its arguments."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class TrainSettings:
     One of torchvision's transforms gets each image by itself, in [0, 1].
     """
     loss: Function | None = None
-    """`loss(logits, labels)` takes the place of mean cross-entropy."""
+    """`loss(logits, labels)` replaces mean cross-entropy. It may ask for `images`, `cues` or `model`."""
     most_steps: int | None = None
     """Stop after so many steps, whatever the epochs."""
 
@@ -103,4 +103,5 @@ class TrainSettings:
 
 
 def _is_function(given: object) -> bool:
-    return callable(given) or is_reference(given)
+    function, _ = with_arguments(given)
+    return callable(function) or is_reference(function)

@@ -3,40 +3,57 @@
 import hashlib
 import inspect
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from torch import Tensor
+from torch import Tensor, nn
 
-from wcst.data.users_code import in_one_line, name_of
+from wcst.data.users_code import in_one_line, name_of, with_arguments
 from wcst.errors import InputError, is_gpu_full
 from wcst.networks.loading.function import users
+from wcst.networks.training.pictures import Pictures
 
 _SIGNATURES = {
     "augment": "augment(batch)",
-    "loss": "loss(logits, labels)",
+    "loss": "loss(logits, labels), or with any of those, images, cues and model by name",
     "optimizer": "optimizer(parameters), and its result as step(closure)",
 }
+_ASKED_BY_NAME = {"images", "cues", "model"}
+_IN_A_MODULES_STATE = ("_parameters", "_buffers", "_modules")
 
 
 class UsersFunction:
-    """`key` is the setting, and `given` its value: `module:function`, or the function itself."""
+    """`key` is the setting. Its value is `given` as `module:function`, as the function itself, or as a
+    mapping with either under `function`, beside its arguments. A loss or an augment may be a class."""
 
     def __init__(self, key: str, given: Any) -> None:
-        self._key = key
-        self._given = given
-        self.function = users(given) if isinstance(given, str) else given
+        self._key, self._given = key, given
+        function, self._arguments = with_arguments(given)
+        self.function = users(function) if isinstance(function, str) else function
+        if inspect.isclass(self.function) and key != "optimizer":
+            with blaming(key, given):
+                self.function, self._arguments = self.function(**self._arguments), {}
 
-    def __call__(self, *arguments: Any) -> Any:
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
         with blaming(self._key, self._given):
-            return self.function(*arguments)
+            return self.function(*arguments, **named, **self._arguments)
+
+    @property
+    def has_state_dict(self) -> bool:
+        return hasattr(self.function, "state_dict") and hasattr(self.function, "load_state_dict")
 
     def memory(self) -> dict[str, bytes]:
-        """A checksum of each value that it could keep between calls: its own, its closure's, its module's."""
+        """A checksum of each value that it could keep between calls: its own, its closure's, its module's.
+
+        What a `state_dict` saves is left out. One that the user wrote is trusted to hold all that matters.
+        """
+        if self.has_state_dict and type(self.function).state_dict is not nn.Module.state_dict:
+            return {}
         code = self.function if inspect.isfunction(self.function) else type(self.function).__call__
         values = {f"global {name}": value for name, value in getattr(code, "__globals__", {}).items()}
-        values |= getattr(self.function, "__dict__", {})
+        own = getattr(self.function, "__dict__", {})
+        values |= {name: value for name, value in own.items() if name not in _IN_A_MODULES_STATE}
         if inspect.isfunction(code):
             values |= {**inspect.getclosurevars(code).nonlocals, "defaults": code.__defaults__}
         checksums = {}
@@ -62,13 +79,47 @@ def blaming(key: str, given: object) -> Iterator[None]:
         ) from error
 
 
-def users_loss(loss: UsersFunction, logits: Tensor, labels: Tensor) -> Tensor:
-    value = loss(logits, labels)
-    if not isinstance(value, Tensor) or value.numel() != 1:
-        raise InputError(f"{loss} returns {described(value)}. It must return the batch's mean, as a tensor.")
-    if logits.requires_grad and not value.requires_grad:
-        raise InputError(f"{loss} has no gradient. Compute it from the logits with torch, without detach.")
-    return value.reshape(())
+class UsersLoss(UsersFunction):
+    def __init__(self, given: Any, pictures: Pictures) -> None:
+        super().__init__("loss", given)
+        if isinstance(self.function, nn.Module):
+            self.function.to(pictures.labels.device)
+        called = self.function.forward if isinstance(self.function, nn.Module) else self.function
+        names: set[str] = set()
+        with suppress(ValueError, TypeError):  # A built-in function has no signature.
+            names = set(inspect.signature(called).parameters) - set(self._arguments)
+        self._names = names if names & _ASKED_BY_NAME else None
+        if "cues" in names and not pictures.cues:
+            raise InputError(f"{self} asks for the cues, which tensors lack. Train on a part of a split.")
+        if hasattr(self.function, "check_data"):
+            self.function.check_data(pictures.labels, pictures.cues)
+
+    @property
+    def wants_logits(self) -> bool:
+        """One that runs the model itself saves a pass."""
+        return self._names is None or "logits" in self._names
+
+    def of(self, logits: Tensor | None, batch: Pictures, model: nn.Module) -> Tensor:
+        if self._names is None:
+            value = self(logits, batch.labels)
+        else:
+            offered: Mapping[str, Any] = {
+                "logits": logits,
+                "labels": batch.labels,
+                "cues": batch.cues,
+                "model": model,
+                "images": batch.batch(slice(None)),
+            }
+            value = self(**{name: each for name, each in offered.items() if name in self._names})
+        if not isinstance(value, Tensor) or value.numel() != 1:
+            raise InputError(
+                f"{self} returns {described(value)}. It must return the batch's mean, as a tensor."
+            )
+        if (logits is None or logits.requires_grad) and not value.requires_grad:
+            raise InputError(
+                f"{self} has no gradient. Compute it from the logits with torch, without detach."
+            )
+        return value.reshape(())
 
 
 def described(value: object) -> str:

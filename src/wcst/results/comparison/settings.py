@@ -45,7 +45,7 @@ def of_config(study: Config, folder: Path | None = None) -> Settings:
     for name, dataset in used["datasets"].items():
         dataset["cue_sets"] = {key: each.settings for key, each in study.datasets[name].sets.items()}
     used["architectures"] = {
-        name: study.architectures[name].model_dump(exclude={"extends", "files", "weights"})
+        name: study.architectures[name].model_dump(exclude={"extends", "files", "weights", "title"})
         for name in study.architectures_in_use
     }
     values = flattened(used)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from wcst.config.schema import Config
 from wcst.config.sweep import Sweep
+from wcst.data.users_code import name_of
 from wcst.experiments.registry import FURTHER
 from wcst.results.departures import scale
 
@@ -73,7 +74,7 @@ def _trained_as_preference_runs(study: Config, experiments: Sequence[str]) -> li
 def _own_functions(study: Config, experiments: Sequence[str]) -> list[list[str]]:
     in_the_paper = {"augment": "none", "loss": "cross-entropy", "optimizer": "Adam or SGD"}
     return [
-        [f"{name}.{key}", function, in_the_paper[key]]
+        [f"{name}.{key}", name_of(function), in_the_paper[key]]
         for name in _trained_as_preference_runs(study, experiments)
         for key, function in study.architectures[name].own_functions.items()
     ]

@@ -1,8 +1,7 @@
 """The study's answer in plain words."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -11,12 +10,13 @@ from wcst.auditing.report.wording import skipped_share
 from wcst.experiments import controls
 from wcst.experiments.controls import joined
 from wcst.experiments.points import Point, in_words, points, rows_at, swept_keys
-from wcst.experiments.sweep import summary as predictivity
+from wcst.experiments.sweep import summary as sweep_summary
 from wcst.figures.titles import architecture_title, listed
 from wcst.results.report.cells import Reading, Run, read_cells
 from wcst.results.report.choice import Choice
 
-_MOST_HEADLINES = 4
+CROSSINGS = ("predictivity_summary", "strength_summary")
+_MOST_POINTS_NAMED = 3
 
 
 @dataclass
@@ -27,16 +27,22 @@ class Answer:
     headline: str = ""
     choices: dict[str, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    crossings: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def answer(dataset: dict[str, Any], tables: dict[str, pd.DataFrame], runs: Sequence[Run] = ()) -> Answer:
+def answer(
+    dataset: dict[str, Any],
+    tables: dict[str, pd.DataFrame],
+    runs: Sequence[Run] = (),
+    titles: Mapping[str, str] | None = None,
+) -> Answer:
+    titles = titles or {}
     own = {
-        name: rows
+        name: rows.replace({"architecture": titles}) if titles else rows
         for name, table in tables.items()
         if len(rows := table[table["dataset"] == dataset["name"]])
     }
+    runs = [replace(run, architecture=titles.get(run.architecture, run.architecture)) for run in runs]
     found = Answer(dataset["title"] or dataset["name"])
     if "datasets" in own:
         counts = own["datasets"].set_index("what")["count"]
@@ -52,10 +58,9 @@ def answer(dataset: dict[str, Any], tables: dict[str, pd.DataFrame], runs: Seque
                 for point, rows in points(scores)
             ]
             if not found.headline:
-                found.headline = _over_points(headlines) + _untested(scores, dataset["label"], own)
-    for name in ("predictivity_summary", "strength_summary"):
-        if name in own:
-            found.crossings += _crossings(own[name])
+                crossings = [own[name] for name in CROSSINGS if name in own]
+                said = headlines[0] if len(headlines) == 1 else _over_points(scores)
+                found.headline = (_crossings(crossings) or said) + _untested(scores, dataset["label"], own)
     if "counterexamples_summary" in own:
         found.notes.append(_remedy(own["counterexamples_summary"].iloc[0]))
     if "balance_summary" in own:
@@ -128,14 +133,27 @@ def _heading(cues: list[str], facts: pd.DataFrame | None, point: Point) -> str:
     return f"At {in_words(point)}: w{heading[1:]}" if point else heading
 
 
-def _over_points(headlines: list[str]) -> str:
-    total, counted = len(headlines), Counter(headlines).most_common()
-    if len(counted) == 1:
-        return headlines[0] if total == 1 else f"At all {total} points of the sweep: {headlines[0]}"
-    said = [f"At {count} of {total} points: {text}" for text, count in counted[:_MOST_HEADLINES]]
-    if len(counted) > _MOST_HEADLINES:
-        said.append("The others are below.")
-    return " ".join(["The answer depends on the swept settings.", *said])
+def _over_points(scores: pd.DataFrame) -> str:
+    """A sentence for each architecture: what it chose, and where in the sweep."""
+    said = []
+    for name, rows in scores.groupby("architecture", sort=False):
+        places: dict[str, list[str]] = {}
+        for point, runs in points(rows):
+            chosen = Choice(str(name), runs).chosen
+            outcome = f"chose {chosen}" if chosen else "had no cue significantly ahead"
+            if not controls.tally_runs(runs).decides:
+                outcome = "too often failed to learn its task"
+            places.setdefault(outcome, []).append(in_words(point, str(name), " with "))
+        total = sum(map(len, places.values()))
+        clauses = [f"{outcome} at {_which(where, total)}" for outcome, where in places.items()]
+        said.append(f"{architecture_title(str(name))} {'; '.join(clauses)}.")
+    return " ".join(said)
+
+
+def _which(where: list[str], total: int) -> str:
+    if len(where) == total:
+        return f"all {total} points of the sweep"
+    return listed(where) if len(where) <= _MOST_POINTS_NAMED else f"{len(where)} of the {total} points"
 
 
 def _untested(scores: pd.DataFrame, label: str | None, own: dict[str, pd.DataFrame]) -> str:
@@ -145,20 +163,25 @@ def _untested(scores: pd.DataFrame, label: str | None, own: dict[str, pd.DataFra
     return ""
 
 
-def _crossings(summary: pd.DataFrame) -> list[str]:
-    said = []
-    for _, row in summary.iterrows():
-        point = {key: row[key] for key in swept_keys(summary) if key != row["key"]}
-        where = f" at {in_words(point, row['architecture'])}" if point else ""
-        if summary["cue_set"].nunique() > 1:
-            where += f" ({row['cue_set']})"
-        doubt = (
-            f" But {fault}, so this decides nothing." if (fault := joined([row["failed_control"]])) else ""
-        )
-        said.append(
-            f"For {architecture_title(row['architecture'])}{where}, {predictivity.in_words(row)}.{doubt}"
-        )
-    return said
+def _crossings(summaries: list[pd.DataFrame]) -> str:
+    """A sentence for each architecture."""
+    clauses: dict[str, list[str]] = {}
+    for summary in summaries:
+        first = architecture_title(summary["architecture"].iloc[0])
+        for row in summary.to_dict("records"):
+            clause = sweep_summary.in_words(row)
+            if shift := sweep_summary.with_interval(row, "shift"):
+                clause += f", which is {shift} against {first}"
+            if point := {key: row[key] for key in swept_keys(summary) if key != row["key"]}:
+                clause = f"at {in_words(point, row['architecture'])} {clause}"
+            if summary["cue_set"].nunique() > 1:
+                clause = f"in {row['cue_set']} {clause}"
+            if fault := joined([row["failed_control"]]):
+                clause += f", but {fault}, so this decides nothing"
+            clauses.setdefault(architecture_title(row["architecture"]), []).append(clause)
+    said = [f"{name} {'; '.join(own)}." for name, own in clauses.items()]
+    has_interval = any(summary["crossing_low"].notna().any() for summary in summaries)
+    return " ".join(said + ["Intervals are 95%, over the seeds."] * has_interval)
 
 
 def _headline(choices: list[Choice], label: str | None, readings: dict[str, Reading]) -> str:

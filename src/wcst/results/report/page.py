@@ -11,17 +11,19 @@ from wcst.engine.provenance import why
 from wcst.engine.provenance.chain import chain, locate
 from wcst.engine.provenance.records import Record, read_record
 from wcst.engine.provenance.versions import mixtures
+from wcst.experiments import controls
 from wcst.experiments.points import in_words, swept_keys, value_in_words
+from wcst.experiments.preference import summary_methods
+from wcst.experiments.sweep import summary as sweep_summary
 from wcst.figures.page import download, fill, picture
 from wcst.figures.titles import counted
 from wcst.results.claims.criteria import NOT_RUN
-from wcst.results.report.answer import answer
+from wcst.results.report.answer import CROSSINGS, answer
 from wcst.results.report.cells import Run
 
 _FOR_THE_ANSWER = (
     "preference",
-    "predictivity_summary",
-    "strength_summary",
+    *CROSSINGS,
     "counterexamples_summary",
     "balance_summary",
     "solutions_summary",
@@ -39,6 +41,7 @@ def render_report(
     datasets: list[dict[str, Any]],
     differences: list[list[str]] | None,
     runs: list[Run],
+    titles: dict[str, str],
 ) -> str:
     """`results` are the tables and figures, in order. `differences` is None for a user's own data."""
     root = locate(results[0]).root
@@ -60,11 +63,14 @@ def render_report(
     context = {
         "swept": _swept(tables.get("preference", pd.DataFrame())),
         "name": name,
-        "answers": [answer(dataset, tables, runs) for dataset in datasets],
+        "answers": [answer(dataset, tables, runs, titles) for dataset in datasets],
         "claims": claims,
         "untested": [claim for claim in claims if list(claim["verdicts"]) == [NOT_RUN]],
         "too_small": _too_few_seeds(tables.get("preference")) if claims else "",
-        "figures": [_figure(root, record, records) for record in shown],
+        "figures": [_figure(root, record, records) | _of_a_sweep(record, tables, titles) for record in shown],
+        "methods": None
+        if (methods := table("methods")) is None
+        else _methods(root, methods, tables["preference"], titles),
         "hidden": [record["path"] for record in drawn if record not in shown],
         "solutions": table("solutions_summary"),
         "parameter_space": table("parameter_space"),
@@ -117,6 +123,30 @@ def _where(case: dict[str, Any], keys: list[str]) -> str:
 def _swept(preference: pd.DataFrame) -> list[str]:
     values = {key: map(value_in_words, preference[key].unique()) for key in swept_keys(preference)}
     return [f"{key} = {', '.join(each)}" for key, each in values.items()]
+
+
+def _methods(root: Path, methods: pd.DataFrame, runs: pd.DataFrame, titles: dict[str, str]) -> dict[str, Any]:
+    return {
+        "table": summary_methods.for_a_reader(methods, titles, runs),
+        "download": download(root / "tables/methods.csv"),
+    }
+
+
+def _of_a_sweep(record: Record, tables: dict[str, pd.DataFrame], titles: dict[str, str]) -> dict[str, Any]:
+    """A figure of crossings has a short table, and its controls in its caption."""
+    name = f"{Path(record['path']).stem}_summary"
+    if name not in CROSSINGS:
+        return {}
+    runs = tables["preference"].merge(tables[name][["dataset", "cue_set"]].drop_duplicates())
+    tally = controls.tally_runs(runs)
+    control = f"All {tally.total} runs learned their task."
+    if tally.failed:
+        control = f"{tally.failed} of {tally.total} runs did not learn their task."
+        control += " They are left out, except at a point where none did."
+    return {
+        "text": f"{record['settings']['caption']} {control}",
+        "summary": sweep_summary.for_a_reader(tables[name], titles),
+    }
 
 
 def _figure(root: Path, record: Record, records: dict[str, Record]) -> dict[str, Any]:

@@ -17,6 +17,8 @@ from wcst.experiments.registry import EXPERIMENTS
 from wcst.home import Home
 from wcst.results.departures.describe import scale_note
 
+_IN_ONE_COLUMN, _COLUMN_INCHES = ("strength", "predictivity"), 3.4
+
 
 def figure_files(study: Config, name: str, shown: bool = True) -> dict[str, Any]:
     """If it is `shown`, Snakemake's own report has the figure too."""
@@ -46,6 +48,8 @@ def figure_params(
         datasets = study.run.datasets
 
     style = study.style.model_dump(exclude_none=True)
+    if name in _IN_ONE_COLUMN:
+        style["width"] = min(style["width"], _COLUMN_INCHES)
     if name in study.figures:
         style |= study.figures[name].model_dump(exclude_none=True)
     context = {
@@ -53,6 +57,7 @@ def figure_params(
         "cues": {dataset: study.datasets[dataset].cue_names for dataset in datasets},
         "kinds": {dataset: study.datasets[dataset].kind for dataset in datasets},
         "note": scale_note(sweep_of(study), datasets, experiments),
+        "architectures": {} if study.audit.model else study.architecture_titles,
     }
     return {
         "module": Setting(module, code=(module,)),

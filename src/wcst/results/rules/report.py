@@ -19,9 +19,9 @@ def tables_and_figures(study: Config, rules: Any) -> list[Any]:
     """All that the rules so far make without wildcards, but for the experiments that the study leaves out.
 
     A file of rules is named for its experiment, or else serves every study. The report keeps this order:
-    the preference test, the other experiments as the study lists them, and then the rest.
+    a sweep's crossings, the preference test, the other experiments as the study lists them, and the rest.
     """
-    order = ["preference", "sweep", *study.run.experiments]
+    order = ["sweep", "preference", *study.run.experiments]
     folders = [str(study.folder / name) for name in ("tables", "figures")]
     found = []
     for stage, path in fixed_outputs(rules):
