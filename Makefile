@@ -24,11 +24,11 @@ test-pretend-gpu: install
 	PYTHONPATH="$(CURDIR)/tests/pretend_gpu" $(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m gpu
 
 test-slurm: install
-	$(BIN)/python -m pytest --slurm tests/cluster $(ONLY)
+	$(BIN)/python -m pytest --slurm tests/engine/cluster $(ONLY)
 
 # The same on Debian 13's SLURM, 24.11. It needs root and debootstrap.
 test-slurm-24: install
-	tests/on_debian_13.sh $(BIN)/python -m pytest --slurm tests/cluster $(ONLY)
+	tests/on_debian_13.sh $(BIN)/python -m pytest --slurm tests/engine/cluster $(ONLY)
 
 lint: install
 	$(BIN)/ruff check .

@@ -14,6 +14,12 @@ architectures:
     extends: plain
     loss: {function: "wcst.networks.recipes:spectral_decoupling", strength: 0.1}
     title: With spectral decoupling
-  pretrained: {model: timm/resnet18.a1_in1k, size: 48, frozen: true, learning_rate: 0.01, title: Frozen ResNet-18}
+  pretrained:
+    model: timm/resnet18.a1_in1k
+    size: 48
+    frozen: true
+    learning_rate: 0.01
+    preference_epochs: 6
+    title: Frozen ResNet-18
 sweep:
-  datasets.cifar.cues.tint.strength: [0, 0.1, 0.2, 0.4]
+  datasets.cifar.cues.tint.strength: [0, 0.1, 0.3, 0.6]

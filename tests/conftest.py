@@ -4,7 +4,7 @@ import pytest
 
 # The numeric code's tests also run where the pipeline's packages are not installed.
 collect_ignore = (
-    [] if importlib.util.find_spec("snakemake") else ["pipeline", "cluster", "balance/test_command.py"]
+    [] if importlib.util.find_spec("snakemake") else ["engine", "cli"]
 )
 
 

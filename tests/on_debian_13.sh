@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs a Python with Debian 13's SLURM, 24.11, in the current folder. It needs root and debootstrap.
-#   tests/on_debian_13.sh .venv/bin/python -m pytest --slurm tests/cluster
+#   tests/on_debian_13.sh .venv/bin/python -m pytest --slurm tests/engine/cluster
 # The system is installed once, under $DEBIAN_13. The mounts are the command's own, and end with it.
 set -euo pipefail
 system=${DEBIAN_13:-/var/tmp/wcst-slurm-24.11}

@@ -216,4 +216,4 @@ def test_edits_are_screened_in_bfloat16_only_if_it_agrees_and_are_measured_in_fl
     found = wcst.audit_model(model, PAIRS, edits=["colour"])
     assert found.edits["flips"].tolist() == exact.edits["flips"].tolist() == [1]
     assert (types.count(torch.bfloat16) > 24) == is_screened_roughly
-    assert set(types[-400:]) == {torch.float32}
+    assert set(types[-2 * found.edits["pictures"].item() :]) == {torch.float32}

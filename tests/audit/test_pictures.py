@@ -89,9 +89,9 @@ def test_broken_files_are_listed_and_copies_of_training_pictures_are_not_held_ou
     (photos / "test/cat/480.png").write_bytes(b"broken")
     (photos / "test/cat/482.png").unlink()
     shutil.copy(photos / "train/cat/0.png", photos / "test/cat/484.png")
-    outcome = examined(farm, tmp_path, photos=photos)
-    assert sorted(outcome.skipped()["source"]) == ["480.png", "482.png"]
-    assert outcome.audit.rows == 237 and "training pictures: 1 row" in " ".join(outcome.audit.notes)
+    found = audited(saved(farm, tmp_path), list_pictures(farm / "table.csv", photos, LAYOUT), photos)
+    assert sorted(found.examined.skipped["source"]) == ["480.png", "482.png"]
+    assert found.rows == 237 and found.examined.copy_pairs.to_numpy().tolist() == [["484.png", "0.png", True]]
 
 
 def test_a_wrong_label_is_the_first_suspect_though_a_shortcut_makes_surer_mistakes(farm, tmp_path):

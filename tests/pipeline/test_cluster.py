@@ -1,4 +1,4 @@
-"""What wcst makes of SLURM's answers, which stand-ins give here. tests/cluster has the real daemons."""
+"""What wcst makes of SLURM's answers, which stand-ins give here. cluster/ has the real daemons."""
 
 import os
 import re

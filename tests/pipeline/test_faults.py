@@ -1,4 +1,4 @@
-"""Failures on one machine. Those of a cluster are in tests/cluster."""
+"""Failures on one machine. Those of a cluster are in cluster/."""
 
 import hashlib
 import io

@@ -135,8 +135,8 @@ def test_the_answer_is_one_sentence_for_each_method():
     tables = {"preference": table, "predictivity_summary": predictivity.summarize(table, SWEPT)}
     assert answer(dataset, tables, titles={"other": "Mine"}).headline == (
         "ResNet20 turns from shape to color at a predictivity of 0.63 (0.54 to 0.72). Mine turns from "
-        "shape to color at a predictivity of 0.83 (0.76 to 0.90), which is +0.20 (+0.18 to +0.22) against ResNet20. "
-        "Intervals are 95%, over the seeds."
+        "shape to color at a predictivity of 0.83 (0.76 to 0.90), which is +0.20 (+0.18 to +0.22) against "
+        "ResNet20. Intervals are 95%, over the seeds."
     )
 
 

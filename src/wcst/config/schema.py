@@ -290,7 +290,7 @@ class Config(ExperimentSections, _General):
                     raise KeyProblem(
                         key,
                         f"{cue} gives the label in every training image, so GroupDRO has no group in which "
-                        f"it misleads. Set its predictivity under 1, in datasets.{dataset}.cue_sets.{set_name}.",
+                        f"it misleads. Lower its predictivity in datasets.{dataset}.cue_sets.{set_name}.",
                     )
 
     def _check_subject(self, key: str, subject: Subject) -> None:

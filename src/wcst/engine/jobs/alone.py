@@ -9,8 +9,8 @@ It writes under the study's `.work/alone/`, so the result, its record and the st
 import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
-from wcst.engine.jobs.task import Task
 from wcst.engine.provenance.chain import locate
 from wcst.engine.provenance.records import FORMAT, WORK, Record
 from wcst.engine.staleness.fingerprint import SCRIPT
@@ -18,7 +18,8 @@ from wcst.engine.staleness.sources import parse_given_sources, sources_of_record
 from wcst.errors import InputError
 
 
-def task_from_command_line() -> Task:
+def task_from_command_line() -> dict[str, Any]:
+    """The fields of its `Task`."""
     parser = argparse.ArgumentParser(
         description="Run this script again as it ran for one result, which stays."
     )
@@ -31,7 +32,7 @@ def task_from_command_line() -> Task:
         found = locate(arguments.result)
         _check_script(found.record, Path(sys.argv[0]))
         task = _task_of(found.root, found.record, parse_given_sources(arguments.source))
-        for output in task.outputs.values():
+        for output in task["outputs"].values():
             output.parent.mkdir(parents=True, exist_ok=True)
             print(f"writing {output}", file=sys.stderr)
     except (InputError, OSError) as error:
@@ -53,7 +54,7 @@ def _check_script(record: Record, script: Path) -> None:
         raise InputError(f"{record['path']} was not made by this script. Run {other} for it.")
 
 
-def _task_of(root: Path, record: Record, given_sources: dict[str, str]) -> Task:
+def _task_of(root: Path, record: Record, given_sources: dict[str, str]) -> dict[str, Any]:
     inputs: dict[str, list[Path]] = {}
     for folder, files in ((root, record["inputs"]), (Path(), record["outside"])):
         for used in files:
@@ -70,13 +71,13 @@ def _task_of(root: Path, record: Record, given_sources: dict[str, str]) -> Task:
         raise InputError(f"The record of {root / record['path']} names a file outside its study.")
 
     sources = sources_of_record(root, record, given_sources)
-    return Task(
-        key=record["key"],
-        title=f"{record['rule']} {record['job']}",
-        settings=record["settings"] | {"hub": record.get("hub")},
-        inputs=inputs,
-        outputs=outputs,
-        sources={role: Path(source.path).expanduser() for role, source in sources.items()},
-        device="cpu" if record["device"] == "cpu" else "auto",
-        threads=record["threads"],
-    )
+    return {
+        "key": record["key"],
+        "title": f"{record['rule']} {record['job']}",
+        "settings": record["settings"] | {"hub": record.get("hub")},
+        "inputs": inputs,
+        "outputs": outputs,
+        "sources": {role: Path(source.path).expanduser() for role, source in sources.items()},
+        "device": "cpu" if record["device"] == "cpu" else "auto",
+        "threads": record["threads"],
+    }

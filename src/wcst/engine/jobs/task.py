@@ -87,7 +87,7 @@ def start(run: Callable[..., None]) -> None:
     else:
         from wcst.engine.jobs.alone import task_from_command_line
 
-        task = task_from_command_line()
+        task = Task(**task_from_command_line())
     task.started = True
     _start_logging(task)
     parameters = list(inspect.signature(run).parameters.values())[1:]
