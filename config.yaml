@@ -187,7 +187,7 @@ counterexamples:              # the target is the data set's `target`, `label` o
   shares: [0, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5]
 
 leak:
-  share: null                 # of the diagonal test pictures; null is what the data's copies would leak
+  share: null                 # of the diagonal test images; null is what the data's copies would leak
 
 audit:                        # of a model that you have trained; `wcst audit` writes these (docs/audit-model.md)
   model: null                 # {name, weights, ...}. With one, the study is this audit and nothing else
@@ -197,19 +197,19 @@ audit:                        # of a model that you have trained; `wcst audit` w
   images: null
   columns: {}                 # label, cues, split, group, image_column, kinds, sheet, encoding
   thresholds:
-    shortcut: 0.05            # a cue's pull is surely above this
-    clear: 0.10               # or else surely under this
+    shortcut: 0.05            # a cue's pull is significantly above this
+    clear: 0.10               # or else significantly under this
     shift: 0.3                # the same two lines for a cue's shift of the scores
     shift_clear: 0.4
-    gap: 0.15                 # a group or slice fails if surely this far under the model's accuracy and its class's
+    gap: 0.15                 # a group or slice fails if significantly this far under the model's accuracy and its class's
     levels: 3                 # of a continuous cue
-  embedding: null             # a network, as for `model`; null measures how the pictures look
+  embedding: null             # a network, as for `model`; null measures how the images look
   slices: {components: 16, folds: 5, seed: 0}
   edits: null                 # all built-in ones; or a list of their names and of module:function
   subject: null               # where the true evidence lies: [left, top, right, bottom] in shares of the image, or a folder of masks
   parts: false                # find the images' parts, with `embedding` or else facebook/dinov2-small
   unwanted: []                # the numbers of the parts that should not matter
-  tried: [last_layer, balanced, group_dro, edited]   # the remedies, if something is found
+  tried: [last_layer, balanced, group_dro, edited]   # the mitigations, if something is found
   remedies:                   # the three that fine-tune, with Adam and a rate that decays to 0
     pictures: 4000            # shown at most, and at most twice the rows to fit on
     edited_pictures: 12000    # the same for `edited`, and at most ten times those rows

@@ -1,4 +1,4 @@
-# How faint can a tint be before a network turns to shape, and does colour jitter change that?
+# How faint can a tint be before a network turns to shape, and does color jitter change that?
 #   wcst run painted
 name: painted
 seeds: [0, 1, 2]

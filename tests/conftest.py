@@ -3,9 +3,7 @@ import importlib.util
 import pytest
 
 # The numeric code's tests also run where the pipeline's packages are not installed.
-collect_ignore = (
-    [] if importlib.util.find_spec("snakemake") else ["engine", "cli"]
-)
+collect_ignore = [] if importlib.util.find_spec("snakemake") else ["engine", "cli"]
 
 
 def pytest_addoption(parser):

@@ -31,7 +31,7 @@ MEASURED = ["brightness", "contrast", "sharpness", "red", "green", "blue", "area
 MEASURED += [f"foreground_{name}" for name in ("x", "y", "width", "height")]
 NOTE = (
     "Unlike the paper: a local copy of dSprites and UTKFace; 32-pixel images, not 64; 3 seeds, not 10; "
-    "smaller models and batches; fewer test pictures, training pictures and epochs."
+    "smaller models and batches; fewer test images, training images and epochs."
 )
 FIGURES = (
     *("preference", "learning_curves", "counterexamples", "balance", "balance_factors", "surface"),

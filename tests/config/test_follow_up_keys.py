@@ -30,7 +30,7 @@ def architecture(**keys):
         (cue(paint="patch", values=["a", "b"]), r"cues.mark.values: a painted cue has levels"),
         (architecture(optimizer="adma"), r"mine.optimizer: .* Did you mean 'adam'"),
         (architecture(augment="jitter"), r"mine.augment: 'jitter' should be module:function"),
-        (architecture(size=224), r"mine.size: resnet20 takes the study's pictures"),
+        (architecture(size=224), r"mine.size: resnet20 takes the study's images"),
         (architecture(model="./tuned.pt"), r"mine.model: .* Weights go under `weights`"),
         (architecture(model="lab/net", options={"pretraind": False}), "Did you mean 'pretrained'"),
     ],

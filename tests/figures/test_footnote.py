@@ -24,8 +24,8 @@ def note(*studies, experiments=("preference",), **overrides):
         ({"seeds": [4], "image_size": 32}, "32-pixel images, not 64; 1 seed, not 10."),
         ({"preference": {"epochs": 500, "batch_size": 8}}, "smaller batches; more epochs."),
         ({"datasets": {"dsprites": {"source": "rendered"}}}, "rendered dSprites."),
-        ({"datasets": {"dsprites": {"test_per_cell": None}}}, "more test pictures."),
-        ({"datasets": {"utkface": {"test_per_cell": 900}}}, "fewer test pictures."),
+        ({"datasets": {"dsprites": {"test_per_cell": None}}}, "more test images."),
+        ({"datasets": {"utkface": {"test_per_cell": 900}}}, "fewer test images."),
         ({"datasets": {"utkface": {"cues": {"age": {"edges": [30]}}}}}, "other classes."),
         ({"architectures": {"ffnet": {"options": {"hidden": [9000]}}}}, "larger models."),
         ({"architectures": {"vit": {"options": {"depth": 2, "mlp": 999}}}}, "other models."),
@@ -43,11 +43,11 @@ def test_the_footnote_says_in_which_way_a_figures_study_differs(overrides, words
     ("experiment", "papers_own", "ours"),
     [
         ("basin", {"basin": {"on_entry": False}}, "basins read on entry, not after all epochs."),
-        ("surface", {"surface": {"pictures": None}}, "fewer pictures behind each loss."),
+        ("surface", {"surface": {"pictures": None}}, "fewer images behind each loss."),
         (
             "curvature",
             {"curvature": {"sample": None}, "probes": {"statistics": "frozen"}},
-            "BatchNorm statistics by batch; fewer pictures behind each loss.",
+            "BatchNorm statistics by batch; fewer images behind each loss.",
         ),
     ],
 )

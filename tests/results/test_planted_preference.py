@@ -61,7 +61,7 @@ def test_one_pairing_would_rank_two_equal_cues_and_the_report_warns_of_that():
 
 def test_over_both_pairings_two_equal_cues_are_not_ranked_and_the_pairing_is_blamed():
     found, words = study(equally_easy, ("pictures", "pairing"))
-    assert found.headline == "For FFnet, no one cue is surely ahead." and not found.warnings
+    assert found.headline == "For FFnet, no one cue is significantly ahead." and not found.warnings
     assert "depends on the pairing" in words and "which may be chance" not in words
 
 

@@ -64,7 +64,7 @@ class Outcome:
         found = examine_answers(self.answers, self.context)
         if found.at_chance and found.rows >= THIN:
             found.notes.append(
-                "Before blaming the model, check that it gets its pictures as in training: here they are "
+                "Before blaming the model, check that it gets its images as in training: here they are "
                 f"upright, and {self.about['input']}. --size and --transform change that."
             )
         return found
@@ -186,7 +186,7 @@ def _context(predicted: Predicted, copies: np.ndarray | None, thresholds: Thresh
         notes.append(f"Some files were skipped ({why}). tables/skipped.csv lists them.")
     if "split" not in rows:
         notes.append(
-            "There is no split, so every picture is taken as held out. Name one if the model saw some."
+            "There is no split, so every image is taken as held out. Name one if the model saw some."
         )
     parts = split_of(predicted) if copies is None else split_of(predicted).mask(copies, TRAIN)
     trained = (parts == TRAIN).to_numpy()

@@ -136,7 +136,7 @@ class Section(Settings):
             except InputError as error:
                 raise KeyProblem("subject", str(error)) from None
         if self.model and not self.images:
-            raise KeyProblem("images", "a model is audited on pictures. Name their folder.")
+            raise KeyProblem("images", "a model is audited on images. Name their folder.")
 
 
 def for_parts(embedding: Network | None) -> Network:
@@ -161,7 +161,7 @@ def check_box(edges: Sequence[float]) -> None:
 def known_remedies(names: Sequence[Any]) -> list[Any]:
     for name in names:
         if name not in REMEDIES:
-            raise InputError(f"There is no remedy {name!r}. {suggestion(str(name), REMEDIES)}")
+            raise InputError(f"There is no mitigation {name!r}. {suggestion(str(name), REMEDIES)}")
     return list(names)
 
 

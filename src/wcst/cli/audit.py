@@ -31,7 +31,7 @@ def audit(
     table: Annotated[
         Path | None,
         typer.Argument(
-            metavar="TABLE", help="A table with a row a picture, or a folder with one for each class."
+            metavar="TABLE", help="A table with a row an image, or a folder with one for each class."
         ),
     ] = None,
     label: Annotated[Names, _text("COLUMN", "The true class, or several yes-or-no findings: A,B.")] = None,
@@ -51,14 +51,14 @@ def audit(
         _text("STATUS", "Exit with 3 at this status or a worse one: shortcut, suspect or undecided."),
     ] = None,
     report: Annotated[Path | None, _text("FILE", "Write the HTML report there.")] = None,
-    images: Annotated[Path | None, _text("DIR", "The folder of the pictures.")] = None,
+    images: Annotated[Path | None, _text("DIR", "The folder of the images.")] = None,
     model: Annotated[
         str | None,
         _text("SPEC", "module:function, a torchvision name, timm/NAME, or a Hugging Face name or folder."),
     ] = None,
     weights: Annotated[Path | None, _text("FILE", "The model's trained weights.")] = None,
     size: Annotated[
-        str | None, _text("WxH", "Stretch the pictures to this size, such as 224 or 320x240.")
+        str | None, _text("WxH", "Stretch the images to this size, such as 224 or 320x240.")
     ] = None,
     transform: Annotated[
         str | None, _text("MODULE:NAME", "Your own way from a PIL image to a tensor.")
@@ -68,7 +68,7 @@ def audit(
     ] = None,
     edits: Annotated[Names, _text("A,B", "The edits to try, or none; by default all built-in ones.")] = None,
     tried: Annotated[
-        Names, _text("A,B", f"The remedies to try if something is found, or none: {', '.join(REMEDIES)}.")
+        Names, _text("A,B", f"The mitigations to try if something is found, or none: {', '.join(REMEDIES)}.")
     ] = None,
     edit: Annotated[
         Names, _text("MODULE:FUNCTION", "Also count the answers that your own edit of a PIL image flips.")
@@ -85,7 +85,7 @@ def audit(
     unwanted: Annotated[Names, _text("3,7", "The parts that should not matter.")] = None,
     show_pictures: Annotated[
         bool,
-        typer.Option("--show-pictures", help="Put slices and edited pictures in the report, faces or not."),
+        typer.Option("--show-pictures", help="Put slices and edited images in the report, faces or not."),
     ] = False,
     name: Annotated[
         str, typer.Option("--name", metavar="NAME", help="The study goes to NAME.yaml.")
@@ -123,7 +123,7 @@ def audit(
         if table and table.is_dir() and not images:
             table, images = None, table
         if not images:
-            raise InputError("--model needs --images, the folder that holds the pictures.")
+            raise InputError("--model needs --images, the folder that holds the images.")
         if threshold is not None and not 0 < threshold < 1:
             raise InputError(f"--threshold {threshold:g}: for a --model, give a probability between 0 and 1.")
         to_try = {
@@ -165,7 +165,7 @@ def audit(
             unwanted,
         )
     ):
-        raise InputError("Only a --model is run on pictures. With --predictions, leave out its options.")
+        raise InputError("Only a --model is run on images. With --predictions, leave out its options.")
     else:
         status = _audit_table(
             table, layout, names(predictions), names(classes) or None, threshold, report, as_json

@@ -14,7 +14,7 @@ _PLOT_FORMATS = (".png", ".pdf", ".svg")
 
 def balance(
     table: Annotated[
-        Path, typer.Argument(metavar="TABLE", help="CSV, Excel, JSON or Parquet, a row a picture.")
+        Path, typer.Argument(metavar="TABLE", help="CSV, Excel, JSON or Parquet, a row an image.")
     ],
     label: Annotated[str, typer.Option(metavar="COLUMN", help="The column that a model should learn.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print every score as JSON.")] = False,
@@ -31,7 +31,7 @@ def balance(
         Path | None, typer.Option(metavar="FILE", help="Draw heat maps to this PNG, PDF or SVG file.")
     ] = None,
     images: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Also measure the pictures in this folder.")
+        Path | None, typer.Option(metavar="DIR", help="Also measure the images in this folder.")
     ] = None,
     image_column: ImageColumn = None,
 ) -> None:
@@ -39,7 +39,7 @@ def balance(
     if plot is not None and plot.suffix.lower() not in _PLOT_FORMATS:
         raise InputError(f"--plot {plot}: the name must end in {', '.join(_PLOT_FORMATS)}.")
     if image_column is not None and images is None:
-        raise InputError("--image-column needs --images, the folder that holds the pictures.")
+        raise InputError("--image-column needs --images, the folder that holds the images.")
 
     from rich.console import Console
     from rich.progress import track

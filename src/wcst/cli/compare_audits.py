@@ -43,7 +43,7 @@ def _edits(a: Section, b: Section) -> pd.DataFrame:
 
 
 def _cues(a: Section, b: Section) -> pd.DataFrame:
-    """Each side's own verdicts, on all the pictures that it was scored on."""
+    """Each side's own verdicts, on all the images that it was scored on."""
     table = pd.DataFrame({"cue": list(dict.fromkeys([*a.cues.index, *b.cues.index]))})
     for side, section in (("A", a), ("B", b)):
         cues = section.cues.reindex(table["cue"])
@@ -57,7 +57,7 @@ def _cues(a: Section, b: Section) -> pd.DataFrame:
 
 def _accuracies(paired: PairedAudits) -> list[str]:
     if paired.differences.empty:
-        return ["No held-out picture has the same name and label in both, so none can be paired."]
+        return ["No held-out image has the same name and label in both, so none can be paired."]
     whole, groups = paired.differences.head(1), paired.differences.iloc[1:]
     # The surest changes first, and of those the losses, which a mean can hide.
     surely = groups["low"].clip(lower=0) - groups["high"].clip(upper=0)
@@ -77,7 +77,7 @@ def _accuracies(paired: PairedAudits) -> list[str]:
     ]
     columns = ["pictures", "pairs", "A", "B", "B − A", "95% interval", "only B right", "only A right"]
     return [
-        "accuracy, paired by picture",
+        "accuracy, paired by image",
         *aligned(pd.DataFrame(rows, columns=columns)),
         "",
         f"* The interval, in points, leaves out 0. Those of the {len(groups):,} classes and groups hold for "

@@ -26,7 +26,7 @@ def init(
         ),
     ],
     table: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="CSV, Excel, JSON or Parquet, a row a picture.")
+        Path | None, typer.Option(metavar="FILE", help="CSV, Excel, JSON or Parquet, a row an image.")
     ] = None,
     cues: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="The columns to set against each other.")
@@ -44,7 +44,7 @@ def init(
     image_column: ImageColumn = None,
     group: Annotated[
         str | None,
-        typer.Option(metavar="COLUMN", help="A patient or a video: its pictures stay in one pool."),
+        typer.Option(metavar="COLUMN", help="A patient or a video: its images stay in one pool."),
     ] = None,
     split: Split = None,
     sheet: Sheet = None,
@@ -63,11 +63,9 @@ def init(
         raise InputError(f"{path} exists. Choose another name, or overwrite it with --force.")
     if not (images.is_dir() or (not table and images.is_file() and images.suffix.lower() in ARRAY_ENDINGS)):
         others = "" if table else f", or a file that ends in {', '.join(ARRAY_ENDINGS)}"
-        raise InputError(f"--images {images} is no folder. Name the folder that holds the pictures{others}.")
+        raise InputError(f"--images {images} is no folder. Name the folder that holds the images{others}.")
     if not table and images.is_dir() and Path.cwd().is_relative_to(images.resolve()):
-        raise InputError(
-            f"The results would lie among the pictures in {images}. Run from a folder outside it."
-        )
+        raise InputError(f"The results would lie among the images in {images}. Run from a folder outside it.")
     request = Request(
         table, images, names(cues), label, image_column, group, sheet, encoding, split, names(paint)
     )

@@ -87,7 +87,7 @@ def export(
     ],
     target: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     faces: Annotated[
-        bool, typer.Option("--faces", help="Include what may hold pictures, and so faces.")
+        bool, typer.Option("--faces", help="Include what may hold images, and so faces.")
     ] = False,
     paths: Annotated[
         bool, typer.Option("--paths", help="Allow paths outside the project, wherever they stand.")

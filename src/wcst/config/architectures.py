@@ -141,7 +141,7 @@ class Architecture(Section):
         check_model_name("model", "model", self.model)
         for key in _FOR_PIXELS:
             if self.model in BUILT_IN and getattr(self, key):
-                raise KeyProblem(key, f"{self.model} takes the study's pictures as they are. Set image_size.")
+                raise KeyProblem(key, f"{self.model} takes the study's images as they are. Set image_size.")
         if is_reference(self.model):
             return self
         try:

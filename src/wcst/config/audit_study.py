@@ -42,9 +42,7 @@ def write_audit_study(
     if model.weights and not Path(model.weights).exists():
         raise InputError(f"--weights {model.weights} does not exist. Give the path of the model's weights.")
     if table is None and Path.cwd().is_relative_to(images.resolve()):
-        raise InputError(
-            f"The results would lie among the pictures in {images}. Run from a folder outside it."
-        )
+        raise InputError(f"The results would lie among the images in {images}. Run from a folder outside it.")
     chosen = more.get("audit", {})
     if isinstance(masks := chosen.get("subject"), str) and Path(masks).resolve().is_relative_to(
         images.resolve()

@@ -25,7 +25,7 @@ def main() -> int:
     plan = Plan(models, [*models.values()], probes["architecture"], paper["run"]["experiments"])
     trial = try_machine(plan, paper["compute"]["device"])
     for name, speed in zip(models, trial.machine.speeds if trial.machine else [], strict=False):
-        rates = f"{1 / speed.trained:,.0f} pictures a second, and scores {1 / speed.scored:,.0f}"
+        rates = f"{1 / speed.trained:,.0f} images a second, and scores {1 / speed.scored:,.0f}"
         trial.findings.append(Finding("ok", "time", f"{name} trains on {rates}."))
     print("\n".join(map(str, trial.findings)))
     return any(finding.grade == "FAILS" for finding in trial.findings)

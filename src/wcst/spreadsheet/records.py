@@ -31,14 +31,14 @@ def json_table(path: Path, text: str, notes: list[str]) -> pd.DataFrame:
         for row, record in enumerate(records, start=1):
             if not isinstance(record, dict):
                 raise InputError(
-                    f"{path}, row {row} is no object. Give one with named values for each picture."
+                    f"{path}, row {row} is no object. Give one with named values for each image."
                 )
         rows = [dict(_flat(record)) for record in records]
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno} is not valid JSON: {error.msg}. Mend it.") from None
     except RecursionError:
         raise InputError(
-            f"{path} is nested too deeply to be a table. Give an object for each picture."
+            f"{path} is nested too deeply to be a table. Give an object for each image."
         ) from None
     check_size(path, len(rows), len({name for row in rows for name in row}))
     return _numbered(path, pd.DataFrame(rows, dtype=object))
@@ -70,7 +70,7 @@ def _records(path: Path, document: Any, notes: list[str]) -> list[Any]:
     if all(isinstance(value, list) for value in values):
         if len(set(map(len, values))) > 1 or document.keys() == {"columns", "index", "data"}:
             raise InputError(
-                f"{path}: its lists are no columns of one length. Give an object for each picture."
+                f"{path}: its lists are no columns of one length. Give an object for each image."
             )
         return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
     if not all(isinstance(value, dict) for value in values):
@@ -149,7 +149,7 @@ def parquet_table(path: Path, content: bytes, notes: list[str]) -> pd.DataFrame:
         names, columns = [], []
         for name, column in zip(table.column_names, table.columns, strict=True):
             if "binary" in str(column.type):
-                notes.append(f"Column {name!r} holds bytes, and was left out. Pictures are read from files.")
+                notes.append(f"Column {name!r} holds bytes, and was left out. Images are read from files.")
             elif not name.startswith("__index_level_"):
                 names.append(name)
                 if pa.types.is_nested(column.type) or isinstance(column.type, pa.BaseExtensionType):
@@ -164,5 +164,5 @@ def parquet_table(path: Path, content: bytes, notes: list[str]) -> pd.DataFrame:
 
 def _numbered(path: Path, cells: pd.DataFrame) -> pd.DataFrame:
     if cells.empty:
-        raise InputError(f"{path} is empty. It needs a row of named values for each picture.")
+        raise InputError(f"{path} is empty. It needs a row of named values for each image.")
     return clean(cells.where(cells.notna(), "")).set_axis(cells.index + 1)

@@ -104,7 +104,7 @@ def _by_a_degradation(
     elif edit.is_more_in(map(examiner.gallery, right), map(examiner.gallery, mistaken)):
         rows, needed = mistaken, _MENDED
         changed = examiner.answers(rows, edit) == label
-        words = f"less {name}: {changed.mean():.0%} of its mistakes go when its pictures are made {degraded}"
+        words = f"less {name}: {changed.mean():.0%} of its mistakes go when its images are made {degraded}"
     else:
         return None
     low, _ = wilson(changed.mean(keepdims=True), np.array([examiner.worth(rows)]), critical_value())

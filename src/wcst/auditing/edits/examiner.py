@@ -182,7 +182,7 @@ class Examiner:
             yes = logits[:, self.classifier.findings[self.finding]]
             logits = torch.stack([torch.zeros_like(yes), yes], 1)
         if logits.isnan().any():
-            raise InputError("The model gives NaN on an edited picture. Leave that edit out of audit.edits.")
+            raise InputError("The model gives NaN on an edited image. Leave that edit out of audit.edits.")
         values = logits.cpu().numpy().astype(float)
         if self.threshold is not None:
             values[:, 1] -= special.logit(self.threshold)

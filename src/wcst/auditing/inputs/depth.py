@@ -49,7 +49,7 @@ def own_range(files: Sequence[str], folder: Path) -> tuple[float, float] | None:
 
 def ask_for_transform(folder: Path, darkest: float, brightest: float) -> InputError:
     return InputError(
-        f"The 16-bit or deeper pictures in {folder} hold values from {darkest:,g} to {brightest:,g}, and "
+        f"The 16-bit or deeper images in {folder} hold values from {darkest:,g} to {brightest:,g}, and "
         "not the full 0 to 65,535, as 12-bit scans do. Their files do not say how the model had them "
-        "scaled. Give that with --transform module:name, which then gets each such picture unscaled."
+        "scaled. Give that with --transform module:name, which then gets each such image unscaled."
     )

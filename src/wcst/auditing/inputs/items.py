@@ -93,10 +93,10 @@ def items_of(data: Any) -> Items:
         items = Indexed(dataset, loader)
     else:
         raise InputError(
-            f"The data is a {type(data).__name__}. Give a Dataset or a DataLoader of (picture, label)."
+            f"The data is a {type(data).__name__}. Give a Dataset or a DataLoader of (image, label)."
         )
     if not items.indices:
-        raise InputError("The data holds no picture. Give pictures that the model was not trained on.")
+        raise InputError("The data holds no image. Give images that the model was not trained on.")
     return items
 
 
@@ -151,7 +151,7 @@ def _pair(made: Any) -> tuple[Any, Any]:
     if isinstance(made, tuple | list) and len(made) > 1:
         return made[0], made[1]
     if not isinstance(made, Mapping):
-        raise InputError(f"The data gives a {type(made).__name__}. It must give pairs of (picture, label).")
+        raise InputError(f"The data gives a {type(made).__name__}. It must give pairs of (image, label).")
     named = {str(key).lower(): value for key, value in made.items()}
     picture, label = (
         next((key for key in keys if key in named), "") for keys in (_PICTURE_KEYS, _LABEL_KEYS)
@@ -159,7 +159,7 @@ def _pair(made: Any) -> tuple[Any, Any]:
     if not picture or not label:
         raise InputError(
             f"The data gives dicts with {', '.join(map(str, made))}. Call two of those `image` and `label`, "
-            "or give pairs of (picture, label)."
+            "or give pairs of (image, label)."
         )
     return named[picture], named[label]
 
@@ -167,12 +167,12 @@ def _pair(made: Any) -> tuple[Any, Any]:
 def _checked(picture: Any, label: Any) -> Item:
     if not isinstance(picture, Tensor | np.ndarray):
         raise InputError(
-            f"The data gives each picture as a {type(picture).__name__}. Give it the transform that "
+            f"The data gives each image as a {type(picture).__name__}. Give it the transform that "
             "makes the tensor which the model takes."
         )
     if picture.ndim not in (2, 3) or (picture.ndim == 3 and len(picture) > _MOST_CHANNELS):
         raise InputError(
-            f"The data gives a picture of shape {tuple(picture.shape)}. It must be channels × height × width."
+            f"The data gives an image of shape {tuple(picture.shape)}. It must be channels × height × width."
         )
     try:
         number = torch.as_tensor(label).detach().cpu().squeeze().double().numpy()

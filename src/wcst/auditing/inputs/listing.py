@@ -70,11 +70,11 @@ def list_pictures(
 ) -> Listing:
     """`classes` are the model's, if the user listed them. `transforms` is whether there is a transform."""
     if not images.is_dir():
-        raise InputError(f"--images {images} is no folder. Name the folder that holds the pictures.")
+        raise InputError(f"--images {images} is no folder. Name the folder that holds the images.")
     listing = _from_tree(images, layout) if path is None else _from_table(path, images, layout, classes)
     rows, notes = listing.rows, listing.notes
     if rows["file"].isna().all():
-        raise InputError(f"{images} holds none of the pictures. Check --images and --image-column.")
+        raise InputError(f"{images} holds none of the images. Check --images and --image-column.")
     rows = read_tree(rows, bool(layout.label), classes, notes)
     if "label" in rows:
         rows = _without_marks(
@@ -90,7 +90,7 @@ def list_pictures(
     rows = rows[reasons == ""].reset_index(drop=True)
     if rows[labels].nunique().min() < 2:
         raise InputError(
-            f"The usable pictures of {path or images} are not of two classes or more. Name the table's "
+            f"The usable images of {path or images} are not of two classes or more. Name the table's "
             "column of classes with --label, or keep each class in a folder of its own."
         )
     if "split" in rows:
@@ -101,7 +101,7 @@ def list_pictures(
         if not transforms:
             raise depth.ask_for_transform(images, *span)
         notes.append(
-            "The pictures of more than 8 bits have a range of their own, and reach the transform unscaled."
+            "The images of more than 8 bits have a range of their own, and reach the transform unscaled."
         )
     skipped = pd.concat([listing.skipped, skipped], ignore_index=True)
     return replace(listing, rows=rows, skipped=skipped, span=span)
@@ -111,7 +111,7 @@ def _check_split(
     rows: pd.DataFrame, where: str, unlabelled_test: bool, doubt_labels: bool, notes: list[str]
 ) -> None:
     if unlabelled_test:
-        where += ", where the test pictures have no label,"
+        where += ", where the test images have no label,"
         notes.append(VALIDATION_INSTEAD.format("label"))
     try:
         check_held_out(rows["split"], where)
@@ -157,9 +157,7 @@ def _from_table(path: Path, images: Path, layout: Layout, classes: Sequence[str]
     table, layout = typed(written, layout, [], text=[image])
     labels = {name: categories(table[name]) for name in written_labels(written, layout)}
     if {image, *labels} & {*(layout.cues or ())}:
-        raise InputError(
-            f"{path}: the label and the pictures' names cannot be cues. Take them out of --cues."
-        )
+        raise InputError(f"{path}: the label and the images' names cannot be cues. Take them out of --cues.")
     taken = (image, *labels, layout.split, layout.group, *(layout.cues or ()))
     free, notes = {name: table[name] for name in table if name not in taken}, written.notes
     rows = _files(table[image], images)

@@ -134,7 +134,7 @@ class Tensors:
                 f"`classes` has {len(classes)} names, and the model has {count}. Name each in order."
             )
         if not has_findings and pd.Series(labels).nunique() < 2:
-            raise InputError("The pictures are all of one class. Give pictures of two classes or more.")
+            raise InputError("The images are all of one class. Give images of two classes or more.")
         return class_names(Coded(np.arange(0), []), list(classes))
 
 
@@ -150,7 +150,7 @@ def _described(
         given["group"] = read_columns({"group": group}, None)["group"]
     if given and not items.has_known_order():
         raise InputError(
-            "The data comes in an order that changes, so no cue or group can be matched with its picture. "
+            "The data comes in an order that changes, so no cue or group can be matched with its image. "
             "Give a Dataset with indices, or iterate without shuffling and with at most one worker."
         )
     rows = pd.DataFrame({"source": [f"item {index}" for index in items.indices], "split": TEST})

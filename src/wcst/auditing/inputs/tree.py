@@ -29,7 +29,7 @@ class NoPictures(InputError):
             "--model or --transform."
         )
         super().__init__(
-            f"No file in {folder} is a picture that Pillow reads. {way if kind else 'Check --images.'}"
+            f"No file in {folder} is an image that Pillow reads. {way if kind else 'Check --images.'}"
         )
 
 
@@ -74,7 +74,7 @@ def read_tree(
     labels = pd.Series(categories(inside).spelled(), rows.index, object)
     if parts is not None:
         labels = _as_in_training(labels, parts, classes, notes)
-    notes.append("Each picture's class is its folder's name.")
+    notes.append("Each image's class is its folder's name.")
     return rows.assign(label=labels)
 
 
@@ -124,7 +124,7 @@ def _check_no_classes_below(folders: pd.Series, below: pd.Series, classes: Seque
             f"The folders {few(tops)} hold the same subfolders ({few(sorted(shared['inside'].unique()))}), "
             "so those seem to be the classes. If the first are parts of a split, rename them train, "
             "validation and test. If they are the classes, list them with --classes. Else give a table "
-            "with each picture's label."
+            "with each image's label."
         )
 
 
@@ -145,10 +145,10 @@ def _as_in_training(
     for (part, name), _ in labels[foreign].groupby([parts, labels]):
         if inside[part] > 1 and not classes and not _is_unsorted(name):
             raise InputError(
-                f"The folder {part}/{name} is named after no class of the training pictures ({few(known)}). "
+                f"The folder {part}/{name} is named after no class of the training images ({few(known)}). "
                 "Rename it or move it out, or list all the model's classes with --classes."
             )
-        notes.append(f"The folder {part}/{name} is named after no class, so its pictures have no label.")
+        notes.append(f"The folder {part}/{name} is named after no class, so its images have no label.")
     return labels.map({name: known[place] for name, place in places.items() if place >= 0}).astype(object)
 
 

@@ -54,7 +54,7 @@ class Classifier:
             try:
                 output = self._in_batches_of(size, batch)
             except InputError:
-                hint = " If it needs pictures of one size, give --size or --transform."
+                hint = " If it needs images of one size, give --size or --transform."
                 raise InputError(f"{error}{hint if 'shape' in str(error) else ''}") from error
             self.batch_size = size
             return output

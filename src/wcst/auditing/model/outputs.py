@@ -78,7 +78,7 @@ def own_outputs(
     if problem == "regression":
         raise InputError("The model's config says that it is a regression, and wcst audits classifiers only.")
     if len(findings) > 1 and problem == "single_label_classification":
-        raise InputError("The model's config says that it picks one class a picture. Give one --label.")
+        raise InputError("The model's config says that it picks one class an image. Give one --label.")
     if labels and _covers(own, labels):
         return Outputs(own, OWN)
     if len(findings) > 1 or (problem == "multi_label_classification" and len(own) > 1):

@@ -58,7 +58,7 @@ def _try(name: str, model: Classifier, shop: Workshop) -> tuple[Classifier, np.n
     """A mended copy of the model, and its answers on the rows that choose and test."""
     fit, limits = shop.of_role(FIT), shop.settings.remedies
     if model.findings:
-        raise Inapplicable("the remedies are for a model with one class an image")
+        raise Inapplicable("the mitigations are for a model with one class an image")
     if fit["class"].nunique() < len(model.classes):
         raise Inapplicable("some of the model's classes have no rows to fit on, and it would forget them")
     if shop.of_role(CHOOSE).empty:
@@ -79,7 +79,7 @@ def _try(name: str, model: Classifier, shop: Workshop) -> tuple[Classifier, np.n
     drawn = Drawn(mended, shop, is_edited=name == "edited")
     looks = bool(refitted) + STAGES * bool(tuned)
     with step(
-        f"trying the remedy {name}", refitted + tuned + looks * len(shop.of_role(CHOOSE)) + len(scored)
+        f"trying the mitigation {name}", refitted + tuned + looks * len(shop.of_role(CHOOSE)) + len(scored)
     ):
         if name == "last_layer":
             refit(mended, shop)
@@ -110,5 +110,5 @@ def _edits_again(mended: Classifier, shop: Workshop, answers: pd.Series, kinds: 
     said = answers.reindex(range(len(outcome.rows)), fill_value=-1).to_numpy()
     pools = make_pools(outcome.labels.codes, said, outcome.trained, outcome.row_units)
     examiner = Examiner(mended, shop.gallery, outcome.row_units, shop.settings.threshold)
-    with step("editing for the mended model", expected_passes(kinds, classes)):
+    with step("editing for the mitigated model", expected_passes(kinds, classes)):
         return edit_table(Search(examiner, pools, kinds, passes_for(classes)).run(), kinds, mended.classes)

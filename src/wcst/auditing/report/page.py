@@ -195,9 +195,9 @@ def _section(section: Section) -> dict[str, Any]:
 
 def _wanted(groups: pd.DataFrame) -> pd.DataFrame:
     titles = {
-        "training_rows": "training pictures",
+        "training_rows": "training images",
         "training_wanted": "more wanted",
-        "rows": "held-out pictures",
+        "rows": "held-out images",
         "held_out_wanted": "more wanted there",
     }
     counts = groups[[name for name in titles if name in groups]].dropna(axis=1).astype(int)

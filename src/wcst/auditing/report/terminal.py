@@ -43,7 +43,7 @@ def model_text(results: Path) -> str:
     if summary["status"] in FOUND_SOMETHING:
         lines.append(" ".join(remedy_sentences(remedies, tables["edits"], tables["edits_after"])))
     if remedies["helped"].any():
-        lines.append(f"The mended weights are {results / MENDED}.")
+        lines.append(f"The new weights are {results / MENDED}.")
     else:
         for section in sections:
             about = "" if section.finding is None else f"For {section.finding}: "

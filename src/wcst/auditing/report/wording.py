@@ -22,7 +22,7 @@ REMEDY_TITLES = {
     "last_layer": "refitting the last layer",
     "balanced": "balanced fine-tuning",
     "group_dro": "group DRO",
-    "edited": "fine-tuning on edited pictures",
+    "edited": "fine-tuning on edited images",
 }
 _LONGEST_ORDER_TOLD = 250
 _MOST_PAIRS_TOLD = 3
@@ -206,7 +206,7 @@ def _failing(audit: Result) -> str:
     if groups:
         return _group_score(min(groups, key=lambda row: row["high"]))
     for row in audit.failing_slices.head(1).to_dict("records"):
-        pictures = f"{row['rows']:,} pictures of {row['class']} that look alike"
+        pictures = f"{row['rows']:,} images of {row['class']} that look alike"
         return f"{percent(row['accuracy'])} on a slice of {pictures}"
     return ""
 
@@ -271,7 +271,7 @@ def _undecided(cues: pd.DataFrame) -> list[str]:
         if pd.notna(cue["unknown_level"]):
             said.append(
                 f"{name} is undecided: no class has held-out rows both with {name} = {cue['unknown_level']} "
-                "and without, so nothing tells that from the label. Collect pictures for its empty groups."
+                "and without, so nothing tells that from the label. Collect images for its empty groups."
             )
         elif pd.notna(cue["rows_wanted"]):
             said.append(
@@ -286,16 +286,16 @@ def remedy_sentences(remedies: pd.DataFrame, edits: pd.DataFrame, edits_after: p
     before, after = remedies.iloc[0], remedies[remedies["chosen"]].iloc[0]
     if after["remedy"] == "none":
         if remedies["accuracy"].count() == 1:
-            return ["No remedy was tried, so there are no mended weights."]
+            return ["No mitigation was tried, so there are no new weights."]
         return [
-            "No remedy surely lifts the worst group of the validation rows, so there are no mended weights."
+            "No mitigation significantly lifts the validation rows' worst group, so there are no new weights."
         ]
     counted = counting(edits)
-    among = ", edited pictures included," if len(counted) else ""
+    among = ", edited images included," if len(counted) else ""
     said = [
-        f"The best remedy on the validation rows is {REMEDY_TITLES[after['remedy']]}. On the test rows it "
-        f"takes the worst group{among} from {before['worst_group']:.0%} to {after['worst_group']:.0%}, and "
-        f"the accuracy from {before['accuracy']:.0%} to {after['accuracy']:.0%}."
+        f"The best mitigation on the validation rows is {REMEDY_TITLES[after['remedy']]}. On the test rows "
+        f"it takes the worst group{among} from {before['worst_group']:.0%} to {after['worst_group']:.0%}, "
+        f"and the accuracy from {before['accuracy']:.0%} to {after['accuracy']:.0%}."
     ]
     flips_after = dict(zip(edits_after["edit"], edits_after["flips"], strict=True))
     for row in counted.head(1).itertuples():
@@ -307,7 +307,7 @@ def remedy_sentences(remedies: pd.DataFrame, edits: pd.DataFrame, edits_after: p
     for row in counting(edits_after).head(1).to_dict("records"):
         said.append(f"That model's answer {follows(row)}.")
     if not after["helped"]:
-        said.append("That has not helped enough, so there are no mended weights.")
+        said.append("That has not helped enough, so there are no new weights.")
     elif after["low"] <= before["high"]:
         said.append("The test rows cannot show that this is a gain.")
     return said
@@ -319,7 +319,7 @@ def skipped_share(reasons: Mapping[str, int], found: int) -> list[str]:
         return []
     why = "; ".join(f"{reason}: {count:,}" for reason, count in reasons.items())
     return [
-        f"{skipped:,} of the {found:,} pictures ({skipped / found:.0%}) were skipped ({why}). "
+        f"{skipped:,} of the {found:,} images ({skipped / found:.0%}) were skipped ({why}). "
         "tables/skipped.csv lists them."
     ]
 

@@ -1,4 +1,4 @@
-"""What a user's table allows: its cues' classes, and which cue sets have enough pictures."""
+"""What a user's table allows: its cues' classes, and which cue sets have enough images."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -54,7 +54,7 @@ class Inspected:
     layout: TableLayout
     label: str | None
     cells: Cells
-    """Of the largest cue set that has enough pictures."""
+    """Of the largest cue set that has enough images."""
     painted: dict[str, CueRule]
 
 
@@ -81,7 +81,7 @@ def inspect(request: Request, say: Say) -> Inspected:
         pictures, skipped = _read_files(listed)
     rows = listed.rows[listed.rows["source"].isin(pictures)]
     column = f" (column {listed.image_column!r})" if request.table else ""
-    say(f"{len(rows):,} rows have a picture{column} and every cue.")
+    say(f"{len(rows):,} rows have an image{column} and every cue.")
     for reason, count in Counter(skip.reason for skip in skipped).items():
         examples = ", ".join(islice((skip.source for skip in skipped if skip.reason == reason), 3))
         more = ", … (tables/skipped.csv will list all)" if count > 3 else ""
@@ -186,16 +186,16 @@ def _best_cue_set(
             cells = _with_most_classes(dataset, scales, list(subset), label, painted)
             usable.append(cells)
             thinnest = min(map(len, cells.train.values())), min(map(len, cells.test.values()))
-            outcome = "enough; the thinnest cells have {:,} training and {:,} test pictures".format(*thinnest)
+            outcome = "enough; the thinnest cells have {:,} training and {:,} test images".format(*thinnest)
         except InputError as error:
             problems.append(error)
             outcome = f"not enough. {error}"
         say(f"  {' × '.join([*subset, *painted])}: {outcome}")
     if not usable:
-        way_out = "" if painted else " A painted cue needs no more pictures: try --paint tint."
-        raise InputError(f"No cue set has enough pictures, so no study was written. {problems[-1]}{way_out}")
+        way_out = "" if painted else " A painted cue needs no more images: try --paint tint."
+        raise InputError(f"No cue set has enough images, so no study was written. {problems[-1]}{way_out}")
     if left := [cue for cue in cues if cue not in usable[0].classes]:
-        say(f"warning: the study leaves {', '.join(left)} out of its cue set, for want of pictures.")
+        say(f"warning: the study leaves {', '.join(left)} out of its cue set, for want of images.")
     return usable[0]
 
 
@@ -250,7 +250,7 @@ def _describe(
             listed = ", ".join(map(as_text, dropped.index[:8]))
             if len(dropped) > 8:
                 listed += ", …"
-            yield f"warning: to reach {count} classes, {cue} drops {listed} ({dropped.sum():,} pictures)."
+            yield f"warning: to reach {count} classes, {cue} drops {listed} ({dropped.sum():,} images)."
             if cue in scales:
                 yield "  To cut it into intervals instead, replace its `values` by `ordered: true`."
     if POOL in dataset.table:

@@ -91,7 +91,7 @@ def _dataset(request: Request, found: Inspected, per_cell: int | None) -> Iterat
     yield "cue_sets:"
     yield f"  all: {_flow({'cues': list(cells.classes), 'classes': cells.count})}"
     yield f"test_per_cell: {json.dumps(per_cell)}   # at most; null takes all"
-    yield "faces: true   # keeps sample pictures out of the report and exports; false shows them"
+    yield "faces: true   # keeps sample images out of the report and exports; false shows them"
 
 
 def _sizes(home: Home, cells: int) -> tuple[str, dict[str, Any]]:

@@ -57,7 +57,7 @@ def survey(
     image_column: str | None = None,
     track: Track = iter,
 ) -> Survey:
-    """Balance of a table, or of its training rows. `track` can show how far the pictures are measured."""
+    """Balance of a table, or of its training rows. `track` can show how far the images are measured."""
     written = read_written(path, sheet, encoding)
     label = written.column(label)
     split = written.column(split) if split else None
@@ -126,7 +126,7 @@ def _kinds(
 
 
 def _measure_images(names: pd.Series, folder: Path, track: Track) -> tuple[pd.DataFrame, dict[int, str]]:
-    """The factors of the rows whose picture can be read, and what is wrong with each other row."""
+    """The factors of the rows whose image can be read, and what is wrong with each other row."""
     found = pd.Series(locate_images(names, folder), names.index, object)
     files = list(zip(names.index, names, found, strict=True))
     parts, faults = [], {}

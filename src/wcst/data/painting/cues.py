@@ -93,7 +93,7 @@ def check_repeatable(pictures: np.ndarray, cues: Mapping[str, PaintedCue], level
         first, second = (painted(copies, {name: cue}, {name: every_level}, levels) for _ in range(2))
         if not np.array_equal(first, second):
             raise InputError(
-                f"{_painter_of(name, cue)} paints a picture differently each time. Take its random numbers "
+                f"{_painter_of(name, cue)} paints an image differently each time. Take its random numbers "
                 "from its argument `rng`."
             )
 

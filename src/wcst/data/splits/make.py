@@ -120,7 +120,7 @@ def check_cells(cells: Cells, settings: SplitSettings) -> None:
                 for (cue, classes), i in zip(cells.classes.items(), cell, strict=True)
             )
             raise InputError(
-                f"The cell ({name}) has too few pictures: {len(members[cell])} in the {pool} pool, where "
-                f"split.min_per_cell asks for {settings.min_per_cell}. Add pictures, use fewer cues or "
+                f"The cell ({name}) has too few images: {len(members[cell])} in the {pool} pool, where "
+                f"split.min_per_cell asks for {settings.min_per_cell}. Add images, use fewer cues or "
                 "`classes`, name other `values` or `edges`, or lower that setting."
             )

@@ -33,7 +33,7 @@ from wcst.files import read_json, sha256
 from wcst.home import Home
 
 MAY_SHOW_FACES = "may show faces"
-MAY_HOLD_PICTURES = "not known to be free of pictures"
+MAY_HOLD_PICTURES = "not known to be free of images"
 NAMES_A_PATH = "names a path of this machine"
 NAMES_IMAGES = "names your images or patients"
 IGNORED_BY_GIT = "git ignores it, or it is gone"

@@ -22,7 +22,7 @@ CAPTION = (
     "cue's accuracy after diagonal training. It is an upper bound for this budget; an arrow means that even "
     "the widest model tried did not manage. All markers in one grey band have the same size of model. A "
     "number over a marker says how many repeats of that cue needed that size. Below left, each width's "
-    "accuracy on unseen pictures: near chance, it only memorised. Below right, the loss that each solution "
+    "accuracy on unseen images: near chance, it only memorised. Below right, the loss that each solution "
     "had on its batches before it learned from them, summed over its first epoch. Lower is simpler."
 )
 
@@ -63,7 +63,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, description: 
         fits.set_ylim(top=1.16)  # Room for a count over a marker at 100%.
         _parameter_axes(test, sizes, "test accuracy")
         test.set_title("learned, or memorised?")
-        length.set(title="description length", xlabel="pictures seen", ylabel="summed loss (nats)")
+        length.set(title="description length", xlabel="images seen", ylabel="summed loss (nats)")
         for axis in (length.xaxis, length.yaxis):
             axis.set_major_formatter(EngFormatter(sep=""))
         names = {cue: _named(cue, own) for cue, own in by_cue.items()}

@@ -10,7 +10,7 @@ COMPARED = [Quantity("complexity_summary", "parameters", by=("cue",))]
 
 _PAPER = {"color": "1.2K", "scale": "4.6K", "shape": "17.6K", "orientation": ">273K"}
 _ROUNDING = 1e-9
-MEMORISED = "a model has only memorised its pictures"
+MEMORISED = "a model has only memorised its images"
 
 
 def summarize(table: pd.DataFrame, reference: pd.DataFrame) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from wcst.figures.titles import shortened
 
 TITLE = "What breaks the shortcut?"
 CAPTION = (
-    "A share of the training pictures is replaced by ones on which the cues disagree, labelled by the "
+    "A share of the training images is replaced by ones on which the cues disagree, labelled by the "
     "target cue (the thick line). The break-even lies between the last share tried at which another cue is "
     "on top and the first at which the target is, and the title's range holds that of every seed. Bands "
     "reach from the lowest seed to the highest. Where the shares span more than a factor of ten, the axis "
@@ -29,7 +29,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
         (ax,), found = sheet.panels([2], 1.2), of_dataset(dataset, summary).iloc[0]
         accuracy_lines(sheet, ax, rows, "share", [found["target"]])
         counts, least = rows.groupby("share")["pictures"].max(), rows["share"][rows["share"] > 0].min()
-        label = f"share and number of counterexamples, of {found['total']:,} pictures"
+        label = f"share and number of counterexamples, of {found['total']:,} images"
         if counts.index.max() > 10 * least:
             ax.set_xscale("symlog", linthresh=least, linscale=0.4)
             ax.autoscale(axis="x")

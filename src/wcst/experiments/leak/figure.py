@@ -14,8 +14,8 @@ from wcst.figures.style import GREY, Style
 
 TITLE = "Control: a leaking test set"
 CAPTION = (
-    "A control that no other result uses. The same models are scored on diagonal test pictures, then with a "
-    "share of those replaced by training pictures. Unless the study sets it, that is the share which the "
+    "A control that no other result uses. The same models are scored on diagonal test images, then with a "
+    "share of those replaced by training images. Unless the study sets it, that is the share which the "
     "data's copies would cause if files were split one by one; for UTKFace, with the copies in crop_part1. "
     "A leak closes at most its own share of the gap to 100%, so what matters is whether that reaches the "
     "dashed line."

@@ -13,7 +13,7 @@ from wcst.figures.titles import counted
 TITLE = "Which cue is chosen?"
 CAPTION = (
     "In training every cue gives the label: always, unless the study sets a lower predictivity for it. Each "
-    "bar is the accuracy over all test cells when that cue is taken as the label, so the longest coloured "
+    "bar is the accuracy over all test cells when that cue is taken as the label, so the longest colored "
     "bar is the cue that the model follows. Grey is the accuracy where the cues agree. Dots are seeds, "
     "whiskers ± σ, and the dashed line is chance."
 )
@@ -49,7 +49,7 @@ def _residue(facts: pd.DataFrame, cues: list[str]) -> str:
         else:
             how_far = "hardly goes" if high - low < _SMALL_GAP else "still goes"
             link = (
-                f"{how_far} with the label: it is {name} in {low:.0%} of one label's training pictures, "
+                f"{how_far} with the label: it is {name} in {low:.0%} of one label's training images, "
                 f"and in {high:.0%} of another's"
             )
         sentences.append(f"Here {cue} is no cue, and {link} (seed 0).")

@@ -13,7 +13,7 @@ from wcst.figures.style import Style
 
 TITLE = "When is the choice made?"
 CAPTION = (
-    "Each cue's accuracy during training, on a subset of the test pictures but for the last point. Lines "
+    "Each cue's accuracy during training, on a subset of the test images but for the last point. Lines "
     "are means over seeds, and bands reach from the lowest to the highest. Where some seeds had to train "
     "for longer, the axis is the share of each run's own epochs."
 )

@@ -13,7 +13,7 @@ from wcst.figures.style import Style
 
 TITLE = "Samples"
 CAPTION = (
-    "Pictures from each cell of two cues. The framed cells are the diagonal, on which both give one label."
+    "Images from each cell of two cues. The framed cells are the diagonal, on which both give one label."
 )
 
 _SIDE = 0.43

@@ -8,7 +8,7 @@ from wcst.figures.style import Style
 
 TITLE = "The test"
 CAPTION = (
-    "In this example, colour, shape and size all give the label in training. A test picture on which they "
+    "In this example, color, shape and size all give the label in training. A test image on which they "
     "disagree shows which of them the model has learned."
 )
 

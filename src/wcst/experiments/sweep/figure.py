@@ -14,7 +14,7 @@ from wcst.figures.titles import shortened
 TITLE = "Which cue is chosen, at each point of the sweep?"
 CAPTION = (
     "Each group of bars is one point of the sweep. A setting that does not touch a model is left out. Each "
-    "bar is the accuracy over all test cells when that cue is taken as the label, so the longest coloured "
+    "bar is the accuracy over all test cells when that cue is taken as the label, so the longest colored "
     "bar is the cue that the model follows. Grey is the accuracy where the cues agree. Dots are seeds, "
     "whiskers ± σ, and the dashed line is chance."
 )

@@ -11,7 +11,7 @@ from wcst.figures.style import Style
 
 TITLE = "When is the choice made?"
 CAPTION = (
-    "Each cue's accuracy during training, on a subset of the test pictures, with a panel for each point of "
+    "Each cue's accuracy during training, on a subset of the test images, with a panel for each point of "
     "the sweep. Lines are means over seeds, and bands reach from the lowest to the highest."
 )
 

@@ -151,6 +151,6 @@ def _check_that_it_runs(design: Design, model: nn.Module, image_size: int) -> No
     except (RuntimeError, AssertionError, ValueError) as error:
         side = design.size if isinstance(design.size, int) else image_size
         raise InputError(
-            f"{design.name} cannot take pictures of {side} pixels ({in_one_line(error)}). Set its `size` to "
+            f"{design.name} cannot take images of {side} pixels ({in_one_line(error)}). Set its `size` to "
             "`own`, or raise image_size."
         ) from error

@@ -169,7 +169,7 @@ def _refusing_half_precision(model: nn.Module) -> Iterator[None]:
 def drawn_rows(pictures: Pictures, size: int, *seed: int) -> Tensor:
     """A random sample of fewer pictures than there are."""
     if size < 1:
-        raise InputError(f"A sample needs one picture or more, not {size}.")
+        raise InputError(f"A sample needs one image or more, not {size}.")
     # A stream apart from that of the direction with the same seed.
     rows = np.random.default_rng(seed).spawn(1)[0].choice(len(pictures), size, replace=False)
     return torch.from_numpy(rows).to(pictures.labels.device)

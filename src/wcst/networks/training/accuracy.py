@@ -15,7 +15,7 @@ def predict(model: nn.Module, part: Part) -> np.ndarray:
     logits = outputs(model, on_device(part, device_of(model)))
     if logits.shape != (len(part), part.classes):
         raise InputError(
-            f"The model gives {tuple(logits.shape[1:])} outputs a picture, and the cue set has "
+            f"The model gives {tuple(logits.shape[1:])} outputs an image, and the cue set has "
             f"{part.classes} classes. It must give one output a class."
         )
     return logits.argmax(1).cpu().numpy()

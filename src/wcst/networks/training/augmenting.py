@@ -48,7 +48,7 @@ class Augment:
         if not isinstance(changed, Tensor) or changed.ndim != given.ndim or len(changed) != len(given):
             raise InputError(
                 f"{self.given} returns {described(changed)} for one of shape {tuple(given.shape)}. It "
-                "must return a tensor of the same pictures, in the same order."
+                "must return a tensor of the same images, in the same order."
             )
         return changed.as_subclass(Tensor)
 

@@ -23,7 +23,7 @@ def in_batches(count: int, size: int, work: Callable[[slice], Found]) -> Iterato
                 raise
             size = min(size, count - start) // 2
             if not size:
-                raise InputError(f"{GPU_IS_FULL} Not even one picture fits.") from None
+                raise InputError(f"{GPU_IS_FULL} Not even one image fits.") from None
         else:
             start += size
             yield found
@@ -38,4 +38,4 @@ def undivided(rows: Tensor, work: Callable[[Tensor], Found]) -> Found:
         except RuntimeError as error:
             if not is_gpu_full(error):
                 raise
-    raise InputError(f"{GPU_IS_FULL} BatchNorm needs {len(rows)} pictures at once, unless it is `frozen`.")
+    raise InputError(f"{GPU_IS_FULL} BatchNorm needs {len(rows)} images at once, unless it is `frozen`.")

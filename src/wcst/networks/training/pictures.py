@@ -89,7 +89,7 @@ def check_labels(logits: Tensor, labels: Tensor) -> None:
     if labels.shape[1:] != logits.shape[1 if labels.is_floating_point() else 2 :]:
         raise InputError(
             f"Labels of type {labels.dtype} and shape {tuple(labels.shape)} do not fit outputs of shape "
-            f"{tuple(logits.shape[1:])}. Give each picture its class as a whole number."
+            f"{tuple(logits.shape[1:])}. Give each image its class as a whole number."
         )
     beyond = labels[(labels != _IGNORED) & ((labels < 0) | (labels >= logits.shape[1]))]
     if len(beyond):

@@ -45,7 +45,7 @@ def pair_audits(first: Path, second: Path) -> tuple[list[PairedAudits], list[str
         pairs = [(section, theirs[name]) for name, section in ours.items() if name in theirs]
     met = [id(section) for pair in pairs for section in pair]
     unpaired = [
-        f"Only {side} has {'one label a picture' if name is None else f'the finding {name}'}."
+        f"Only {side} has {'one label an image' if name is None else f'the finding {name}'}."
         for side, sections in (("A", ours), ("B", theirs))
         for name, section in sections.items()
         if id(section) not in met
@@ -89,11 +89,11 @@ def _pair(a: Section, b: Section, ours: pd.DataFrame, theirs: pd.DataFrame) -> P
         if alone := len(own) - len(both):
             trained = int((other["split"].reindex(own) == TRAIN).sum())
             why = f", of which the other model was trained on {trained:,}" if trained else ""
-            notes.append(f"Left out: {alone:,} pictures that only {side} was scored on{why}.")
+            notes.append(f"Left out: {alone:,} images that only {side} was scored on{why}.")
     ours, theirs = ours.loc[both], theirs.loc[both]
     same = ours["label"].str.casefold() == theirs["label"].str.casefold()
     if not same.all():
-        notes.append(f"Left out: {int((~same).sum()):,} pictures that have another label in A than in B.")
+        notes.append(f"Left out: {int((~same).sum()):,} images that have another label in A than in B.")
     if not same.any():
         return PairedAudits(a, b, pd.DataFrame(), notes)
     ours, theirs = ours[same], theirs[same]

@@ -36,10 +36,10 @@ _TOPICS = {
     ("ranges", _SIZE): "span largest",
     ("epochs", _NUMBER): "epochs",
     ("steps", _NUMBER): "most_steps",
-    ("training pictures", _NUMBER): "diagonal_size full_size",
-    ("test pictures", _NUMBER): "test_per_cell",
+    ("training images", _NUMBER): "diagonal_size full_size",
+    ("test images", _NUMBER): "test_per_cell",
     ("measurements", _NUMBER): "points plane_points radii pairs",
-    ("pictures behind each loss", _NUMBER): "pictures sample",
+    ("images behind each loss", _NUMBER): "images sample",
     ("optimiser settings", None): "optimizer learning_rate momentum weight_decay",
     ("classes", None): f"folding age {' '.join(_CLASSES)}",
 }

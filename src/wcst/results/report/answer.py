@@ -115,7 +115,7 @@ def _add_cue_set(
 
 def _one_pairing(cues: list[str], was_to_vary: bool) -> str:
     why = (
-        "the data has too few pictures for another, or the seeds happen to share it"
+        "the data has too few images for another, or the seeds happen to share it"
         if was_to_vary
         else "`split.vary` leaves it fixed"
     )
@@ -129,7 +129,7 @@ def _heading(cues: list[str], facts: pd.DataFrame | None, point: Point) -> str:
     heading = f"When {listed(cues)} {'both' if len(cues) == 2 else 'all'} give the label"
     if facts is not None and len(shares := facts[facts["fact"] == "predictivity"]):
         each = [f"{row.cue} on {100 * row.value:.3g}%" for row in shares.itertuples()]
-        heading = f"When the label is given by {listed(each, most=len(each))} of the training pictures"
+        heading = f"When the label is given by {listed(each, most=len(each))} of the training images"
     return f"At {in_words(point)}: w{heading[1:]}" if point else heading
 
 
@@ -210,7 +210,7 @@ def _headline(choices: list[Choice], label: str | None, readings: dict[str, Read
             f"Your label is {label}: where it comes with another cue, a model may learn that instead."
         )
     if undecided:
-        said.append(f"For {listed(undecided)}, no one cue is surely ahead.")
+        said.append(f"For {listed(undecided)}, no one cue is significantly ahead.")
     if unlearned:
         said.append(f"Too many runs of {listed(unlearned)} have not learned their task to tell.")
     if guessing:
@@ -234,7 +234,7 @@ def _remedy(row: pd.Series) -> str:
     pictures, total = row["pictures"], row["total"]
     if fault := joined([row.get("failed_control")]):
         return f"What would break {model}'s shortcut is not known, since {fault}."
-    amount = f"{pictures:,} of the {total:,} training pictures ({pictures / total:.1%})"
+    amount = f"{pictures:,} of the {total:,} training images ({pictures / total:.1%})"
     if row["more_than"]:
         seeds = "" if row.get("share_short", row["share"]) == row["share"] else " in every seed"
         return f"{model} does not turn to {target}{seeds} even when {amount} are counterexamples."
@@ -244,7 +244,7 @@ def _remedy(row: pd.Series) -> str:
         return f"To break the shortcut, {model} needs at most {amount} to be counterexamples for {target}."
     return (
         f"To break the shortcut: {model} turns to {target} with between {short:,.0f} and {pictures:,} "
-        f"counterexamples among the {total:,} training pictures ({short / total:.1%} to "
+        f"counterexamples among the {total:,} training images ({short / total:.1%} to "
         f"{pictures / total:.1%})."
     )
 

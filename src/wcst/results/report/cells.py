@@ -75,7 +75,7 @@ def _read(runs: list[Run], label: str | None, names: dict[str, np.ndarray]) -> R
     if scored:
         warnings.append(
             f"A model that came trained is scored on {len(own)} classes of each cue, and perhaps on "
-            "pictures that it "
+            "images that it "
             "was trained on. `wcst audit` takes every class, and your own split."
         )
     if scored and (order := likely_order(Coded(rows[label].to_numpy(), own), Coded(said, own))) is not None:

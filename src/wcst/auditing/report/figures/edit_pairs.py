@@ -12,7 +12,7 @@ from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 from wcst.figures.titles import shortened
 
-TITLE = "Pictures before and after the edit that flips their answers"
+TITLE = "Images before and after the edit that flips their answers"
 
 _ACROSS, _SIDE = 6, 0.94
 _MOST_FINDINGS = 4

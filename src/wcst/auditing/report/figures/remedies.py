@@ -9,7 +9,7 @@ from wcst.auditing.report.figures.pulls import name_rows
 from wcst.figures.sheet import Sheet
 from wcst.figures.style import Style
 
-TITLE = "The worst group under each remedy"
+TITLE = "The worst group under each mitigation"
 
 _BLUE = "#0072B2"
 

@@ -167,7 +167,7 @@ def test_edited_pictures_mend_a_mark_to_which_no_split_has_a_counterexample(farm
         found = audited(
             saved(farm, tmp_path), listing, farm / "photos", ["window"], ["edited"], remedies=settings
         )
-    assert tunes and not any(tunes), "cuDNN would tune itself anew for each size of picture"
+    assert tunes and not any(tunes), "cuDNN would tune itself anew for each size of image"
     assert found.accuracy == 1 and found.edits["box"].item()[:2] == [0, 0]
     assert found.mending.edits_after["box"].item() != str(found.edits["box"].item())
     assert examined(farm, tmp_path, whole, state=found.mended).wrong[hurt(farm)].mean() < 0.1

@@ -78,7 +78,7 @@ def test_an_ordered_cue_is_cut_at_the_median_with_ties_going_low():
         (["a"], {}, "two or more"),
         (["a", "b"], {"classes": 4}, "'b' has 3 of the 4"),
         (["a", "b"], {"rules": {"a": CueRule(values=["x", "w"])}}, "no value 'w'"),
-        (["a", "b"], {"settings": SplitSettings(min_per_cell=100)}, r"cell \(a = z, b = 30\).*Add pictures"),
+        (["a", "b"], {"settings": SplitSettings(min_per_cell=100)}, r"cell \(a = z, b = 30\).*Add images"),
     ],
 )
 def test_what_cannot_be_split_is_named(cues, options, message):

@@ -122,7 +122,7 @@ def test_one_command_finds_the_shortcut_and_mends_the_users_own_model(farm, tmp_
     again = [sys.executable, "-m", "wcst", "run", "pets.yaml", "fewer.yaml"]
     subprocess.run(again, cwd=tmp_path, capture_output=True, check=True)
     assert not list(results.glob("mended*")) and verify(results).problems == []
-    assert "no mended weights" in model_text(results) and "collect pictures of class" in model_text(results)
+    assert "no new weights" in model_text(results) and "collect images of class" in model_text(results)
 
 
 def test_the_command_and_the_library_agree(farm, tmp_path):

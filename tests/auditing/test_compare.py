@@ -75,8 +75,8 @@ def test_only_pictures_that_both_were_scored_on_with_one_label_count(tmp_path):
     other.loc[100:149, "split"], other.loc[150:159, "label"] = "train", 1 - other.loc[150:159, "label"]
     (paired,), _ = pair_audits(stored(tmp_path / "a", pictures(0)), stored(tmp_path / "b", other))
     assert paired.differences.loc[0, "rows"] == 1840
-    assert "150 pictures that only A" in paired.notes[0] and "trained on 50" in paired.notes[0]
-    assert "10 pictures that have another label" in paired.notes[1]
+    assert "150 images that only A" in paired.notes[0] and "trained on 50" in paired.notes[0]
+    assert "10 images that have another label" in paired.notes[1]
     renamed = stored(tmp_path / "c", other.assign(source="other/" + other["source"]))
     assert any("none can be paired" in line for line in audit_lines(tmp_path / "a", renamed))
 

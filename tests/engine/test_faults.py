@@ -98,7 +98,7 @@ def test_a_thin_cell_stops_the_study_before_any_training(tmp_path):
     """Only the set of three cues is too thin, so the other's runs could begin."""
     project = Project.new(tmp_path, MINI | {"split": {"min_per_cell": 18}})
     project.configure({"datasets": {"utkface": {"cue_sets": {"without_dominant": ["gender", "age"]}}}})
-    assert "has too few pictures" in project.snakemake("--keep-going", status=1).splitlines()[-3]
+    assert "has too few images" in project.snakemake("--keep-going", status=1).splitlines()[-3]
     assert (project.results / "splits/utkface/without_dominant.csv").exists()
     assert not (project.results / "runs").exists()
 

@@ -49,7 +49,7 @@ STUDY = {
 def folder(tmp_path):
     images, cues = planted(600)
     (tmp_path / "my images/sub").mkdir(parents=True)
-    lines = ["Pictures of May", "", f'File;{EASY};"{HARD.replace(chr(34), 2 * chr(34))}";Patient;Part;Dose']
+    lines = ["Images of May", "", f'File;{EASY};"{HARD.replace(chr(34), 2 * chr(34))}";Patient;Part;Dose']
     for n, image in enumerate(images):
         (tmp_path / f"my images/sub/{n}.png").write_bytes(encoded(image))
         easy, hard = (CLASSES[values[n]] for values in cues.values())
@@ -65,7 +65,7 @@ def test_every_experiment_runs_on_own_data_and_models_and_the_report_is_an_audit
     )
     assert scores["factors"][EASY]["adjusted"] < 0.02
     said = wcst(folder, *INIT, *CUES, "--group", "patient")
-    assert "600 rows have a picture" in said and "1 skipped, the image is missing" in said
+    assert "600 rows have an image" in said and "1 skipped, the image is missing" in said
     on = yaml.safe_load((folder / "mine.yaml").read_text())["datasets"]["mine"]["cues"][HARD]["values"].index(
         "a/b é"
     )
@@ -119,7 +119,7 @@ def test_init_cuts_a_scale_whose_values_are_each_too_thin(folder):
     [
         (["--cues", "Dosis,Part"], "Did you mean 'Dose'"),
         (["--cues", "Part"], "two or more"),
-        (["--cues", "Part,Patient"], "No cue set has enough pictures"),
+        (["--cues", "Part,Patient"], "No cue set has enough images"),
         ([*CUES, "--images", "nowhere"], "nowhere is no folder"),
         ([*CUES, "--table", "gone.csv"], "gone.csv"),
     ],

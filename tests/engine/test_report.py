@@ -38,7 +38,7 @@ def test_faces_are_shown_only_when_asked_for(mini):
 def test_snakemakes_own_report_has_the_captions_and_no_faces(mini):
     mini.snakemake("--report", "snakemake.zip")
     shutil.unpack_archive(mini.folder / "snakemake.zip", mini.folder / "unpacked")
-    assert "the longest coloured bar" in next(mini.folder.glob("unpacked/*/report.html")).read_text()
+    assert "the longest colored bar" in next(mini.folder.glob("unpacked/*/report.html")).read_text()
     names = {path.name for path in mini.folder.glob("unpacked/**/*.png")}
     assert "preference.png" in names and "samples_utkface.png" not in names
 
@@ -81,9 +81,9 @@ def farm_answer(diagonal, grass, label=None):
             "ViT chose grass. Your label is animal",
             "The lead is clear: 38.5 to 43.5 points",
         ),
-        ([0.9, 0.5, 0.6], "For ViT, no one cue is surely ahead.", "not certain"),
-        ([1.0, 0.2], "For ViT, no one cue is surely ahead.", "not certain: -100.0 to 100.0 points"),
-        ([0.501, 0.502, 0.503], "For ViT, no one cue is surely ahead.", "The two are level"),
+        ([0.9, 0.5, 0.6], "For ViT, no one cue is significantly ahead.", "not certain"),
+        ([1.0, 0.2], "For ViT, no one cue is significantly ahead.", "not certain: -100.0 to 100.0 points"),
+        ([0.501, 0.502, 0.503], "For ViT, no one cue is significantly ahead.", "The two are level"),
         ([0.9], "ViT chose grass.", "One run"),
     ],
 )

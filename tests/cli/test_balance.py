@@ -43,7 +43,7 @@ def test_json_holds_all_three_tables_and_the_kinds_taken(run):
 def test_brightness_that_rides_with_the_label_is_found_and_bad_images_are_listed(run, tmp_path):
     for i in range(38):
         Image.new("L", (9, 5), 200 if i % 4 in (1, 2) else 50).save(tmp_path / f"{i:03}.png")
-    (tmp_path / "038.png").write_text("not a picture")
+    (tmp_path / "038.png").write_text("not an image")
     found = json.loads(run("--json", "--images", ".").stdout)
     assert found["factors"]["brightness"]["adjusted"] == 1
     assert list(found["rows_without_image"]) == ["40", "41"] and found["rows"] == 37

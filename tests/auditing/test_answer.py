@@ -88,5 +88,5 @@ def test_many_skipped_pictures_are_told_at_the_top():
 
     assert warnings(50) == []
     assert warnings(400)[0].startswith(
-        "400 of the 5,000 pictures (8%) were skipped (not a readable image: 400)"
+        "400 of the 5,000 images (8%) were skipped (not a readable image: 400)"
     )

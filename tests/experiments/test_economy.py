@@ -62,7 +62,7 @@ def test_batchnorms_batch_is_never_divided(split):
     model.room, model.offloadable, FAILURES[:] = 13, True, []
     assert wcst.hessian_trace(model, split.diagonal, **how) == expected and FAILURES
     model.offloadable = False
-    with pytest.raises(wcst.InputError, match=r"jobs_per_gpu.*needs 200 pictures at once"):
+    with pytest.raises(wcst.InputError, match=r"jobs_per_gpu.*needs 200 images at once"):
         wcst.hessian_trace(model, split.diagonal, **how)
 
 
