@@ -1,6 +1,6 @@
 """The audit of predictions at a million rows and beside fairlearn, and its memory for many pictures.
 
-python -m benchmarks.audit [table] [groups] [fairlearn] [pictures]
+python -m benchmarks.audit [table] [groups] [fairlearn] [pictures] [copies]
 """
 
 import os
@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -170,11 +171,32 @@ def streaming() -> dict[str, float]:
     return {}
 
 
+def neighbours() -> dict[str, float]:
+    """The one step of the search for copies that depends on the number of training images."""
+    from wcst.auditing.copies import MOST_CHECKED, Space, _nearest
+    from wcst.auditing.inputs.stream import temporary_rows
+
+    for count in PICTURES:
+        with temporary_rows(MOST_CHECKED + count) as kept:
+            rows = np.arange(MOST_CHECKED + count)
+            for chunk in np.array_split(rows, 50):
+                kept.put(
+                    chunk.tolist(),
+                    features=np.random.default_rng(chunk[0]).random((len(chunk), 512), np.float32),
+                )
+            seconds, _ = timed(
+                partial(_nearest, Space(kept["features"], 5), rows[:MOST_CHECKED], rows[MOST_CHECKED:])
+            )
+        print(f"the neighbours of {MOST_CHECKED:,} images among {count:,}: {seconds:.1f} s CPU")
+    return {}
+
+
 ROWS_BY_NAME = {
     "table": at_scale,
     "groups": with_groups,
     "fairlearn": beside_fairlearn,
     "pictures": streaming,
+    "copies": neighbours,
 }
 
 

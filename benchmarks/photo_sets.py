@@ -136,10 +136,11 @@ def ants_and_bees(folder: Path) -> list[Photo]:
     return [Photo(file, file.parent.name, "train" if "train" in file.parts else "test") for file in files]
 
 
-def faces(folder: Path, random: Random, label: Callable[[Path, int], str]) -> list[Photo]:
+def faces(folder: Path, random: Random) -> list[Photo]:
+    """Every second one is to be given a mask."""
     files = random.permutation(sorted((folder / "utkface").rglob("*_*_*_*.jpg")))[: 2 * (_TRAINING + _TEST)]
     return [
-        Photo(file, label(file, place), "train" if place < 2 * _TRAINING else "test")
+        Photo(file, ("mask", "no mask")[place % 2], "train" if place < 2 * _TRAINING else "test")
         for place, file in enumerate(files)
     ]
 
@@ -153,8 +154,7 @@ def brain(folder: Path, random: Random, version: str) -> list[Photo]:
 def sound_sets(folder: Path, seed: int) -> dict[str, PhotoSet]:
     random = np.random.default_rng(seed)
     pets = cifar(folder, random, "cat", "dog")
-    wearing = faces(folder, random, lambda _, place: ("mask", "no mask")[place % 2])
-    genders = faces(folder, random, lambda file, _: "male" if file.name.split("_")[1] == "0" else "female")
+    wearing = faces(folder, random)
     return {
         "cats and dogs": PhotoSet(pets),
         "the same, half with a stamp": PhotoSet(pets, plant=mark()),
@@ -163,7 +163,6 @@ def sound_sets(folder: Path, seed: int) -> dict[str, PhotoSet]:
         "ants and bees": PhotoSet(ants_and_bees(folder)),
         "brain scans": PhotoSet(brain(folder, random, "scans")),
         "face masks": PhotoSet(wearing, _LOWER_FACE, draw=face_mask),
-        "gender of faces": PhotoSet(genders),
     }
 
 

@@ -89,7 +89,7 @@ def test_the_report_shows_pictures_only_when_it_is_asked_to(audit_of_tag, tmp_pa
     jpeg_in_base64 = b"/9j/"
     assert not any(jpeg_in_base64 in content for content in page.downloads.values())
     shown = audit_of_tag.report(tmp_path / "shown.html", show_pictures=True)
-    assert shown.read_text("utf-8").count("<img") == 2
+    assert shown.read_text("utf-8").count("<img") == 3
 
 
 def test_flips_are_the_share_of_answers_that_the_part_really_decides(with_tag):

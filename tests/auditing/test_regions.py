@@ -11,12 +11,15 @@ from scipy import stats
 from torch import nn
 from torch.nn.functional import avg_pool2d
 from torch.utils.data import TensorDataset
+from torchvision.transforms import CenterCrop, Compose, Resize, ToTensor
 from torchvision.transforms.functional import gaussian_blur
 
 import wcst
 from wcst.auditing.edits.kinds import edits_named
 from wcst.auditing.inputs.picture import Picture, as_image
 from wcst.auditing.inputs.subject import in_files
+from wcst.auditing.model.classifier import Classifier
+from wcst.auditing.model.shrinking import shrinking
 from wcst.auditing.predictions.intervals import sign_test
 
 SIDE, MIDDLE = 16, (0.25, 0.25, 0.75, 0.75)
@@ -278,3 +281,14 @@ def test_an_edit_that_cannot_be_decided_keeps_clear_cues_from_making_the_status_
     )
     assert set(rare.cues["verdict"]) <= {"clear", "undecided"} and rare.examined.untried == ["2"]
     assert rare.status == "undecided" and "1 class was left untried" in rare.headline
+
+
+@pytest.mark.parametrize(
+    "prepare, side", [(Resize((32, 32)), 400), (CenterCrop(32), 800), (lambda image: image, 800)]
+)
+def test_a_large_image_is_shrunk_only_for_a_model_that_would_shrink_it_too(prepare, side):
+    pixels = (
+        np.random.default_rng(0).integers(256, size=(20, 20, 3), dtype="uint8").repeat(40, 0).repeat(40, 1)
+    )
+    model = Classifier(nn.Identity(), Compose([prepare, ToTensor()]), {})
+    assert shrinking(lambda _: Picture(pixels, as_image), model)(0).pixels.shape == (side, side, 3)

@@ -75,16 +75,21 @@ def find_copies(
     too_plain, rows, found = int((found == -2).sum()), rows[found >= 0], found[found >= 0]
 
     # An image that also matches one of another class shares only its scene, as under a fixed camera.
-    for label in np.unique(labels[found]):
-        own, others = labels[found] == label, trained[labels[trained] != label]
-        rivals = _nearest(Space(spaces[0].values, 2), rows[own], others)
-        is_copy = _first_matches(gallery, keyed, rows[own], rivals, threads) < 0
-        original[rows[own][is_copy]] = found[own][is_copy]
+    if len(rows):
+        rivals = _nearest(Space(spaces[0].values, 2), rows, trained, unlike=(labels[found], labels))
+        rivals[labels[rivals] == labels[found, None]] = -1
+        is_copy = _first_matches(gallery, keyed, rows, rivals, threads) < 0
+        original[rows[is_copy]] = found[is_copy]
     return FoundCopies(original, is_exact, checked, too_plain)
 
 
-def _nearest(space: Space, rows: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """For each row, its neighbours by angle, the nearest first. The time grows as `among` does."""
+def _nearest(
+    space: Space, rows: np.ndarray, among: np.ndarray, unlike: tuple[np.ndarray, np.ndarray] | None = None
+) -> np.ndarray:
+    """For each row, its neighbours by angle, the nearest first. The time grows as `among` does.
+
+    `unlike` has a label for each row that its neighbours should lack, and the labels of all images.
+    """
 
     def directions(rows: np.ndarray) -> np.ndarray:
         values = np.asarray(space.values[rows], np.float32)
@@ -94,7 +99,10 @@ def _nearest(space: Space, rows: np.ndarray, among: np.ndarray) -> np.ndarray:
     best, cosines = np.empty((len(rows), 0), int), np.empty((len(rows), 0), np.float32)
     for start in range(0, len(among), _ROWS_AT_ONCE):
         chunk = among[start : start + _ROWS_AT_ONCE]
-        cosines = np.hstack([cosines, own @ directions(chunk).T])
+        new = own @ directions(chunk).T
+        if unlike:
+            new[unlike[0][:, None] == unlike[1][chunk]] = -np.inf
+        cosines = np.hstack([cosines, new])
         best = np.hstack([best, np.broadcast_to(chunk, (len(rows), len(chunk)))])
         kept = np.argpartition(-cosines, min(space.neighbours, best.shape[1]) - 1)[:, : space.neighbours]
         best, cosines = (np.take_along_axis(each, kept, 1) for each in (best, cosines))
@@ -111,7 +119,7 @@ def _first_matches(
         if len((own := _keyed(image)).points) < _INLIERS:
             return -2
         mirrored = _keyed(ImageOps.mirror(image))
-        for candidate in dict.fromkeys(candidates[place].tolist()):
+        for candidate in dict.fromkeys(candidates[place][candidates[place] >= 0].tolist()):
             if _is_copy(own, keyed(candidate)) or _is_copy(mirrored, keyed(candidate)):
                 return candidate
         return -1

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from wcst.auditing.edits.edit import Edit
+from wcst.auditing.edits.kinds import Own
 from wcst.auditing.edits.trying import try_edits
 from wcst.auditing.inputs.images import Images
 from wcst.auditing.inputs.stream import remembering, temporary_rows
@@ -15,6 +16,7 @@ from wcst.auditing.looks import VIEWS
 from wcst.auditing.model.batches import decoding_threads
 from wcst.auditing.model.classifier import Classifier
 from wcst.auditing.model.predict import embed, predict
+from wcst.auditing.model.shrinking import shrinking
 from wcst.auditing.outcome import outcomes_of
 from wcst.auditing.parts import MOST_CLUSTERED, Parts
 from wcst.auditing.remedies.mending import mend
@@ -39,7 +41,11 @@ def run_audit(
     precision: Precision = "auto",
 ) -> Audit | Findings:
     """`kinds` are the edits to try. Slices and copies are sought in any `embedding`."""
-    gallery = remembering(with_subject(images.picture, subject) if subject else images.picture)
+    # The user's own edit may count in pixels, so it gets the images at their own size.
+    gallery = (
+        images.picture if any(isinstance(kind, Own) for kind in kinds) else shrinking(images.picture, model)
+    )
+    gallery = remembering(with_subject(gallery, subject) if subject else gallery)
     with temporary_rows(len(images)) as kept:
         with step("predicting", len(images)):
             predicted = predict(model, images, kept)

@@ -18,7 +18,7 @@ from wcst.auditing.inputs.picture import Gallery
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 _AHEAD_FOR_A_THREAD = 8
-_REMEMBERED_BYTES = 200 << 20
+_REMEMBERED_BYTES = 500 << 20
 
 
 def mapped_ahead(work: Callable[[Item], Done], items: Iterable[Item], threads: int) -> Iterator[Done]:

@@ -1,5 +1,6 @@
 """The subject: where the user says that the true evidence lies, as one box or as a mask for each image."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -83,7 +84,8 @@ def _of_masks(read: Callable[[int], np.ndarray], rows: int, name: Callable[[int]
 
     def subject(row: int, height: int, width: int) -> np.ndarray:
         mask = read(row)
-        if height != width and mask.shape == (width, height):
+        aspect, is_oblong = mask.shape[1] / mask.shape[0], not math.isclose(height, width, rel_tol=0.05)
+        if is_oblong and math.isclose(aspect, height / width, rel_tol=0.01):
             raise InputError(f"{name(row)} lies on its side, beside its upright image. Turn it upright too.")
         return stretched(mask, height, width)
 
