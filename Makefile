@@ -1,10 +1,11 @@
 VENV ?= .venv
 PYTHON ?= python3
 BIN = "$(VENV)/bin"
+PYTEST = $(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 # What the environment was installed from. Contents count, not dates, so a fresh checkout reinstalls nothing.
 STAMP = { pwd; cat pyproject.toml envs/requirements.txt; } | cksum
 
-.PHONY: install demo test test-pretend-gpu test-slurm test-slurm-24 lint bench rulegraph
+.PHONY: install demo test test-fast test-long test-pretend-gpu test-slurm test-slurm-24 lint bench rulegraph
 
 install:
 	@if [ "$$($(STAMP))" != "$$(cat "$(VENV)/installed" 2>/dev/null)" ]; then \
@@ -18,10 +19,17 @@ demo: install
 	$(BIN)/python -m wcst run demo
 
 test: install
-	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+	$(PYTEST) -m "not long"
+
+# The unit tests of the numeric code, the readers and the config.
+test-fast: install
+	$(PYTEST) -m "not long" $(addprefix tests/,balance config data networks results spreadsheet)
+
+test-long: install
+	$(PYTEST) -m "long and not slurm"
 
 test-pretend-gpu: install
-	PYTHONPATH="$(CURDIR)/tests/pretend_gpu" $(BIN)/python -m pytest --numprocesses 2 --dist worksteal -m gpu
+	PYTHONPATH="$(CURDIR)/tests/pretend_gpu" $(PYTEST) -m gpu
 
 test-slurm: install
 	$(BIN)/python -m pytest --slurm tests/engine/cluster $(ONLY)

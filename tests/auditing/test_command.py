@@ -159,6 +159,7 @@ def test_the_command_and_the_library_agree(farm, tmp_path):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.long
 def test_a_signal_stops_the_job_too(farm, tmp_path, stop):
     """The edit never returns, so the audit can end only by being stopped."""
     shutil.copy(farm / "farm_nets.py", tmp_path)
@@ -180,6 +181,7 @@ def test_a_signal_stops_the_job_too(farm, tmp_path, stop):
     assert not (tmp_path / "results/audit/report.html").exists()
 
 
+@pytest.mark.long
 def test_a_format_that_the_users_module_teaches_pillow_is_read(tmp_path):
     (tmp_path / "mine.py").write_text(PLUGIN)
     for number in range(20):
@@ -295,6 +297,7 @@ def test_the_manuals_example_prints_what_it_shows(page, monkeypatch):
     assert "Status: " in shown and printed.startswith(shown.removesuffix("…\n"))
 
 
+@pytest.mark.long
 def test_masks_and_unwanted_parts_reach_the_audit_and_an_edited_mask_makes_it_stale(farm, tmp_path):
     shutil.copy(farm / "farm_nets.py", tmp_path)
     shutil.copytree(farm / "photos/test", tmp_path / "photos")

@@ -114,6 +114,7 @@ print(trial.machine and trial.machine.device, *trial.findings, sep="\\n")
 """
 
 
+@pytest.mark.long
 def test_the_doctors_processes_find_wcst_where_it_is_not_installed_and_keep_to_the_card_that_works(tmp_path):
     pretending = {"PYTHONPATH": str(PRETEND_GPU), "PRETEND_CARDS": "2", "PRETEND_BUSY": "0"}
     command = [sys.executable, "-c", UNDER_CONDA, REPOSITORY / "workflow/launch.py"]

@@ -165,6 +165,7 @@ def trial_experiment():
     return dict(re.findall(r"^```\w+\n# (\S+\.(?:py|smk|yaml))\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
 
 
+@pytest.mark.long
 def test_an_experiment_added_as_the_manual_shows_reaches_the_report_and_compare(own):
     files = trial_experiment()
     own.edit("config.yaml", new=files.pop("config.yaml"))

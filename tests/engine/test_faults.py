@@ -18,6 +18,7 @@ ONE_RUN = {"seeds": [0], "run": {"architectures": ["ffnet"]}}
 WEIGHTS = "results/mini/runs/utkface/all/ffnet/seed0/weights.safetensors"
 
 
+@pytest.mark.long
 def test_after_kill_9_in_training_the_same_command_resumes_to_the_same_bytes(mini):
     mini.configure(ONE_RUN | {"preference": {"epochs": 400}, "compute": {"checkpoint_seconds": 0.2}})
     process = subprocess.Popen(

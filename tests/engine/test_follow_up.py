@@ -74,6 +74,7 @@ def trained(dry_run):
     return {job.split("/")[3] for job in planned(dry_run) if job.startswith("train/")}
 
 
+@pytest.mark.long
 def test_a_painter_an_augmentation_and_a_pretrained_model_each_take_a_few_lines(folder):
     table = ["--table", "pets.csv", "--images", "photos"]
     wcst(folder, "init", "pets", *table, "--label", "species", "--paint", "marks:glow")

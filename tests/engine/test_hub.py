@@ -44,6 +44,7 @@ def cache(tmp_path, monkeypatch):
     return tmp_path / "hub"
 
 
+@pytest.mark.long
 def test_a_study_keeps_its_commit_until_it_is_told_another_and_a_new_one_takes_the_newest(cache, tmp_path):
     def fetched(model, *more):
         study = {"name": "pets", "audit": {"model": {"name": model}, "images": "photos"}}
@@ -62,6 +63,7 @@ def test_a_study_keeps_its_commit_until_it_is_told_another_and_a_new_one_takes_t
     assert fetched(f"lab/pets@{FIRST}") == first
 
 
+@pytest.mark.long
 def test_an_audit_is_of_the_commit_that_its_name_means_now(cache, tmp_path):
     for commit, says, accuracy in ((FIRST, 0, 0.75), (SECOND, 1, 0.25)):
         publish(cache, commit, says)

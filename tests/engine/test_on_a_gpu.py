@@ -30,6 +30,7 @@ def paper():
     return load_config(study_files(["paper"], Home.installed()))
 
 
+@pytest.mark.long
 def test_a_study_trains_and_probes_on_a_card_that_holds_one_job_and_records_its_memory(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(PRETEND_GPU))
     monkeypatch.setenv("PRETEND_GB", "4")

@@ -59,6 +59,7 @@ def folder(tmp_path):
     return tmp_path
 
 
+@pytest.mark.long
 def test_every_experiment_runs_on_own_data_and_models_and_the_report_is_an_audit(folder):
     scores = json.loads(
         wcst(folder, "balance", "my table.csv", "--label", HARD, "--json").partition("\n\n")[0]

@@ -32,7 +32,7 @@ def test_the_wheel_runs_the_smoke_study_elsewhere_to_the_same_bytes(smoke, tmp_p
     output = run(
         [place / "bin/wcst", "run", "smoke", smoke.folder / "my.yaml", "less.yaml"], folder, env=environment
     )
-    assert "wcst/bundle/Snakefile" in output
+    assert "wcst/bundle/profiles" in output
     assert output.splitlines()[-1] == "The report is results/smoke/report.html"
     ours, theirs = smoke.files("tables", "figures"), Project(folder).files("tables", "figures")
     compared = [name for name in theirs if "claims" not in name]  # Those speak of the other experiments too.

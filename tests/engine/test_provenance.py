@@ -45,6 +45,7 @@ def test_every_result_has_a_record_with_its_hash_and_no_path_of_this_machine(smo
     )
     others = {"download", "prepare_dsprites", "prepare_utkface", "prepare_table", "score", "draw_faces"}
     others |= {"fetch_published", "split_for_seed", "split_for_repeat"}  # Smoke has one seed and one repeat.
+    others |= {"prepare_folders", "prepare_arrays"}
     inherited = {"collect", "summarize", "draw"}
     assert rules == set(written) - others - inherited - {"write_report"}
 
@@ -184,6 +185,7 @@ def test_a_compact_export_has_its_records_in_one_file_and_verifies_like_any_othe
 
 
 @pytest.mark.parametrize("flags", [[], ["--compact"]])
+@pytest.mark.long
 def test_a_stranger_redraws_an_export_and_with_the_sources_reproduces_any_result(built_mini, tmp_path, flags):
     (tmp_path / "results").mkdir()
     built_mini.wcst("export", "mini", export := tmp_path / "results/mini", *flags)
@@ -201,7 +203,7 @@ def test_a_stranger_redraws_an_export_and_with_the_sources_reproduces_any_result
     said = wcst(tmp_path, "reproduce", table, "--source", f"{key}={built_mini.folder / 'photos'}")
     assert "making data/utkface/images.h5" in said and said.splitlines()[-1].startswith("identical")
 
-    assert "1 of 1 steps" in wcst(tmp_path, "run", export / "study.yaml", "narrow.yaml", figure)
+    assert "1 of 1 jobs" in wcst(tmp_path, "run", export / "study.yaml", "narrow.yaml", figure)
     assert (tmp_path / figure).read_bytes() != before
     (export / "study.yaml").write_text("name: other")
     assert "study.yaml: edited" in wcst(tmp_path, "verify", export, status=1)

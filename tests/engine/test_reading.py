@@ -192,6 +192,7 @@ def save_weights(project, slope):
     safetensors.numpy.save_file(weights, project.folder / "best.safetensors")
 
 
+@pytest.mark.long
 def test_a_trained_model_that_loads_its_own_weights_is_scored_as_it_is_now(own, monkeypatch):
     def accuracy():
         own.snakemake("results/own/tables/preference.csv")

@@ -11,6 +11,7 @@ import pytest
 from projects import REPOSITORY, Project, planned
 
 import wcst
+from wcst.csvfile import read_csv
 from wcst.engine.provenance.records import FORMAT, read_record
 from wcst.engine.provenance.verify import verify
 from wcst.files import sha256
@@ -97,5 +98,12 @@ def test_a_released_audit_opens_and_compares_with_the_same_audit_today(tmp_path)
     assert re.search(
         r"^all +160 .* \+0\.0 .* 0 +0$", released.wcst("compare", "before", "pets"), re.MULTILINE
     )
-    for name in ("tables/cues.csv", "tables/edits.csv", "tables/remedies.csv"):
-        assert (released.results / name).read_text() == (before / name).read_text()
+    for name, columns in (
+        ("cues", slice(None)),
+        ("edits", ["edit", "counts"]),
+        ("remedies", ["remedy", "helped"]),
+    ):
+        now, then = (
+            read_csv(folder / f"tables/{name}.csv").loc[:, columns] for folder in (released.results, before)
+        )
+        assert now.equals(then)

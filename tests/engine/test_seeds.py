@@ -36,6 +36,6 @@ def test_a_run_that_has_not_learned_trains_on_and_the_table_has_its_epochs(own):
     assert run["training_error"] > 0.05
     assert "has not learned its task" in (own.results / "report.html").read_text()
 
-    own.configure({"sweep": {"preference.batch_size": [32]}})
+    own.configure({"sweep": {"preference.epochs": [3]}})
     own.snakemake("results/own/tables/preference.csv")
     assert read_record(own.results / "runs/dots/all/net/seed0/accuracy.csv")["settings"]["doublings"] == 0

@@ -15,7 +15,7 @@ REPORT = {"write_report"}
 FIGURES = {"draw_schematic", "draw_faces/utkface", "draw_preference", "draw_learning_curves"}
 AFTER_RUNS = REPORT | {
     *("collect_preference", "collect_counts", "collect_learning_curves", "summarize_preference"),
-    *("draw_preference", "draw_learning_curves", "judge"),
+    *("draw_preference", "draw_learning_curves", "summarize_methods", "judge"),
 }
 DATA = {
     *(

@@ -27,6 +27,7 @@ split: {{diagonal_size: 120, full_size: 9}}
 architectures: {{resnet20: {{options: {{width: 2}}}}}}
 preference: {{epochs: 2, batch_size: 16, curve_points: 2}}
 sweep: {{{COLOR}: [0.6, 1]}}
+controls: {{doublings: 0}}
 style: {{dpi: 40}}
 compute: {{device: cpu}}
 """
@@ -112,8 +113,7 @@ def test_a_new_value_trains_only_its_points_and_an_untouched_model_once_a_split(
 def test_the_study_without_its_sweep_is_trained_already_and_probes_keep_their_rate(
     swept, tmp_path, monkeypatch
 ):
-    unrepaired = "sweep: null\ncontrols: {doublings: 0}\n"  # As the sweep's runs were.
-    changes = unrepaired + "run: {experiments: [preference, basin, counterexamples]}\nfurther: {seeds: [0]}"
+    changes = "sweep: null\nrun: {experiments: [preference, basin, counterexamples]}\nfurther: {seeds: [0]}"
     changes += "\ndatasets: {dsprites: {target: shape}}"
     found = jobs_after(swept, tmp_path, monkeypatch, changes)
     assert [job in found.stale for job in found.jobs if job.rule == "train"] == [False]

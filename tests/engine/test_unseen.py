@@ -19,6 +19,7 @@ open("widths.txt").read()
 """
 
 
+@pytest.mark.long
 def test_code_reached_by_any_path_and_declared_files_make_the_runs_stale(own, tmp_path, monkeypatch):
     files = {
         "on_path": tmp_path / "elsewhere/on_path.py",

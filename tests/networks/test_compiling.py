@@ -33,6 +33,7 @@ def after_one_step(monkeypatch):
     return plain
 
 
+@pytest.mark.long
 def test_a_compiled_run_agrees_with_a_plain_one_and_resumes_to_its_own_bytes(
     after_one_step, tmp_path, caplog
 ):

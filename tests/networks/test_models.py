@@ -18,6 +18,7 @@ def test_resnet20_has_the_papers_parameter_counts(width, count):
     assert sum(p.numel() for p in build_model("resnet20", 3, width=width).parameters()) == count
 
 
+@pytest.mark.long
 def test_resnet20_trains_at_every_width_and_the_process_exits_cleanly():
     code = """
 import torch, wcst

@@ -172,6 +172,7 @@ def test_a_job_waits_for_drained_nodes_but_not_for_what_its_partition_never_give
     wait_for(lambda: site.ended().get(healthy, {}).get("JobState") == "COMPLETED", 60)
 
 
+@pytest.mark.long
 def test_a_preemption_with_a_grace_time_saves_the_state_and_uses_no_retry(project, site):
     with site.changed("PartitionName=gpu", "GraceTime=120", "GraceTime=0"), training(project):
         job, node = at_work(project, site)
@@ -238,6 +239,7 @@ def test_jobs_that_leave_the_queue_unseen_are_judged_by_what_they_left(project, 
     assert weights(project, 0).exists() and weights(project, 1).exists()
 
 
+@pytest.mark.long
 def test_a_run_killed_in_training_resumes_and_its_group_does_nothing_twice(project, site):
     project.configure({"seeds": [0, 1], "compute": {"checkpoint_seconds": 0}})
     (project.folder / "kill1").touch()

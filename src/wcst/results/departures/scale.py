@@ -39,7 +39,7 @@ _TOPICS = {
     ("training images", _NUMBER): "diagonal_size full_size",
     ("test images", _NUMBER): "test_per_cell",
     ("measurements", _NUMBER): "points plane_points radii pairs",
-    ("images behind each loss", _NUMBER): "images sample",
+    ("images behind each loss", _NUMBER): "pictures sample",
     ("optimiser settings", None): "optimizer learning_rate momentum weight_decay",
     ("classes", None): f"folding age {' '.join(_CLASSES)}",
 }
