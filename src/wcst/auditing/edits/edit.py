@@ -68,13 +68,10 @@ class Edit:
         if isinstance(row["source"], float | None):
             return (
                 f"{self.action} costs {100 * row['accuracy_lost']:.0f} points of accuracy, and makes the "
-                f"model predict {toward} for another {flips:.1%} of all images"
+                f"model predict class {toward} for another {flips:.1%} of all images"
             )
         return f"{self.action} makes the model predict {toward} for {flips:.0%} of class {row['source']}"
 
     def wanted(self, row: Row) -> str:
         """The images that would take from what it finds all that this tells of the label."""
-        return (
-            f"images of class {row['toward']} in which it is as in the other classes now, and images of the "
-            f"other classes in which it is as in class {row['toward']} now"
-        )
+        return f"images of class {row['toward']} that are like the other classes' in this, and the reverse"

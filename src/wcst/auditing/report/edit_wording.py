@@ -47,13 +47,8 @@ def edit_findings(edits: pd.DataFrame) -> list[str]:
 
 
 def what_to_collect(edits: pd.DataFrame) -> list[str]:
-    said = []
-    for row in counting(edits).head(1).to_dict("records"):
-        edit = edit_of(row)
-        reason = (
-            f"So that {edit.finds} tells nothing"
-            if row["unwanted"] is True
-            else f"If {edit.finds} should not decide the answer"
-        )
-        said.append(f"{reason}, collect {edit.wanted(row)}, for both training and testing.")
-    return said
+    return [
+        f"{'To remove the shortcut' if row['unwanted'] is True else 'If the answer should not follow that'}, "
+        f"collect {edit_of(row).wanted(row)}, for both training and testing."
+        for row in counting(edits).head(1).to_dict("records")
+    ]
