@@ -87,3 +87,8 @@ def edit_of(row: Any) -> Edit:
 
 def takes_donor(row: Any) -> bool:
     return isinstance(edit_of(row), Transplant)
+
+
+def is_pooled(row: Any) -> bool:
+    """Whether it was judged over all classes together, by the accuracy that it costs."""
+    return not takes_donor(row) and pd.isna(row["source"])

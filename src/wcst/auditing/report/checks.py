@@ -43,6 +43,8 @@ def coverage(audit: Result) -> str:
             reasons.setdefault(each.detail, []).append(each.check)
     untested = "; ".join(f"{listed(names, most=len(names))} ({reason})" for reason, names in reasons.items())
     said = [f"Tested, with nothing found: {listed(tested, most=len(tested))}."] if tested else []
+    if audit.edits is not None and BACKGROUND.name in set(audit.edits["edit"]):
+        said.append("The edits left the subject as it was.")
     return " ".join(said + ([f"Not tested: {untested}."] if untested else []))
 
 
@@ -106,7 +108,7 @@ def _copies(copies: Copies | None) -> Check:
 def _slices(audit: Result) -> Check:
     title, count = "similar images on which it fails", 0 if audit.slices is None else len(audit.slices)
     if not count:
-        return Check(title, NOTED, "no slice was found, which takes ten mistakes in a class")
+        return Check(title, NOTED, "no slice was found, which rules nothing out")
     return Check(title, FOUND if len(audit.failing_slices) else NOTED, counted(count, "slice"))
 
 

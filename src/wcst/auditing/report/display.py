@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from wcst.auditing.edits.table import brittle, edit_of, undecided
+from wcst.auditing.edits.table import brittle, edit_of, is_pooled, undecided
 from wcst.auditing.predictions.coding import rows_of
 from wcst.auditing.predictions.pull import CLEAR
 from wcst.auditing.report.wording import REMEDY_TITLES, group_levels
@@ -84,7 +84,7 @@ def edit_lines(edits: pd.DataFrame) -> pd.DataFrame:
     )
     rows = []
     for place, edit in edits.iterrows():
-        source = "other" if pd.isna(edit["source"]) else edit["source"]
+        source = "all" if is_pooled(edit) else "other" if pd.isna(edit["source"]) else edit["source"]
         rows.append(
             {
                 "edit": edit["edit"],

@@ -47,8 +47,9 @@ def edit_findings(edits: pd.DataFrame) -> list[str]:
 
 
 def what_to_collect(edits: pd.DataFrame) -> list[str]:
-    return [
-        f"{'To remove the shortcut' if row['unwanted'] is True else 'If the answer should not follow that'}, "
-        f"collect {edit_of(row).wanted(row)}, for both training and testing."
-        for row in counting(edits).head(1).to_dict("records")
-    ]
+    said = []
+    for row in counting(edits).head(1).to_dict("records"):
+        reason = f"If the answer should not follow what the edit {row['edit']} found"
+        reason = "To remove the shortcut" if row["unwanted"] is True else reason
+        said.append(f"{reason}, collect {edit_of(row).wanted(row)}, for both training and testing.")
+    return said

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wcst.auditing.edits.table import DEGRADATIONS, takes_donor
+from wcst.auditing.edits.table import DEGRADATIONS, is_pooled, takes_donor
 from wcst.auditing.predictions.coding import few
 from wcst.auditing.predictions.groups import THIN
 from wcst.auditing.predictions.pull import CLEAR
@@ -148,7 +148,8 @@ def _model_context(summary: dict[str, Any], tables: Tables) -> dict[str, Any]:
         "an_edit_counts": bool(tables["edits"]["counts"].any()),
         "flips_that_count": FLIPS_THAT_COUNT,
         "has_donors": any(map(takes_donor, edits)),
-        "has_others": not all(map(takes_donor, edits)),
+        "has_paired": any(pd.notna(row["source"]) for row in edits),
+        "has_pooled": any(map(is_pooled, edits)),
         "has_degradations": any(row["edit"] in DEGRADATIONS for row in edits),
         "has_subject": any(row["edit"] == "background" for row in edits),
         "has_spots": any(row["edit"] == "spot" and row["counts"] for row in edits),

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
-from wcst.auditing.edits.table import box_of, brittle, counting, undecided
+from wcst.auditing.edits.table import box_of, brittle, counting, is_pooled, undecided
 from wcst.auditing.report.figures.gallery import decoded
 from wcst.auditing.report.figures.pulls import VERDICTS, name_rows, notice
 from wcst.auditing.settings import FLIPS_THAT_COUNT
@@ -72,11 +72,14 @@ def _draw_one(sheet: Sheet, edits: pd.DataFrame, windows: pd.DataFrame, images: 
     for place, (index, edit) in enumerate(edits.iterrows()):
         verdict = "counts" if edit["counts"] else verdicts.get(index, "does not count")
         color, marker = _LOOKS[verdict]
+        if is_pooled(edit):
+            verdict, marker = f"{verdict}, by the accuracy that it costs", "*"
         intervals.hlines(place, edit["low"], edit["high"], color=color, linewidth=1.5)
         shown = max(edit["flips"], 0)
         (sheet.marks[verdict],) = intervals.plot(shown, place, marker, color=color, ms=5, clip_on=False)
     sheet.marks["95% interval"] = mark(linestyle="-", linewidth=1.5)
-    sheet.marks["the line to pass"] = intervals.axvline(FLIPS_THAT_COUNT, color="0.6", ls=":", zorder=0)
+    if not all(map(is_pooled, edits.to_dict("records"))):
+        sheet.marks["the line to pass"] = intervals.axvline(FLIPS_THAT_COUNT, color="0.6", ls=":", zorder=0)
     name_rows(intervals, edits["edit"].tolist())
     intervals.tick_params(axis="y", pad=6)  # Room for a marker at 0.
     intervals.set(title="What each edit does", xlabel="answers that it flips", xlim=(0, 1))
@@ -96,7 +99,8 @@ def _draw_map(
     place: dict[str, Any] = {"extent": (0, 1, 1, 0), "aspect": "auto"}
     for jpeg in images["jpeg"]:
         ax.imshow(decoded(jpeg).convert("L").convert("RGB"), **place)
-    ax.imshow(total / count, cmap=_COLOURS.cmap, vmin=0, vmax=1, alpha=0.65 if len(images) else 1, **place)
+    opacity = (0.25 + total / count).clip(0.25, 0.8) if len(images) else None
+    ax.imshow(total / count, cmap=_COLOURS.cmap, vmin=0, vmax=1, alpha=opacity, **place)
     counted = counting(edits[edits["edit"].isin(["window", "frame"])])
     if len(counted):
         sheet.marks["the region of an edit that counts"] = _outline(ax, counted.iloc[0])
