@@ -288,7 +288,7 @@ def test_an_edit_that_cannot_be_decided_keeps_clear_cues_from_making_the_status_
 )
 def test_a_large_image_is_shrunk_only_for_a_model_that_would_shrink_it_too(prepare, side):
     pixels = (
-        np.random.default_rng(0).integers(256, size=(20, 20, 3), dtype="uint8").repeat(40, 0).repeat(40, 1)
+        np.random.default_rng(0).integers(256, size=(100, 100, 3), dtype="uint8").repeat(8, 0).repeat(8, 1)
     )
     model = Classifier(nn.Identity(), Compose([prepare, ToTensor()]), {})
     assert shrinking(lambda _: Picture(pixels, as_image), model)(0).pixels.shape == (side, side, 3)
