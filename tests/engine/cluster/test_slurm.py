@@ -331,3 +331,17 @@ def test_a_job_that_cannot_run_as_asked_says_why(project, study, words):
     project.configure(study)
     assert words in train(project, "--retries", "0", status=1).splitlines()[-3]
     assert not weights(project).exists()
+
+
+@pytest.mark.long
+def test_an_audit_runs_as_one_job_of_the_cluster_and_wcst_run_stays_quiet(project, site):
+    (project.folder / "fixed.py").write_text(
+        "from torch import nn\ndef net(): return nn.Sequential(nn.Flatten(), nn.AdaptiveAvgPool1d(2))\n"
+    )
+    audit = {"model": {"name": "fixed:net"}, "table": "table.csv", "images": "photos", "edits": ["colour"]}
+    study = {"name": "audit", "audit": audit | {"columns": {"label": "hard"}, "tried": []}, "cluster": SITE}
+    (project.folder / "audit.yaml").write_text(yaml.safe_dump(study | {"compute": {"device": "cpu"}}))
+    said = project.wcst("run", "audit.yaml", "--profile", "slurm", *BRISK).splitlines()
+    assert said[-1] == "The report is results/audit/report.html" and len(said) < 20
+    record = read_record(project.folder / "results/audit/tables/audit.json")
+    assert site.ended()[record["slurm_job_id"]]["JobState"] == "COMPLETED"
