@@ -13,7 +13,7 @@ architectures:
   decoupled:
     extends: plain
     loss: {function: "wcst.networks.recipes:spectral_decoupling", strength: 0.1}
-    title: With spectral decoupling
+    title: Spectral decoupling
   pretrained:
     model: timm/resnet18.a1_in1k
     size: 48
