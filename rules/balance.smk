@@ -87,6 +87,7 @@ use rule draw as draw_balance with:
     input:
         summary=rules.summarize_balance.output.table,
         preference=rules.collect_preference.output.table if SHOWS_THE_CHOICE else [],
+        image_counts=rules.collect_datasets.output.table,
     output:
         **figure_files(study, "balance"),
     log:
@@ -103,6 +104,7 @@ use rule draw as draw_balance with:
 use rule draw as draw_balance_factors with:
     input:
         table=rules.collect_balance.output.table,
+        image_counts=rules.collect_datasets.output.table,
     output:
         **figure_files(study, "balance_factors"),
     log:

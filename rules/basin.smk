@@ -58,6 +58,7 @@ use rule draw as draw_basin with:
     input:
         table=rules.collect_basin.output.table,
         summary=rules.summarize_basin.output.table,
+        image_counts=rules.collect_datasets.output.table,
     output:
         **figure_files(study, "basin"),
     log:

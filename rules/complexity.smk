@@ -92,6 +92,7 @@ use rule draw as draw_complexity with:
         table=rules.collect_complexity.output.table,
         summary=rules.summarize_complexity.output.table,
         description=rules.collect_description_length.output.table,
+        image_counts=rules.collect_datasets.output.table,
     output:
         **figure_files(study, "complexity"),
     log:

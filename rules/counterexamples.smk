@@ -63,6 +63,7 @@ use rule draw as draw_counterexamples with:
     input:
         table=rules.collect_counterexamples.output.table,
         summary=rules.summarize_counterexamples.output.table,
+        image_counts=rules.collect_datasets.output.table,
     output:
         **figure_files(study, "counterexamples"),
     log:

@@ -98,6 +98,7 @@ use rule draw as draw_curvature with:
         table=rules.collect_curvature.output.table,
         hessian=rules.collect_hessian.output.table,
         summary=rules.summarize_curvature.output.table,
+        image_counts=rules.collect_datasets.output.table,
     output:
         **figure_files(study, "curvature"),
     log:

@@ -56,6 +56,7 @@ use rule draw as draw_decodability with:
     input:
         table=rules.collect_decodability.output.table,
         summary=rules.summarize_decodability.output.table,
+        image_counts=rules.collect_datasets.output.table,
     output:
         **figure_files(study, "decodability"),
     log:

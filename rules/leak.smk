@@ -62,6 +62,7 @@ use rule draw as draw_leak with:
     input:
         table=rules.collect_leak.output.table,
         summary=rules.summarize_leak.output.table,
+        image_counts=rules.collect_datasets.output.table,
     output:
         **figure_files(study, "leak"),
     log:

@@ -36,6 +36,7 @@ use rule draw as draw_pairing with:
     input:
         table=rules.number_pairings.output.table,
         summary=rules.summarize_pairing.output.table,
+        image_counts=rules.collect_datasets.output.table,
     output:
         **figure_files(study, "pairing"),
     log:

@@ -180,6 +180,7 @@ use rule draw as draw_path with:
         summary=rules.summarize_path.output.table,
         planes=rules.collect_path_planes.output.table,
         control=rules.collect_path_control.output.table,
+        image_counts=rules.collect_datasets.output.table,
     output:
         **figure_files(study, "path"),
     log:

@@ -134,6 +134,7 @@ if CUE_SETS - {"without_dominant"}:
         input:
             table=rules.collect_preference.output.table,
             splits=rules.collect_splits.output.table,
+            image_counts=rules.collect_datasets.output.table,
         output:
             **figure_files(study, "preference"),
         log:
@@ -150,6 +151,7 @@ if "without_dominant" in CUE_SETS:
         input:
             table=rules.collect_preference.output.table,
             splits=rules.collect_splits.output.table,
+            image_counts=rules.collect_datasets.output.table,
         output:
             **figure_files(study, "preference_without_dominant"),
         log:
@@ -179,6 +181,7 @@ if TRAINED_HERE:
     use rule draw as draw_learning_curves with:
         input:
             table=rules.collect_learning_curves.output.table,
+            image_counts=rules.collect_datasets.output.table,
         output:
             **figure_files(study, "learning_curves"),
         log:

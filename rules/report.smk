@@ -20,6 +20,7 @@ if papers_datasets(study):
     rule judge:
         input:
             **judged_tables(study),
+            image_counts=rules.collect_datasets.output.table,
         output:
             table=study.folder / "tables/claims.csv",
             cases=study.folder / "tables/claims_cases.csv",
@@ -32,6 +33,8 @@ if papers_datasets(study):
             ENVIRONMENT
         params:
             scale=scale_notes(study),
+            kinds={name: study.datasets[name].kind for name in papers_datasets(study)},
+            titles={name: study.datasets[name].title or name for name in papers_datasets(study)},
         script:
             "../workflow/scripts/judge.py"
 

@@ -98,6 +98,7 @@ use rule draw as draw_surface with:
     input:
         table=rules.collect_surface.output.table,
         summary=rules.summarize_surface.output.table,
+        image_counts=rules.collect_datasets.output.table,
     output:
         **figure_files(study, "surface"),
     log:

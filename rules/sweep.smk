@@ -77,6 +77,7 @@ if PREDICTIVITIES:
         input:
             table=rules.collect_preference.output.table,
             summary=rules.summarize_predictivity.output.table,
+            image_counts=rules.collect_datasets.output.table,
         output:
             **figure_files(study, "predictivity"),
         log:
@@ -105,6 +106,7 @@ if STRENGTHS:
         input:
             table=rules.collect_preference.output.table,
             summary=rules.summarize_strength.output.table,
+            image_counts=rules.collect_datasets.output.table,
         output:
             **figure_files(study, "strength"),
         log:

@@ -6,7 +6,7 @@ from wcst import InputError
 from wcst.config.load import load_config, study_files
 from wcst.config.sweep import Sweep
 from wcst.home import Home
-from wcst.results.departures.describe import differences, scale_note
+from wcst.results.settings.departures import departure_table, footnote
 
 RATE, EPOCHS = "architectures.resnet20.learning_rate", "preference.epochs"
 COLOR = "datasets.dsprites.cue_sets.all.predictivity.color"
@@ -92,13 +92,13 @@ def test_a_mistake_in_a_sweep_is_named(sweep, message):
 
 def test_the_differences_from_the_paper_tell_of_the_sweep_and_not_of_a_value_that_it_replaces():
     sweep = swept({EPOCHS: [3, 120], COLOR: [0.8, 0.9]}, architectures={"resnet20": {"schedule": "step"}})
-    rows = differences(sweep, ["dsprites"], ["preference"])
+    rows = departure_table(sweep, ["dsprites"], ["preference"])
     assert [here for key, here, _ in rows if key == EPOCHS] == ["swept over [3, 120]"]
-    assert ["resnet20.schedule", "step", "constant"] in rows
-    assert scale_note(sweep, ["dsprites"], ["preference"]).endswith(
-        "a changing learning rate; cues that miss the label in training; the swept settings."
-    )
-    assert scale_note(sweep, ["dsprites"], ["basin"]) == scale_note(swept(None), ["dsprites"], ["basin"])
+    assert ["architectures.resnet20.schedule", "step", "constant"] in rows
+    note = footnote(sweep, ["dsprites"], ["preference"])
+    assert "a changing learning rate; cues that miss the label in training;" in note
+    assert note.endswith("the swept settings.")
+    assert footnote(sweep, ["dsprites"], ["basin"]) == footnote(swept(None), ["dsprites"], ["basin"])
 
 
 def test_a_sweep_needs_the_preference_test():

@@ -12,7 +12,6 @@ import wcst as library
 from wcst.config.load import load_config, study_files
 from wcst.engine.survey import survey
 from wcst.home import Home
-from wcst.results.departures.scale import differences
 
 HOME = Home.installed()
 
@@ -112,18 +111,6 @@ def test_each_study_draws_the_promised_figures_and_asks_train_for_preference_run
     }
     expected = len(settings.run.datasets) * 2 * 3 * len(settings.seeds)
     assert Counter(job.rule for job in planned)["train"] == expected
-    assert bool(differences(settings, settings.run.datasets, ["preference"])) == (study != "paper")
-
-
-def test_a_source_optimiser_or_classes_of_ones_own_are_told_as_differences():
-    sprites = {
-        "source": "part.npz",
-        "folding": "quadrant",
-        "cues": {"color": {"values": ["blue", "red", "green"]}},
-    }
-    settings = config(datasets={"dsprites": sprites}, architectures={"vit": {"learning_rate": 0.1}})
-    keys = [row[0] for row in differences(settings, ["dsprites"], ["preference"])]
-    assert keys == ["dsprites", "dsprites.folding", "dsprites.color", "vit.learning_rate"]
 
 
 def test_a_users_model_is_fingerprinted_with_their_modules_that_it_imports(tmp_path):

@@ -103,7 +103,7 @@ def test_planning_loads_no_seaborn(tmp_path):
     study = ["-s", REPOSITORY / "Snakefile", "--configfile", REPOSITORY / "studies/smoke.yaml"]
     command = [sys.executable, "-X", "importtime", "-m", "snakemake", "-n", *study]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert "draw_preference" in done.stdout and " wcst.results.departures.scale" in done.stderr
+    assert "draw_preference" in done.stdout and " wcst.results.settings.departures" in done.stderr
     assert " seaborn" not in done.stderr
 
 

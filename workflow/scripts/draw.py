@@ -1,10 +1,10 @@
 """One figure as PNG and PDF."""
 
-import importlib
 from typing import Any
 
 from wcst.csvfile import read_csv
 from wcst.engine.jobs.task import Task, start
+from wcst.figures.drawing import draw
 from wcst.figures.style import Style
 
 
@@ -14,8 +14,7 @@ def run(
     tables = {role: read_csv(task.input(role)) for role in task.inputs}
     look = Style(**style, **context)
     with look.applied():
-        figure = importlib.import_module(module).draw(look, **tables, **options)
-        look.save(figure, task.outputs.values(), task.key)
+        look.save(draw(module, look, tables, options), task.outputs.values(), task.key)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """The types and limits that a config key can have. `wcst.config` checks a study against them."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 from annotated_types import Ge, Gt, Interval, Len
 
@@ -21,13 +20,3 @@ Share = Annotated[float, Interval(ge=0, le=1)]
 
 IN_ORDER = "Its values may be given in any order, but only once each. They are sorted."
 Ascending = Annotated[list[Item], Len(1, 10**4), IN_ORDER]
-
-
-@dataclass(frozen=True)
-class InThePaper:
-    """A key's value in the paper or, where that is silent, in its author's code.
-
-    The report lists each key that a study sets otherwise. These are not all wcst's defaults.
-    """
-
-    value: Any

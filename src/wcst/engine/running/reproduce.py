@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from wcst.config.differences import differences
 from wcst.engine.jobs.task import Task
 from wcst.engine.provenance.chain import chain
 from wcst.engine.provenance.distance import distance
@@ -25,7 +26,6 @@ from wcst.engine.provenance.records import (
 from wcst.engine.running import execute
 from wcst.engine.running.failures import cause
 from wcst.engine.running.warm import THREAD_VARIABLES
-from wcst.engine.staleness.changes import differences
 from wcst.engine.staleness.fingerprint import SCRIPT, Fingerprints, modules_in, read_in
 from wcst.engine.staleness.job import Job
 from wcst.engine.staleness.sources import sources_of_record

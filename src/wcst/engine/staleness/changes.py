@@ -1,9 +1,9 @@
 """How a job differs from a recorded recipe, in the words of the config."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
+from wcst.config.differences import differences, shown
 from wcst.engine.provenance.records import Record
 from wcst.engine.provenance.why import first_few
 from wcst.engine.staleness.job import Job
@@ -24,7 +24,7 @@ def changed_settings(recipe: Record, job: Job) -> list[str]:
         elif key in ("context.note", "differences") or key.startswith("scale."):
             lines.append("the stated differences from the paper changed")
         else:
-            lines.append(f"{_config_key(key, job)}: {_shown(old)} → {_shown(new)}")
+            lines.append(f"{_config_key(key, job)}: {_brief(old)} → {_brief(new)}")
     return list(dict.fromkeys(lines))
 
 
@@ -43,17 +43,8 @@ def source_changed(source: dict[str, str]) -> str:
 
 
 def changed_code(recipe: Record, job: Job) -> list[str]:
-    modules = [name for name, _, _ in differences(recipe["code"], job.code)]
+    modules = sorted(each.key for each in differences(recipe["code"], job.code))
     return [f"code changed: {first_few(modules, most=6)}"] if modules else []
-
-
-def differences(old: Any, new: Any, key: str = "") -> Iterator[tuple[str, Any, Any]]:
-    """The dotted key, the old value and the new one, wherever two nested mappings differ."""
-    if isinstance(old, dict) and isinstance(new, dict):
-        for name in sorted({*old, *new}):
-            yield from differences(old.get(name), new.get(name), f"{key}.{name}" if key else name)
-    elif old != new:
-        yield key, old, new
 
 
 def _changed_rows(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[str]:
@@ -62,7 +53,7 @@ def _changed_rows(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Itera
         before = list(dict.fromkeys(row.get(column) for row in old))
         after = list(dict.fromkeys(row.get(column) for row in new))
         if before != after:
-            yield f"its {column}s: {_shown(before)} → {_shown(after)}"
+            yield f"its {column}s: {_brief(before)} → {_brief(after)}"
 
 
 def _config_key(setting: str, job: Job) -> str:
@@ -73,6 +64,6 @@ def _config_key(setting: str, job: Job) -> str:
     return job.config_keys.get(section, section) + dot + rest
 
 
-def _shown(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
+def _brief(value: Any) -> str:
+    text = shown(value)
     return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"

@@ -5,29 +5,21 @@ from typing import Annotated, ClassVar, Literal
 
 from annotated_types import Interval
 
-from wcst.experiments.keys import (
-    Count,
-    Epochs,
-    InThePaper,
-    Points,
-    Positive,
-    Several,
-    Share,
-)
+from wcst.experiments.keys import Count, Epochs, Points, Positive, Several, Share
 
 
 @dataclass(frozen=True)
 class Settings:
     also_reads: ClassVar = ("probes", "solution")
 
-    largest: Annotated[Positive, InThePaper(200.0)]
-    radii: Annotated[Points, InThePaper(30)]
+    largest: Positive
+    radii: Points
     later_radii: Points
     bisections: Annotated[int, Interval(ge=0, le=20)]
     crowding: Annotated[float, Interval(ge=1, le=4)]
-    epochs: Annotated[Epochs, InThePaper(50)]
-    batch_size: Annotated[Several, InThePaper(256)]
-    on_entry: Annotated[bool, InThePaper(False)]
+    epochs: Epochs
+    batch_size: Several
+    on_entry: bool
     also_at_end: bool
     error: Share
     check_every: Count

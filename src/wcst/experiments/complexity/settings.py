@@ -1,26 +1,19 @@
 """The keys under `complexity`. config.yaml has their defaults, and says what they mean."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-from wcst.experiments.keys import (
-    Ascending,
-    Epochs,
-    InThePaper,
-    Several,
-    Share,
-    Width,
-)
+from wcst.experiments.keys import Ascending, Epochs, Several, Share, Width
 
 
 @dataclass(frozen=True)
 class Fitting:
     """All that one measurement depends on."""
 
-    widths: Annotated[Ascending[Width], InThePaper([1, 2, 4, 8, 16])]
-    epochs: Annotated[Epochs, InThePaper(500)]
-    batch_size: Annotated[Several, InThePaper(256)]
-    error: Annotated[Share, InThePaper(0.01)]
+    widths: Ascending[Width]
+    epochs: Epochs
+    batch_size: Several
+    error: Share
     patience: Epochs | None
 
 

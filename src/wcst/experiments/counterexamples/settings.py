@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from wcst.experiments.keys import (
-    Ascending,
-    Share,
-)
+from wcst.experiments.keys import Ascending, Share
 
 
 @dataclass(frozen=True)

@@ -1,32 +1,25 @@
 """The keys under `curvature`. config.yaml has their defaults, and says what they mean."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-from wcst.experiments.keys import (
-    Count,
-    Few,
-    InThePaper,
-    Points,
-    Positive,
-    Several,
-)
+from wcst.experiments.keys import Count, Few, Points, Positive, Several
 
 
 @dataclass(frozen=True)
 class Sample:
-    pictures: Annotated[Count | None, InThePaper(None)]
-    sample: Annotated[Several | None, InThePaper(None)]
+    pictures: Count | None
+    sample: Several | None
 
 
 @dataclass(frozen=True)
 class Spheres(Sample):
     """What the mean curvature reads."""
 
-    smallest: Annotated[Positive, InThePaper(1.0)]
-    largest: Annotated[Positive, InThePaper(300.0)]
-    radii: Annotated[Points, InThePaper(50)]
-    pairs: Annotated[Points, InThePaper(50)]
+    smallest: Positive
+    largest: Positive
+    radii: Points
+    pairs: Points
 
 
 @dataclass(frozen=True)

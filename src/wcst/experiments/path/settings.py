@@ -1,28 +1,22 @@
 """The keys under `path`. config.yaml has their defaults, and says what they mean."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+from typing import ClassVar, Literal
 
-from wcst.experiments.keys import (
-    Epochs,
-    Few,
-    InThePaper,
-    Points,
-    Several,
-)
+from wcst.experiments.keys import Epochs, Few, Points, Several
 
 
 @dataclass(frozen=True)
 class Bending:
     """What the curve's training reads."""
 
-    epochs: Annotated[Epochs, InThePaper(300)]
-    batch_size: Annotated[Several, InThePaper(256)]
+    epochs: Epochs
+    batch_size: Several
 
 
 @dataclass(frozen=True)
 class Sample:
-    pictures: Annotated[Several | None, InThePaper(3500)]
+    pictures: Several | None
     statistics_pictures: Several | None
 
     @property
@@ -36,14 +30,14 @@ class Sample:
 class Walk(Sample):
     """What the measurements along the curve read."""
 
-    points: Annotated[Points, InThePaper(61)]
+    points: Points
 
 
 @dataclass(frozen=True)
 class Plane(Sample):
     """What those on its plane read."""
 
-    plane_points: Annotated[Points, InThePaper(21)]
+    plane_points: Points
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,17 @@
 """The keys under `preference`. config.yaml has their defaults, and says what they mean."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-from wcst.experiments.keys import (
-    Count,
-    Epochs,
-    InThePaper,
-    Points,
-    Several,
-)
+from wcst.experiments.keys import Count, Epochs, Points, Several
 
 
 @dataclass(frozen=True)
 class Schedule:
     """All that an experiment reads which trains as the preference test does."""
 
-    epochs: Annotated[Epochs, InThePaper(120)]
-    batch_size: Annotated[Several, InThePaper(500)]
+    epochs: Epochs
+    batch_size: Several
 
 
 @dataclass(frozen=True)

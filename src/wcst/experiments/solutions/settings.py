@@ -1,22 +1,14 @@
 """The keys under `solution`. config.yaml has their defaults, and says what they mean."""
 
 from dataclasses import dataclass
-from typing import Annotated
 
-from wcst.experiments.keys import (
-    Count,
-    Epochs,
-    InThePaper,
-    Positive,
-    Several,
-    Share,
-)
+from wcst.experiments.keys import Count, Epochs, Positive, Several, Share
 
 
 @dataclass(frozen=True)
 class Training:
     epochs: Epochs
-    batch_size: Annotated[Several, InThePaper(256)]
+    batch_size: Several
     learning_rate: Positive | None
     error: Share
 

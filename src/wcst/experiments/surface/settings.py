@@ -6,25 +6,20 @@ from typing import Annotated, ClassVar
 from annotated_types import Interval
 
 from wcst.errors import KeyProblem
-from wcst.experiments.keys import (
-    Count,
-    Few,
-    InThePaper,
-    Positive,
-)
+from wcst.experiments.keys import Count, Few, Positive
 
 
 @dataclass(frozen=True)
 class Sample:
-    pictures: Annotated[Count | None, InThePaper(None)]
+    pictures: Count | None
 
 
 @dataclass(frozen=True)
 class Grid(Sample):
     """What the loss surface reads."""
 
-    points: Annotated[int, Interval(ge=3, le=1001), InThePaper(51)]
-    span: Annotated[Positive, InThePaper(2.0)]
+    points: Annotated[int, Interval(ge=3, le=1001)]
+    span: Positive
 
     def __post_init__(self) -> None:
         if self.points % 2 == 0:

@@ -27,7 +27,7 @@ CAPTION = (
 )
 
 
-def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, bearing: Bearing, **_: Any) -> Figure:
+def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame, bearing: Bearing) -> Figure:
     sheet, panels = Sheet(style), list(points(summary, ["dataset", "cue_set", "key", "cue"]))
     looks: dict[str, dict[str, Any]] = {}
     for ax, (about, _rows) in zip(sheet.panels([2.0] * len(panels), 1.7, sharey=True), panels, strict=True):

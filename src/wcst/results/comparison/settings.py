@@ -1,21 +1,20 @@
 """A study's settings by dotted key, and those in which two studies differ."""
 
-import json
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from wcst.config.differences import differences, flattened, shown
 from wcst.config.schema import Config
 from wcst.engine.provenance.chain import chain
 from wcst.engine.provenance.paths import portable
 from wcst.engine.provenance.records import Record, effective_recipe, read_record, recorded
 from wcst.experiments.points import swept_keys
-from wcst.experiments.registry import EXPERIMENTS, sections_read_by
+from wcst.experiments.registry import EXPERIMENTS
+from wcst.results.settings.used import swept_over, used_settings
 
-_OF_EVERY_STUDY = ("seeds", "image_size", "precision", "run", "split", "controls", "preference")
 _EPOCHS = "preference_epochs"
 _LISTED = {"seeds": "seed", "run.datasets": "dataset", "run.architectures": "architecture"}
 
@@ -27,31 +26,16 @@ class Settings:
     """False if they were gathered from records, which hold just what each job read."""
 
 
-def flattened(content: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in content.items():
-        found |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
-    return found
-
-
 def of_config(study: Config, folder: Path | None = None) -> Settings:
     """Those that its results depend on, with the checksums of the sources behind those in `folder`."""
     content = portable(study)
     if study.audit.model:
         return Settings(flattened({"audit": content["audit"]}), complete=True)
-    sections = [*_OF_EVERY_STUDY, *sections_read_by(study.run.experiments)]
-    used = {name: content[name] for name in sections if name in content}
-    used["datasets"] = {name: content["datasets"][name] for name in study.run.datasets}
-    for name, dataset in used["datasets"].items():
-        dataset["cue_sets"] = {key: each.settings for key, each in study.datasets[name].sets.items()}
-    used["architectures"] = {
-        name: study.architectures[name].model_dump(exclude={"extends", "files", "weights", "title"})
-        for name in study.architectures_in_use
-    }
-    values = flattened(used)
+    values = flattened({"run": content["run"]})
+    values |= used_settings(study, study.run.datasets, ["preference", *study.run.experiments])
     for key, tried in study.sweep.items():
         others = key in values and study.run.experiments != ["preference"]
-        values[key] = _swept(tried) + (f", else {_text(values[key])}" if others else "")
+        values[key] = swept_over(tried) + (f", else {shown(values[key])}" if others else "")
     return Settings(values | (_checksums(folder) if folder else {}), complete=True)
 
 
@@ -65,7 +49,7 @@ def of_records(folder: Path) -> Settings:
         runs = pd.DataFrame(record["settings"]["labels"])
         listed = {name: column.unique().tolist() for name, column in runs.items()}
         values |= {key: listed[name] for key, name in _LISTED.items()}
-        values |= {key: _swept(listed[key]) for key in swept_keys(runs)}
+        values |= {key: swept_over(listed[key]) for key in swept_keys(runs)}
     return Settings(values | _checksums(folder), complete=False)
 
 
@@ -110,20 +94,19 @@ def differing(a: Settings, b: Settings) -> pd.DataFrame:
     """A row for each `setting` that differs, with its value in `A` and in `B`."""
     first, second = (each.values if a.complete and b.complete else _with_own_epochs(each) for each in (a, b))
     rows = [
-        [key, *(_shown(key, values) for values in (first, second))]
-        for key in _comparable(first, second, a.complete and b.complete)
-        if first.get(key) != second.get(key)
+        [key, _value_at(key, first), _value_at(key, second)]
+        for key, _, _ in differences(first, second)
+        if _is_comparable(key, first, second, a.complete and b.complete)
     ]
     return pd.DataFrame(rows, columns=["setting", "A", "B"])
 
 
-def _comparable(first: dict[str, Any], second: dict[str, Any], complete: bool) -> Iterator[str]:
+def _is_comparable(key: str, first: dict[str, Any], second: dict[str, Any], complete: bool) -> bool:
     """`run` tells of a whole data set, architecture or experiment that only one study has."""
-    owners = set(map(_owner, first)) & set(map(_owner, second))
-    for key in dict.fromkeys([*first, *second]):
-        absence_tells = (complete or ".predictivity." in key) and not key.endswith("(checksum)")
-        if (key in first and key in second) or (absence_tells and _owner(key) in owners):
-            yield key
+    if key in first and key in second:
+        return True
+    absence_tells = (complete or ".predictivity." in key) and not key.endswith("(checksum)")
+    return absence_tells and all(_owner(key) in map(_owner, values) for values in (first, second))
 
 
 def _owner(key: str) -> tuple[str, ...]:
@@ -138,17 +121,7 @@ def _with_own_epochs(settings: Settings) -> dict[str, Any]:
     }
 
 
-def _shown(key: str, values: dict[str, Any]) -> str:
+def _value_at(key: str, values: dict[str, Any]) -> str:
     if key not in values:
         return "1" if ".predictivity." in key else "not set"
-    return _text(values[key])
-
-
-def _swept(values: list[Any]) -> str:
-    return f"swept over {_text(values)}"
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_text, value))}]"
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return shown(values[key])

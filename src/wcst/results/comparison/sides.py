@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wcst.config.base import merge
+from wcst.config.differences import flattened
 from wcst.config.load import load_config, read_study, study_files
 from wcst.config.retired import retired_in_use, without_retired_keys
 from wcst.engine.provenance.records import STUDY, WORK, changed_inputs, read_record, recorded
 from wcst.errors import InputError
 from wcst.files import read_json
 from wcst.home import Home
-from wcst.results.comparison.settings import Settings, flattened, of_config, of_records
+from wcst.results.comparison.settings import Settings, of_config, of_records
 
 _BEFORE_REPLICATES = {"split": {"vary": []}, "controls": {"doublings": 0}, "basin": {"bisections": 0}}
 """A stored study lists every key. One that lacks these was run before they existed, and so without them."""

@@ -1,6 +1,5 @@
 """A study's figure, drawn again from its tables."""
 
-import importlib
 import io
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from matplotlib.figure import Figure
 
 from wcst.errors import InputError
+from wcst.figures.drawing import draw
 from wcst.figures.fonts import lettered
 from wcst.figures.style import Style
 from wcst.results.notebook.moved import FIGURE_MODULES
@@ -44,7 +44,7 @@ def plot(
     try:
         style = Style(**settings["style"] | own, **settings["context"])
         with style.applied():
-            figure = importlib.import_module(module).draw(style, **tables, **settings["options"])
+            figure = draw(module, style, tables, settings["options"])
             with lettered(figure):
                 figure.draw_without_rendering()  # Ticks take their looks when they are first drawn.
     except (KeyError, TypeError) as error:

@@ -16,6 +16,7 @@ from wcst.experiments.points import in_words, swept_keys, value_in_words
 from wcst.experiments.preference import summary_methods
 from wcst.experiments.sweep import summary as sweep_summary
 from wcst.figures.page import download, fill, picture
+from wcst.figures.sampled import with_samples
 from wcst.figures.titles import counted
 from wcst.results.claims.criteria import NOT_RUN
 from wcst.results.report.answer import CROSSINGS, answer
@@ -83,11 +84,18 @@ def render_report(
         "skipped": skipped.head(_MOST_SKIPPED_ROWS) if report["faces"] else None,
         "skipped_count": len(skipped),
         "differences": differences,
+        "samples": _samples(read_csv(root / "tables/datasets.csv"), datasets),
         "has_utkface": any(dataset["kind"] == "utkface" for dataset in datasets),
         "mixtures": mixtures(records.values()),
         "kept": any(record["behind"]["kept"] for record in records.values()),
     }
     return fill(Path(__file__).with_name("page.html"), context)
+
+
+def _samples(counts: pd.DataFrame, datasets: list[dict[str, Any]]) -> str:
+    kinds = {each["name"]: each["kind"] for each in datasets}
+    titles = {each["name"]: each["title"] or each["name"] for each in datasets}
+    return with_samples("", counts, kinds, titles)
 
 
 def _too_few_seeds(preference: pd.DataFrame | None) -> str:

@@ -15,7 +15,7 @@ from wcst.engine.staleness.params import Setting
 from wcst.errors import InputError
 from wcst.experiments.registry import EXPERIMENTS
 from wcst.home import Home
-from wcst.results.departures.describe import scale_note
+from wcst.results.settings.departures import footnote
 
 _IN_ONE_COLUMN, _COLUMN_INCHES = ("strength", "predictivity"), 3.4
 
@@ -56,7 +56,7 @@ def figure_params(
         "titles": {dataset: study.datasets[dataset].title or dataset for dataset in datasets},
         "cues": {dataset: study.datasets[dataset].cue_names for dataset in datasets},
         "kinds": {dataset: study.datasets[dataset].kind for dataset in datasets},
-        "note": scale_note(sweep_of(study), datasets, experiments),
+        "note": footnote(sweep_of(study), datasets, experiments),
         "architectures": {} if study.audit.model else study.architecture_titles,
     }
     return {

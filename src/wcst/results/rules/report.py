@@ -10,7 +10,7 @@ from wcst.engine.rules.job_lists import each_run
 from wcst.engine.staleness.params import Setting
 from wcst.errors import suggestion
 from wcst.experiments.registry import EXPERIMENTS, PROBES
-from wcst.results.departures.describe import differences, scale_note
+from wcst.results.settings.departures import departure_table, footnote
 
 _NOT_IN_EVERY_STUDY = ("preference", "preference_without_dominant", "learning_curves")
 
@@ -54,13 +54,13 @@ def judged_tables(study: Config) -> dict[str, Path]:
 def scale_notes(study: Config) -> dict[str, str]:
     """How each judged experiment differs from the paper's."""
     experiments = [name for name in ("preference", *PROBES) if study.runs(name)]
-    return {name: scale_note(sweep_of(study), papers_datasets(study), [name]) for name in experiments}
+    return {name: footnote(sweep_of(study), papers_datasets(study), [name]) for name in experiments}
 
 
 def differences_from_the_paper(study: Config) -> Setting:
     """None where all the data is the user's own."""
     datasets = papers_datasets(study)
-    return Setting(differences(sweep_of(study), datasets, study.run.experiments) if datasets else None)
+    return Setting(departure_table(sweep_of(study), datasets, study.run.experiments) if datasets else None)
 
 
 def described_datasets(study: Config) -> list[dict[str, Any]]:

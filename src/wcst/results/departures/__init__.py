@@ -1,1 +1,0 @@
-"""How a study differs from the paper's."""
