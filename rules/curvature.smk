@@ -96,7 +96,6 @@ use rule summarize as summarize_curvature with:
 use rule draw as draw_curvature with:
     input:
         table=rules.collect_curvature.output.table,
-        hessian=rules.collect_hessian.output.table,
         summary=rules.summarize_curvature.output.table,
         image_counts=rules.collect_datasets.output.table,
     output:

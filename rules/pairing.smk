@@ -35,7 +35,6 @@ use rule summarize as summarize_pairing with:
 use rule draw as draw_pairing with:
     input:
         table=rules.number_pairings.output.table,
-        summary=rules.summarize_pairing.output.table,
         image_counts=rules.collect_datasets.output.table,
     output:
         **figure_files(study, "pairing"),

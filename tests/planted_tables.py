@@ -1,7 +1,6 @@
 """Made-up tables for every figure. Each number is a random draw, so no two rows can be mistaken."""
 
 import base64
-import importlib
 import io
 import itertools
 from dataclasses import dataclass, field
@@ -21,6 +20,7 @@ from wcst.experiments.decodability import summary as decodability
 from wcst.experiments.leak import summary as leak
 from wcst.experiments.pairing import summary as pairing
 from wcst.experiments.path import summary as path
+from wcst.figures.drawing import draw
 from wcst.figures.style import Style
 
 PAPERS_CUES = {
@@ -30,8 +30,8 @@ PAPERS_CUES = {
 MEASURED = ["brightness", "contrast", "sharpness", "red", "green", "blue", "area"]
 MEASURED += [f"foreground_{name}" for name in ("x", "y", "width", "height")]
 NOTE = (
-    "Unlike the paper: a local copy of dSprites and UTKFace; 32-pixel images, not 64; 3 seeds, not 10; "
-    "smaller models and batches; fewer test images, training images and epochs."
+    "Unlike the paper: 32-pixel images, not 64; 3 seeds, not 10; varied pairings and splits; copies removed; "
+    "a failed run trains longer; smaller models and batches; fewer test images, training images and epochs."
 )
 FIGURES = (
     *("preference", "learning_curves", "counterexamples", "balance", "balance_factors", "surface"),
@@ -73,8 +73,8 @@ class Planted:
     def draw(self, name, arguments=None, **changes):
         style = self.style(**changes)
         with style.applied():
-            module = importlib.import_module(MODULES.get(name, f"wcst.experiments.{name}.figure"))
-            return module.draw(style, **(arguments or getattr(self, name)()))
+            module = MODULES.get(name, f"wcst.experiments.{name}.figure")
+            return draw(module, style, arguments or getattr(self, name)(), {})
 
     def rows(self, *named, value="accuracy", **levels):
         """Every combination of the levels, and of a data set's cues as `cue` or `measure`."""

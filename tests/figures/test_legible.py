@@ -26,8 +26,7 @@ def test_no_text_collides_is_cut_or_is_tiny_and_the_figure_fits_a_page(name, wid
     cues = PAPERS_CUES if width < 7 else {"dsprites": PAPERS_CUES["dsprites"]}
     figure = Planted(cues, points=3).draw(name, width=width)
     assert faults(figure) == [] and figure.get_figwidth() == width
-    if name != "pairing":  # It has a row for each pairing, and is for a screen.
-        assert figure.get_figheight() < 10
+    assert figure.get_figheight() < 10
 
 
 @pytest.mark.parametrize("name", ["preference", "path", "balance_factors", "samples", "pulls"])

@@ -139,14 +139,20 @@ def test_decodability_has_a_panel_for_each_stage_and_the_correlation(planted):
     assert "the last: -0.37" in words(figure)
 
 
-def test_the_leak_has_the_clean_and_the_leaked_accuracy_under_their_names(planted):
+def test_the_leak_has_each_seed_at_its_share_and_the_bound_from_the_clean_mean(planted):
     figure, table, _ = drawn(planted, "leak")
     ax = panel(figure, "UTKFace")
-    for place, (test, name) in enumerate({"clean": "clean", "leaked (control)": "with 38.7% leaked"}.items()):
-        seeds = where(table, test=test)["accuracy"]
-        check_bar(ax, bar_at(ax, place), seeds)
-        assert names(ax.yaxis)[place] == f"{name}: {seeds.mean():.1%}"
-    assert_allclose(marked(figure, ax, "98%")[:, 0], 0.98)
+    assert_allclose(marked(figure, ax, "a seed"), table[["share", "accuracy"]])
+    clean = where(table, test="clean")["accuracy"].mean()
+    assert_allclose(marked(figure, ax, "the most that their mean can reach"), [[0, clean], [1, 1]])
+    assert_allclose(marked(figure, ax, "98%")[:, 1], 0.98)
+
+
+def test_a_data_set_without_a_leak_is_named_and_gets_no_panel(planted):
+    arguments = planted.leak()
+    arguments["summary"].loc[0, "share"] = 0
+    figure = planted.draw("leak", arguments)
+    assert len(figure.axes) == 1 and "Too few copies for a leak: dSprites." in words(figure)
 
 
 def test_learning_curves_are_means_in_a_band_from_the_lowest_seed_to_the_highest(planted):
@@ -180,32 +186,32 @@ def test_counterexamples_stand_at_their_shares_and_unequal_steps_are_unequally_l
     assert names(ax.xaxis)[-1] == "50%\n1,750" and list(ax.get_xticks()) == list(shares)
 
 
-def test_each_pairing_is_a_row_that_names_its_classes(planted):
-    figure, table, _ = drawn(planted, "pairing")
-    ax, runs = panel(figure, "FFnet"), where(table, architecture="ffnet")
-    classes = runs.groupby("pairing")["classes"].first()
-    assert names(panel(figure, "ViT").yaxis) == [text.replace("; ", "\n") for text in classes]
-    for whiskers, (measure, rows) in zip(ax.collections, runs.groupby("measure", sort=False), strict=True):
-        (means,), values = lines(figure, ax, measure), rows.groupby("pairing")["accuracy"]
-        assert means.get_linestyle() == "None" and means.get_marker() == legend(figure)[measure].get_marker()
-        assert_allclose(np.round(means.get_ydata()), [0, 1, 2])
-        assert_allclose(means.get_xdata(), values.mean())
-        assert_allclose(np.array(whiskers.get_segments())[..., 0], values.agg(["min", "max"]))
+def test_each_pairing_is_a_dot_at_the_favourites_lead_with_a_line_over_its_seeds(planted):
+    arguments = planted.pairing()
+    arguments["table"].loc[arguments["table"]["measure"] == "age", "accuracy"] += 0.2
+    figure, table, _ = drawn(planted, "pairing", arguments)
+    ax = panel(figure, "UTKFace: age")
+    assert names(ax.yaxis) == ["ViT", "FFnet"]
+    for row, architecture in enumerate(["vit", "ffnet"]):
+        scores = where(table, architecture=architecture).pivot(
+            index=["pairing", "seed"], columns="measure", values="accuracy"
+        )
+        leads = (100 * (scores["age"] - scores["gender"])).groupby("pairing")
+        assert_allclose(ax.lines[row].get_xdata(), leads.mean())
+        assert_allclose(np.round(ax.lines[row].get_ydata()), row)
+        assert_allclose(np.array(ax.collections[row].get_segments())[..., 0], leads.agg(["min", "max"]))
 
 
-def test_balance_has_each_cues_opportunity_and_choice_but_not_the_label_against_itself(planted):
+def test_balance_has_each_cues_opportunity_in_training_and_its_mean_accuracy(planted):
     figure, summary, runs = drawn(planted, "balance")
     left, right = panel(figure, "Opportunity"), panel(figure, "Choice")
-    colors = {name: mark.get_facecolor() for name, mark in legend(figure).items() if hasattr(mark, "get_xy")}
-    assert names(left.yaxis) == ["gender", "age"] and len(left.patches) == 3
-    raw = where(summary, part="as it comes", factor="age")["nmi"].item()
-    assert bar_at(left, 1, colors["as it comes"]).get_width() == pytest.approx(raw)
-    assert {text.get_text() for text in left.texts} == {f"{raw:.2f}", "is the label"}
+    assert names(left.yaxis) == ["gender", "age"]
     for place, cue in enumerate(["gender", "age"]):
         diagonal = where(summary, part="diagonal", factor=cue)["nmi"].item()
-        assert bar_at(left, place, colors["on the diagonal"]).get_width() == pytest.approx(diagonal)
-        seeds = where(runs, architecture="ffnet", measure=cue)["accuracy"]
-        check_bar(right, bar_at(right, place, colors["FFnet"]), seeds)
+        assert bar_at(left, place).get_width() == pytest.approx(diagonal)
+        by_model = where(runs, measure=cue).groupby("architecture")["accuracy"].mean()
+        assert bar_at(right, place).get_width() == pytest.approx(by_model.mean())
+        assert_allclose([line.get_xdata()[place] for line in right.lines], by_model)
 
 
 def test_heat_maps_hold_each_score_at_its_row_and_column_and_none_of_a_factor_with_itself(planted):
@@ -246,6 +252,21 @@ def test_basins_have_both_readings_and_each_repeats_edge(planted):
         assert_allclose(marked(figure, entry, edge)[:, 0], where(summary, cue=cue)["size"])
 
 
+def test_a_basins_line_is_the_mean_of_all_repeats_though_later_ones_tried_other_distances(planted):
+    table, summary = (where(rows, dataset="utkface", cue="age") for rows in planted.basin().values())
+    first = where(table, reading="entry", repeat=0).assign(bisected=False)
+    radii = np.unique(first["radius"])
+    later = pd.concat(
+        where(first, radius=0).assign(repeat=1, radius=radius, accuracy=accuracy, bisected=bisected)
+        for radius, accuracy, bisected in ((0, 1.0, False), (100, 0.5, True), (200, 0.5, False))
+    )
+    figure = planted.draw("basin", {"table": pd.concat([first, later]), "summary": summary})
+    (line,) = lines(figure, figure.axes[0], "age")
+    of_later = np.maximum(1 - radii / 200, 0.5)
+    assert_allclose(line.get_xdata(), radii)
+    assert_allclose(line.get_ydata(), (where(first, measure="age")["accuracy"] + of_later) / 2)
+
+
 def test_no_line_crosses_a_distance_at_which_every_run_diverged(planted):
     table, summary = (where(rows, dataset="utkface", cue="age") for rows in planted.basin().values())
     table, radii = where(table, reading="entry").copy(), sorted(table["radius"].unique())
@@ -256,30 +277,26 @@ def test_no_line_crosses_a_distance_at_which_every_run_diverged(planted):
     assert_allclose(marked(figure, figure.axes[0], "a run diverged")[:, 0], [radii[2]])
 
 
-def test_curvature_has_means_repeats_standard_errors_peaks_limits_and_overflows(planted):
+def test_curvature_has_the_mean_over_repeats_its_standard_error_and_overflows(planted):
     arguments = planted.curvature()
     arguments["table"].loc[arguments["table"].index[-1], "curvature"] = np.inf
-    figure, table, hessian, summary = drawn(planted, "curvature", arguments)
-    limits, curves = figure.axes[-2:]
-    each, errors = (
-        where(table, cue="gender").pivot(index="radius", columns="repeat", values=column)
-        for column in ("curvature", "standard_error")
-    )
-    first, second, mean = lines(figure, curves, "gender")
-    assert_allclose(np.transpose([first.get_ydata(), second.get_ydata()]), each)
+    figure, table, *_ = drawn(planted, "curvature", arguments)
+    ax = panel(figure, "UTKFace")
+    each = where(table, cue="gender").pivot(index="radius", columns="repeat", values="curvature")
+    (mean,) = lines(figure, ax, "gender")
     assert_allclose(mean.get_xydata(), each.mean(axis=1).reset_index())
-    error = np.hypot(errors[0], errors[1]) / 2
-    assert_allclose(band(figure, curves, "gender").T, [mean.get_ydata() - error, mean.get_ydata() + error])
-    assert_allclose(marked(figure, curves, "a repeat's peak"), summary[["peak_radius", "peak"]])
-    dots, _, (whiskers,) = limits.containers[0]
-    traces = where(hessian, cue="gender")
-    assert_allclose(dots.get_ydata().astype(float), traces["trace"] / 100)
-    assert_allclose(
-        [np.ptp(ends[:, 1]) / 2 for ends in whiskers.get_segments()], traces["standard_error"] / 100
-    )
-    *_, mean, overflow = lines(figure, curves, "age")
+    # The standard error of two values reaches from one to the other.
+    assert_allclose(band(figure, ax, "gender"), each.agg(["min", "max"], axis=1))
+    mean, overflow = lines(figure, ax, "age")
     assert np.isnan(mean.get_ydata()[-1]) and overflow.get_xdata() == pytest.approx([300])
     assert overflow.get_marker() == legend(figure)["overflow"].get_marker()
+
+
+def test_a_single_repeats_curvature_has_its_own_standard_error(planted):
+    planted.repeats = 1
+    figure, table, *_ = drawn(planted, "curvature")
+    edges = band(figure, panel(figure, "UTKFace"), "age")
+    assert_allclose((edges["max"] - edges["min"]) / 2, where(table, cue="age")["standard_error"])
 
 
 def test_surfaces_are_the_first_repeats_under_the_mean_flat_radius(planted):
@@ -291,9 +308,7 @@ def test_surfaces_are_the_first_repeats_under_the_mean_flat_radius(planted):
             where(table, cue=cue, repeat=0),
         )
         check_contours(ax, rows, "loss")
-        heights = np.log10(rows["loss"])
-        assert_allclose(ax.child_axes[0].zz_dataLim.intervalx, [heights.min(), heights.max()])
-        assert ax.findobj(Circle)[0].radius == radii.iloc[0]
+        assert ax.findobj(Circle)[0].radius == radii.mean()
         assert ax.get_title().endswith(f"{radii.mean():.2f} ± {radii.std():.2f}")
 
 
@@ -324,49 +339,19 @@ def test_a_path_has_its_accuracies_control_losses_planes_and_shifts(planted):
         assert marked(figure, ax, "its shift")[0, 0] == pytest.approx(30 * summary["shift_t"].iloc[0])
 
 
-def sizes_read(ax, places):
-    """For each place along the axis, the one tick whose grey band it lies in."""
-    found = []
-    for place in places:
-        (band,) = (patch.get_bbox() for patch in ax.patches if patch.get_bbox().containsx(place))
-        (tick,) = filter(band.containsx, ax.get_xticks())
-        found.append(tick)
-    return found
-
-
-def test_complexity_has_each_repeats_size_test_accuracies_and_description_length(planted):
-    figure, table, summary, description = drawn(planted, "complexity")
-    size, test, length = figure.axes[-3:]
-    points, arrows = size.collections
-    summary = summary.sort_values("cue", ascending=False, kind="stable")
-    assert sizes_read(size, points.get_offsets()[:, 0]) == summary["parameters"].tolist()
-    assert_allclose(points.get_offsets()[:, 1], summary["preference"])
-    assert [to_hex(color) for color in points.get_facecolors()] == [
-        to_hex(legend(figure)[cue].get_color()) for cue in summary["cue"]
-    ]
-    assert_allclose(arrows.get_offsets(), points.get_offsets()[(summary["cue"] == "age").to_numpy()])
-    for cue in CUES["utkface"]:
-        for line, repeat in zip(lines(figure, test, cue), (0, 1), strict=True):
-            expected = where(table, cue=cue, repeat=repeat)
-            assert sizes_read(test, line.get_xdata()) == expected["parameters"].tolist()
-            assert_allclose(line.get_ydata(), expected["test_accuracy"])
-        for line, repeat in zip(lines(figure, length, cue), (0, 1), strict=True):
-            expected = where(description, cue=cue, repeat=repeat)
-            assert_allclose(line.get_xydata(), expected[["pictures", "nats"]])
-
-
-@pytest.mark.parametrize("step", [4, 1.2])
-def test_complexity_counts_the_repeats_that_share_a_marker(planted, step):
+def test_complexity_has_each_repeats_size_and_description_length_in_its_cues_row(planted):
     arguments = planted.complexity()
-    summary = arguments["summary"].assign(width=1, preference=0.5, more_than=False)
-    summary.loc[(summary["cue"] == "age") & (summary["repeat"] == 1), "width"] = 2
-    for name, rows in (("summary", summary), ("table", arguments["table"])):
-        arguments[name] = rows.assign(parameters=1000 * step ** np.log2(rows["width"]))
-    size = planted.draw("complexity", arguments).axes[-3]
-    places = [count.xy[0] for count in size.texts]
-    assert len(set(places)) == 3
-    assert [count.get_text() for count in size.texts] == ["2", "1", "1"]
-    assert sizes_read(size, places) == pytest.approx([1000, 1000, 1000 * step])
+    arguments["description"] = arguments["description"].sort_values("nats")
+    figure, _, summary, description = drawn(planted, "complexity", arguments)
+    size, length = figure.axes[-2:]
+    assert names(size.yaxis) == CUES["utkface"]
+    for row, (cue, marker) in enumerate({"gender": "o", "age": ">"}.items()):
+        dots, lengths = size.lines[row], length.lines[row]
+        assert dots.get_marker() == marker and len(set(dots.get_ydata())) == 2
+        assert_allclose(np.round([dots.get_ydata(), lengths.get_ydata()]), row)
+        assert_allclose(dots.get_xdata(), where(summary, cue=cue)["parameters"])
+        assert_allclose(lengths.get_xdata(), where(description, cue=cue).groupby("repeat")["nats"].last())
+    assert "The paper has 1.2K for color, 4.6K for scale and 17.6K for shape." in words(figure)
 
 
 def test_pulls_have_each_cues_opportunity_interval_and_verdict(planted):
@@ -413,7 +398,8 @@ def test_each_slice_is_beside_its_opposite_end_and_just_the_mistakes_are_framed(
 
 
 def titles_and_legends(figure):
-    return " ".join(" ".join([*(ax.get_title() for ax in figure.axes), *legend(figure)]).split())
+    rows = {name for ax in figure.axes for name in names(ax.yaxis)}
+    return " ".join(" ".join([*(ax.get_title() for ax in figure.axes), *rows, *legend(figure)]).split())
 
 
 @pytest.mark.parametrize(
@@ -424,14 +410,12 @@ def test_a_run_that_has_not_learned_is_left_out_and_counted_beside_its_panel(pla
     arguments = getattr(planted, name)()
     runs = arguments["preference" if name == "balance" else "table"]
     runs["learned"] = (runs["seed"] != 1) | (runs["architecture"] == "ffnet")
-    runs.loc[~runs["learned"], "accuracy"] = 7.0
+    runs.loc[~runs["learned"] & (runs.get("measure") != "age"), "accuracy"] = 70.0
     figure = planted.draw(name, arguments, footnote=False)
     assert titles_and_legends(figure).count("1 of 5 left out") == 1
     assert "decides nothing" not in titles_and_legends(figure) and "has not learned" in words(figure)
-    assert all(
-        ax.dataLim.x1 < 2 if name not in ("learning_curves", "counterexamples") else ax.dataLim.y1 < 2
-        for ax in figure.axes
-    )
+    upright, most = name in ("learning_curves", "counterexamples", "leak"), 200 if name == "pairing" else 2
+    assert all((ax.dataLim.y1 if upright else ax.dataLim.x1) < most for ax in figure.axes)
 
 
 @pytest.mark.parametrize("name", ["surface", "curvature", "basin", "path", "complexity"])

@@ -5,6 +5,7 @@ import pandas as pd
 from wcst.experiments import controls
 from wcst.experiments.controls import Tally
 from wcst.figures.sheet import Sheet
+from wcst.figures.style import Style
 from wcst.figures.titles import shortened
 
 _GREY = "0.35"
@@ -18,6 +19,15 @@ def with_failures(title: str, tally: Tally, between: str = "\n") -> str:
     if not tally.decides:
         note += ": decides nothing"
     return f"{title}{between}{note}" if title else note
+
+
+def with_failed_models(title: str, style: Style, runs: pd.DataFrame) -> str:
+    """For a panel of several models' preference runs: a line for each that has runs left out."""
+    lines = [title]
+    for name, rows in runs.groupby("architecture", sort=False):
+        if (tally := controls.tally_runs(rows)).failed:
+            lines.append(with_failures(style.architecture(str(name)), tally, between=": "))
+    return "\n".join(lines)
 
 
 def name_faults(sheet: Sheet, summary: pd.DataFrame, by: str | None = "cue") -> None:

@@ -102,7 +102,7 @@ class Frame(Region):
 
     @property
     def tests(self) -> str:
-        return "the border"
+        return "the frame"
 
     @property
     def finds(self) -> str:

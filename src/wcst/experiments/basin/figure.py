@@ -1,5 +1,6 @@
 """Accuracies after training again from ever further off each solution (the paper's Figure 6)."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -18,9 +19,9 @@ CAPTION = (
     "diagonal again. On entry is when the run first solves the diagonal. The basin ends where that cue's "
     "thick line stops being the highest there, which a triangle marks for each repeat; one that points "
     "right means beyond the largest distance tried. A run that goes on to the end can drift toward another "
-    "cue from any distance, so that reading does not measure the basin. Lines are means over the repeats "
-    "that tried the most distances, in a band from the lowest to the highest, and a cross is a distance at "
-    "which a run diverged."
+    "cue from any distance, so that reading does not measure the basin, and only the first repeat has it. "
+    "Lines are means over the repeats, each interpolated between the distances that it tried, in a band from "
+    "the lowest to the highest. A cross is a distance at which a run diverged."
 )
 
 _READINGS = {"entry": "accuracy\non entry", "end": "accuracy\nat the end"}
@@ -34,11 +35,14 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
         for name in names:
             for ax, cue, runs in panels(sheet, reading(rows, name), "cue", 0.7, 0.72):
                 repeats = sizes[sizes["cue"] == cue]
-                drawn = _on_the_finest_grid(runs, repeats)
-                accuracy_lines(sheet, ax, drawn, "radius", thick=[cue], over="repeat")
+                if len(passed := of_passed_repeats(runs, repeats)):
+                    runs = passed
+                accuracy_lines(sheet, ax, _on_one_grid(runs), "radius", thick=[cue], over="repeat")
                 ax.set(title=f"from {shortened(cue)}", xlabel="distance ‖v‖", ylabel=_READINGS[name])
-                if len(radii := drawn.loc[drawn["diverged"], "radius"].unique()):
+                if len(radii := runs.loc[runs["diverged"], "radius"].unique()):
                     (sheet.marks["a run diverged"],) = ax.plot(radii, [0.5] * len(radii), "x", color="black")
+                if name != names[0] and len(repeats) > 1:
+                    ax.set_title(f"{ax.get_title()},\none repeat")
                 if name == names[0]:
                     ax.set_title(with_failures(ax.get_title(), controls.tally(repeats)))
                     _edges(sheet, ax, controls.passed(repeats))
@@ -47,13 +51,14 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
     return sheet.finished()
 
 
-def _on_the_finest_grid(runs: pd.DataFrame, repeats: pd.DataFrame) -> pd.DataFrame:
-    """A mean needs the same radii in every repeat, so bisections and repeats with fewer radii stay out."""
-    runs = runs[~runs.get("bisected", pd.Series(False, runs.index)).astype(bool)]
-    if len(passed := of_passed_repeats(runs, repeats)):
-        runs = passed
-    radii = runs.groupby("repeat")["radius"].transform("nunique")
-    return runs[radii == radii.max()]
+def _on_one_grid(runs: pd.DataFrame) -> pd.DataFrame:
+    """A mean needs the same radii in every repeat, so each is interpolated at all that were planned."""
+    planned = runs[~runs.get("bisected", pd.Series(False, runs.index)).astype(bool)]
+    grid = np.unique(planned["radius"])
+    in_order = runs.sort_values("radius", kind="stable")
+    curves = in_order.groupby(["dataset", "repeat", "measure"], sort=False)[["radius", "accuracy"]]
+    on_grid = curves.apply(lambda tried: pd.Series(np.interp(grid, tried["radius"], tried["accuracy"]), grid))
+    return on_grid.rename_axis(columns="radius").melt(value_name="accuracy", ignore_index=False).reset_index()
 
 
 def _edges(sheet: Sheet, ax: Axes, repeats: pd.DataFrame) -> None:

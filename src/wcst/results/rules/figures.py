@@ -17,7 +17,7 @@ from wcst.experiments.registry import EXPERIMENTS
 from wcst.home import Home
 from wcst.results.settings.departures import footnote
 
-_IN_ONE_COLUMN, _COLUMN_INCHES = ("strength", "predictivity"), 3.4
+_IN_ONE_COLUMN, _COLUMN_INCHES = ("strength", "predictivity", "leak"), 3.4
 
 
 def figure_files(study: Config, name: str, shown: bool = True) -> dict[str, Any]:
