@@ -149,7 +149,8 @@ def test_an_export_stands_alone_and_holds_no_face_or_path(built_mini, tmp_path):
     drawing = next(
         action for action in crate.root_dataset["mentions"] if action["name"] == "draw_preference preference"
     )
-    assert [file.id for file in drawing["object"]] == ["tables/preference.csv", "tables/splits.csv"]
+    read = [f"tables/{name}.csv" for name in ("preference", "splits", "datasets")]
+    assert [file.id for file in drawing["object"]] == read
     assert all((target / file.id).is_file() for file in crate.data_entities)
 
     assert "not an empty folder" in built_mini.wcst("export", "mini", target, status=2)
@@ -163,6 +164,23 @@ def test_faces_are_exported_when_asked_for_and_edited_results_never(mini, tmp_pa
     mini.edit("results/mini/tables/preference.csv")
     assert "preference.csv: edited" in mini.wcst("export", "mini", tmp_path / "edited", status=2)
     assert not (tmp_path / "edited").exists()
+
+
+def test_a_study_goes_on_from_the_export_of_its_finished_runs_and_trains_only_the_others(mini, tmp_path):
+    whole = (mini.results / "tables/preference.csv").read_bytes()
+    for unfinished in ("tables", "figures", "runs/utkface/all/ffnet/seed1"):
+        shutil.rmtree(mini.results / unfinished)
+    for file in mini.results.glob("report.html*"):
+        file.unlink()
+    assert "--unfinished" in mini.wcst("export", "smoke", "my.yaml", tmp_path / "refused", status=2)
+    mini.wcst("export", "smoke", "my.yaml", export := tmp_path / "export", "--unfinished")
+    assert verify(export).problems == [] and "compute" not in (export / "study.yaml").read_text()
+
+    shutil.rmtree(mini.folder / "results")
+    shutil.copytree(export, mini.results)
+    mini.snakemake("results/mini/tables/preference.csv")
+    assert [path.parent.name for path in mini.results.glob("runs/**/*.safetensors")] == ["seed1"]
+    assert (mini.results / "tables/preference.csv").read_bytes() == whole
 
 
 def test_a_compact_export_has_its_records_in_one_file_and_verifies_like_any_other(built_mini, tmp_path):

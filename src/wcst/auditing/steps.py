@@ -24,7 +24,7 @@ def step(title: str, most_pictures: int) -> Iterator[None]:
     console = Console(stderr=True)
     columns = *progress.Progress.get_default_columns()[:3], progress.TimeElapsedColumn()
     bar = progress.Progress(*columns, console=console, disable=not console.is_terminal, redirect_stdout=False)
-    task, lines = bar.add_task(f"{title:32}", total=most_pictures), Progress("pictures", most_pictures)
+    task, lines = bar.add_task(f"{title:32}", total=most_pictures), Progress("images", most_pictures)
 
     def count(pictures: int) -> None:
         bar.advance(task, pictures)

@@ -104,6 +104,9 @@ def export(
     compact: Annotated[
         bool, typer.Option("--compact", help="Only the final results, and all records in one file.")
     ] = False,
+    unfinished: Annotated[
+        bool, typer.Option("--unfinished", help="The jobs that have finished, to go on from elsewhere.")
+    ] = False,
 ) -> None:
     """Write the figures, tables, report and all their records as an RO-Crate."""
     from wcst.engine.provenance import export as exporting
@@ -111,7 +114,12 @@ def export(
 
     allowed = {"faces": faces, "paths": paths, "private": private}
     made = exporting.export(
-        _folder_of(studies), target, **allowed, leave_out=leave_out or [], compact=compact
+        _folder_of(studies),
+        target,
+        **allowed,
+        leave_out=leave_out or [],
+        compact=compact,
+        unfinished=unfinished,
     )
     reasons = ", ".join(f"{reason} ({count})" for reason, count in Counter(made.left_out.values()).items())
     typer.echo(

@@ -129,4 +129,4 @@ def remedy_lines(remedies: pd.DataFrame) -> pd.DataFrame:
         )
         for row in remedies.dropna(subset="accuracy").itertuples()
     ]
-    return pd.DataFrame(rows, columns=["remedy", "accuracy", "worst group", "95% interval", "which is"])
+    return pd.DataFrame(rows, columns=["mitigation", "accuracy", "worst group", "95% interval", "which is"])

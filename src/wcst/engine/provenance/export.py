@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import yaml
 
@@ -13,10 +14,11 @@ from wcst.engine.provenance.crate import write_crate
 from wcst.engine.provenance.gathered import write_gathered
 from wcst.engine.provenance.manifest import Manifest, write_manifest
 from wcst.engine.provenance.own_code import code_for_export
-from wcst.engine.provenance.paths import local_folders, outside_path_in, without_paths
+from wcst.engine.provenance.paths import OF_THE_MACHINE, local_folders, outside_path_in, without_paths
 from wcst.engine.provenance.pictures import free_of_pictures
 from wcst.engine.provenance.private import may_be_ignored, naming_images, without_private_parts
 from wcst.engine.provenance.records import (
+    LAST_STUDY,
     STUDY,
     WORK,
     Record,
@@ -51,16 +53,21 @@ def export(
     private: bool = False,
     leave_out: Sequence[str] = (),
     compact: bool = False,
+    unfinished: bool = False,
 ) -> Manifest:
     """Export the study in `root`.
 
     `faces` allows results that may hold pictures, and `paths` those that name a path of this machine.
     `private` allows the hashes of variables, code that git ignores, and tables that name the user's images.
     A `compact` export has the final results alone, and all records in one file.
+    An `unfinished` one has whatever jobs have finished, from which the study can go on elsewhere.
     """
+    if compact and unfinished:
+        raise InputError("A study cannot go on without the jobs' own tables. Leave out --compact.")
     if target.exists() and (target.is_file() or any(target.iterdir())):
         raise InputError(f"{target} is not an empty folder. Name a new one, so that nothing is overwritten.")
-    records = _records_behind_report(root)
+    records = _all_records(root) if unfinished else _records_behind_report(root)
+    study = _settings(root / WORK / (LAST_STUDY if unfinished else STUDY))
     code = list(code_for_export(root, records.values()))
 
     left_out = {}
@@ -76,8 +83,8 @@ def export(
             left_out[path] = NAMES_IMAGES
         elif reason := _why_withheld(path, root / path, leave_out, private_folders):
             left_out[path] = reason
-    for path, file, name in code:
-        if name and not private and may_be_ignored(name, root.absolute().parent.parent):
+    for path, file, own_name in code:
+        if own_name and not private and may_be_ignored(own_name, root.absolute().parent.parent):
             left_out[path] = IGNORED_BY_GIT
         elif reason := _why_withheld(path, file, leave_out, private_folders):
             left_out[path] = reason
@@ -94,11 +101,12 @@ def export(
         if not compact:
             unpack_gathered(folder)
         included_code = {path: file for path, file, _ in code if path not in left_out}
-        to_rerun = _write_for_rerun(root, folder, included_code, allow_paths=paths)
+        to_rerun = _write_for_rerun(study, folder, included_code, allow_paths=paths)
         commits = sorted({record["git"]["commit"] for record in records.values()} - {None})
         manifest = Manifest(included, left_out, commits, to_rerun)
         write_manifest(folder, manifest)
-        write_crate(folder, records["report.html"]["settings"]["name"], records, manifest, compact)
+        name = root.absolute().name if unfinished else records["report.html"]["settings"]["name"]
+        write_crate(folder, name, records, manifest, compact)
         _move(folder, target)
     return manifest
 
@@ -109,7 +117,7 @@ def _records_behind_report(root: Path) -> dict[str, Record]:
         if record:
             records[path] = record
         elif path == "report.html":
-            raise InputError(f"{root} has no report yet. Run the study to its end first.")
+            raise InputError(f"{root} has no report yet. Run the study to its end, or give --unfinished.")
         else:
             raise InputError(
                 f"{root / path} has no record here. Export where the study ran, or copy its records."
@@ -120,6 +128,20 @@ def _records_behind_report(root: Path) -> dict[str, Record]:
         if (other["rule"], other["job"]) in jobs:
             records.setdefault(other["path"], other)
     return records
+
+
+def _all_records(root: Path) -> dict[str, Record]:
+    records = filter(None, map(read_record, recorded(root, "[!.]*/**/*")))
+    if not (found := {record["path"]: record for record in records}):
+        raise InputError(f"{root} holds no finished job. Run the study first.")
+    return found
+
+
+def _settings(file: Path) -> dict[str, Any] | None:
+    """Those that a run left in its folder, with nothing of this machine."""
+    if not file.is_file():
+        return None
+    return without_paths({key: value for key, value in read_json(file).items() if key not in OF_THE_MACHINE})
 
 
 def _why_never_included(record: Record, compact: bool) -> str | None:
@@ -161,12 +183,13 @@ def _check(root: Path, records: dict[str, Record], left_out: dict[str, str], all
             raise InputError(f"The settings of {path} hold the path {found}. Allow that with --paths.")
 
 
-def _write_for_rerun(root: Path, folder: Path, code: dict[str, Path], allow_paths: bool) -> dict[str, str]:
+def _write_for_rerun(
+    study: dict[str, Any] | None, folder: Path, code: dict[str, Path], allow_paths: bool
+) -> dict[str, str]:
     """Write the environment, the user's code and the study's settings. Returns each file's sha256."""
     shutil.copytree(Home.installed().folder / "envs", folder / "envs")
     _copy(code, folder)
-    if (root / WORK / STUDY).is_file():
-        study = without_paths(read_json(root / WORK / STUDY))
+    if study:
         models = [
             study["architectures"],
             study["sweep"],

@@ -12,13 +12,14 @@ from wcst.engine.provenance.records import Record, last_places
 if TYPE_CHECKING:
     from wcst.config.schema import Config
 
+OF_THE_MACHINE = {"compute", "cluster"}
 _KEYS_OF_FILES = ("source", "table", "images", "weights", "files")
 _OUTSIDE_PATH_IN_JSON = re.compile(r'"((?:/[^/"]+/|~/|(?:\./)?\.\./|[A-Za-z]:\\\\)[^"]*)"')
 
 
 def portable(study: "Config") -> dict[str, Any]:
     """Every key of a study that a result depends on, with nothing of this machine."""
-    return without_paths(study.model_dump(mode="json", exclude={"compute", "cluster"}))
+    return without_paths(study.model_dump(mode="json", exclude=OF_THE_MACHINE))
 
 
 def without_paths(study: dict[str, Any]) -> dict[str, Any]:

@@ -23,7 +23,7 @@ def draw(style: Style, remedies: pd.DataFrame) -> Figure:
     interval = ax.hlines(places, tried["low"], tried["high"], color=_BLUE, linewidth=1.5)
     (overall,) = ax.plot(tried["accuracy"], places, "|", color="black", markersize=9, clip_on=False)
     sheet.marks |= {"worst group": worst, "95% interval": interval, "all unedited test rows": overall}
-    name_rows(ax, list(remedy_lines(remedies)["remedy"]), 60)
+    name_rows(ax, list(remedy_lines(remedies)["mitigation"]), 60)
     ax.set(xlim=(0, 1), xlabel="accuracy")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     return sheet.finished()
