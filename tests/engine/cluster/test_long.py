@@ -1,4 +1,4 @@
-"""What needs more programs: a site with accounting, and the jobs' conda environment."""
+"""What needs more programs: `slurmdbd` and `mariadb-server` for a site with accounting, and `conda`."""
 
 import shutil
 import subprocess

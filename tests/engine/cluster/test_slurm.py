@@ -1,4 +1,8 @@
-"""profiles/slurm against real daemons without accounting: `make test-slurm`."""
+"""profiles/slurm against real daemons without accounting: `make test-slurm`.
+
+CI leaves out those marked `long`. What SLURM 22.05 and 24.11 cannot be made to answer, such as 23.11's
+`InvalidAccount`, is tested in ../test_cluster.py, with stand-ins that follow SLURM's manuals and source.
+"""
 
 import functools
 import os

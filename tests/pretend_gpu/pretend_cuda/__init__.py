@@ -1,4 +1,13 @@
-"""A pretend CUDA device, which computes on the CPU and refuses what CUDA refuses. See docs/gpus.md.
+"""A pretend CUDA device, which computes on the CPU and refuses what CUDA refuses.
+
+It shows:
+- tensors on two devices in one operation, or read by NumPy;
+- a generator of the wrong device, and CUDA used after a fork;
+- a wait for the card, also while a graph is recorded, and Python that a graph's replay would skip;
+- BatchNorm's parameters at an address that cuDNN cannot read.
+
+It knows no other rule of CUDA's. Nor can it show any time, the rounding, determinism or autocast of CUDA's
+kernels, the memory that cuDNN and the allocator take, a full card, a driver, or streams side by side.
 
 PRETEND_CARDS is the number of cards, and PRETEND_GB each one's memory. PRETEND_BUSY is the number of a card
 that refuses all work, and PRETEND_T4 takes bfloat16 away.
