@@ -112,7 +112,7 @@ def test_a_module_runs_from_another_folder_and_a_users_results_have_records(mine
 @pytest.mark.parametrize(
     ("path", "old", "new", "stale", "cause"),
     [
-        ("mine.yaml", "unit: rows", "unit: lines", AFTER_COUNT, 'unit: "rows" → "lines"'),
+        ("mine.yaml", "unit: rows", "unit: lines", AFTER_COUNT, "unit: rows → lines"),
         ("Snakefile", "wc -l", "wc -c", AFTER_COUNT, "code changed: rule count"),
         ("extra.txt", "one", "two", AFTER_COUNT, "the contents of extra.txt changed"),
         ("scripts/voice.py", "upper", "title", {"shout", "note"}, "code changed: voice"),

@@ -23,7 +23,7 @@ def test_the_report_works_offline_and_on_a_phone(smoke):
         < page.text.index("Which cue is chosen?")
         < page.text.index("\nThe paper's claims")
     )
-    assert "rendered images" in page.text and "render_dsprites" in page.text
+    assert "datasets.dsprites.source" in page.text and "render_dsprites" in page.text
     assert page.downloads["preference.csv"] == (smoke.results / "tables/preference.csv").read_bytes()
 
 

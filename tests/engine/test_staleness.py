@@ -108,7 +108,7 @@ CHANGES = {
     "the precision": (
         setting({"precision": "float32"}),
         runs() | AFTER_RUNS,
-        'precision: "auto" → "float32"',
+        "precision: auto → float32",
     ),
     "a file added to a source": (add_photo, DATA | runs() | AFTER_RUNS, "the contents of photos changed"),
     "a file changed in a source": (edit_photo, DATA | runs() | AFTER_RUNS, "the contents of photos changed"),
@@ -125,7 +125,7 @@ CHANGES = {
     "what the seeds vary": (
         setting({"split": {"vary": ["pictures"]}}),
         {"split_for_seed/utkface/all/1"} | runs(seeds=[1]) | AFTER_RUNS,
-        'split.vary: ["pairing", "pictures"] → ["pictures"]',
+        "split.vary: [pairing, pictures] → [pictures]",
     ),
     "a limit that only refuses": (setting({"split": {"min_per_cell": 1}}), set(), "up to date"),
     "data and weights deleted": (remove("data", "runs", "splits"), set(), "up to date"),
@@ -230,7 +230,8 @@ def test_keep_sees_a_changed_source_when_the_data_is_gone_too(mini):
 
 
 def test_a_forced_rule_computes_and_carries_downstream_in_one_call(own):
-    assert own.planned("-R", "train") == {"train/dots/all/net/0"} | AFTER_RUNS - {"judge"}
+    of_one_model = AFTER_RUNS - {"judge", "summarize_methods"}
+    assert own.planned("-R", "train") == {"train/dots/all/net/0"} | of_one_model
     own.snakemake("-R", "train")
     assert own.trainings == 2 and own.planned() == set()
 
