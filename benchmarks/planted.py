@@ -97,7 +97,6 @@ class Run:
             "flips": shown["flips"],
             "box": shown["box"],
             "held": self._share_held(shown) if self.shortcut.kind == "mark" else np.nan,
-            "slice cause": "; ".join(filter(None, self.audit.examined.tables["slice_causes"]["cause"])),
             "before": worst_group,
         }
 
@@ -215,9 +214,7 @@ def main() -> None:
                 rows.append(row)
                 pd.DataFrame(rows).to_csv(options.folder / f"{part}.csv", index=False)
         results = pd.DataFrame(rows)
-        print(
-            results.drop(columns="slice cause", errors="ignore").to_string(index=False, float_format="%.2f")
-        )
+        print(results.to_string(index=False, float_format="%.2f"))
         if part == "shared":
             print(aims(results))
 
