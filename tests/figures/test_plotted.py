@@ -144,7 +144,7 @@ def test_the_leak_has_each_seed_at_its_share_and_the_bound_from_the_clean_mean(p
     ax = panel(figure, "UTKFace")
     assert_allclose(marked(figure, ax, "a seed"), table[["share", "accuracy"]])
     clean = where(table, test="clean")["accuracy"].mean()
-    assert_allclose(marked(figure, ax, "the most that their mean can reach"), [[0, clean], [1, 1]])
+    assert_allclose(marked(figure, ax, "expected if all leaked are right"), [[0, clean], [1, 1]])
     assert_allclose(marked(figure, ax, "98%")[:, 1], 0.98)
 
 

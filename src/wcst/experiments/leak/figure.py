@@ -20,7 +20,7 @@ CAPTION = (
     "Could copies explain a diagonal accuracy near 100%? The same models are scored on clean test images, "
     "and then with a share of those replaced by training images. Unless the study sets it, that is the share "
     "which the data's copies would cause if files were split one by one; for UTKFace, with the copies in "
-    "crop_part1. The grey line is the most that a leak can make of the mean. No other result uses this."
+    "crop_part1. The grey line is the most to expect of a leak. No other result uses this."
 )
 
 
@@ -40,7 +40,7 @@ def draw(style: Style, table: pd.DataFrame, summary: pd.DataFrame) -> Figure:
 
 def _accuracy_by_share(sheet: Sheet, ax: Axes, runs: pd.DataFrame, clean: float) -> None:
     (sheet.marks["a seed"],) = ax.plot(runs["share"], runs["accuracy"], "o", color="0.2", zorder=3, mew=0)
-    (sheet.marks["the most that their mean can reach"],) = ax.plot([0, 1], [clean, 1], color=GREY)
+    (sheet.marks["expected if all leaked are right"],) = ax.plot([0, 1], [clean, 1], color=GREY)
     sheet.marks[f"{NEAR_PERFECT:.0%}"] = ax.axhline(NEAR_PERFECT, **DASHED)
     ax.set(xlabel="test images that are training images (%)", ylabel="diagonal accuracy (%)")
     for axis in (ax.xaxis, ax.yaxis):
