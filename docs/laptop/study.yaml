@@ -2,6 +2,7 @@ name: laptop
 seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]
 image_size: 32
 precision: auto
+most_steps: null
 run:
   datasets: [dsprites, utkface]
   architectures: [ffnet, resnet20, vit]
@@ -124,11 +125,12 @@ split:
   full_size: 3240
   min_per_cell: 5
   vary: [pairing, pictures]
-controls: {doublings: 2}
+controls: {doublings: 2, training_error: 0.05}
 architectures:
   ffnet:
     extends: null
     model: ffnet
+    title: null
     options:
       hidden: [64, 128, 128, 64, 64]
     size: null
@@ -137,6 +139,7 @@ architectures:
     optimizer: adam
     augment: null
     loss: null
+    frozen: false
     learning_rate: 0.0003
     momentum: 0.0
     weight_decay: 0.0
@@ -151,6 +154,7 @@ architectures:
   resnet20:
     extends: null
     model: resnet20
+    title: null
     options: {width: 8}
     size: null
     mean: null
@@ -158,6 +162,7 @@ architectures:
     optimizer: adam
     augment: null
     loss: null
+    frozen: false
     learning_rate: 0.001
     momentum: 0.0
     weight_decay: 0.0
@@ -172,6 +177,7 @@ architectures:
   vit:
     extends: null
     model: vit
+    title: null
     options: {patch: 8, width: 48, depth: 2, heads: 1, mlp: 96}
     size: null
     mean: null
@@ -179,6 +185,7 @@ architectures:
     optimizer: sgd
     augment: null
     loss: null
+    frozen: false
     learning_rate: 0.01
     momentum: 0.9
     weight_decay: 0.0001
@@ -196,35 +203,14 @@ further:
   architecture: resnet20
   cue_set: all
   seeds: [0, 1, 2]
-audit:
-  model: null
-  classes: null
-  threshold: null
-  table: null
-  images: null
-  columns:
-    label: null
-    cues: null
-    split: null
-    group: null
-    image_column: null
-    kinds: {}
-    sheet: null
-    encoding: null
-  thresholds: {shortcut: 0.05, clear: 0.1, gap: 0.15, levels: 3, shift: 0.3, shift_clear: 0.4}
-  embedding: null
-  slices: {components: 16, folds: 5, seed: 0}
-  edits: [window, frame, colour, blur, compression, noise]
-  tried: [last_layer, balanced, group_dro, edited]
-  remedies: {pictures: 4000, edited_pictures: 12000, batch_size: 32, learning_rate: 0.0003,
-    dro_step: 0.05, seed: 0}
 style: {width: 7.0, font_size: 8.0, dpi: 200, footnote: true}
 figures: {}
 report: {faces: false}
 preference: {epochs: 8, batch_size: 64, curve_points: 6, curve_pictures: 162}
 balance: {pictures: 5000}
 basin: {largest: 64.0, radii: 11, later_radii: 7, bisections: 3, crowding: 2.0, epochs: 18,
-  batch_size: 64, on_entry: true, also_at_end: false, error: 0.01, check_every: 8}
+  batch_size: 64, on_entry: true, also_at_end: false, error: 0.01, check_every: 8,
+  statistics_pictures: 1024}
 complexity:
   widths: [1, 2, 4, 8]
   epochs: 40
@@ -241,3 +227,28 @@ path: {epochs: 16, batch_size: 64, pictures: 512, statistics_pictures: 256, poin
   plane_points: 11, control: preferred, shards: 1}
 surface: {pictures: 256, points: 15, span: 1.2, flat_within: 0.5, directions: 8, shards: 1}
 solution: {epochs: 8, batch_size: 64, learning_rate: 0.002, error: 0.01, full_size: 4320}
+audit:
+  threshold: null
+  thresholds: {shortcut: 0.05, clear: 0.1, gap: 0.15, levels: 3, shift: 0.3, shift_clear: 0.4}
+  slices: {components: 16, folds: 5, seed: 0}
+  edits: null
+  tried: [last_layer, balanced, group_dro, edited]
+  remedies: {pictures: 4000, edited_pictures: 12000, batch_size: 32, learning_rate: 0.0003,
+    dro_step: 0.05, seed: 0}
+  unwanted: []
+  model: null
+  embedding: null
+  classes: null
+  table: null
+  images: null
+  columns:
+    label: null
+    cues: null
+    split: null
+    group: null
+    image_column: null
+    kinds: {}
+    sheet: null
+    encoding: null
+  subject: null
+  parts: false

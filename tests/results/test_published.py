@@ -23,7 +23,8 @@ def test_the_results_page_gives_each_claim_the_verdict_that_the_export_has():
         r"^\| `([a-z-]+)`[^|]*\| \**(holds|fails|undecided|not run)\** \|", page, re.MULTILINE
     )
     claims = wcst.load_study(DOCS / "laptop").table("claims")
-    assert stated == list(zip(claims["id"], claims["verdict"], strict=True))
+    assert sorted(stated) == sorted(zip(claims["id"], claims["verdict"], strict=True))
     counts = claims["verdict"].value_counts()
-    headline = "{holds} hold at this scale, {fails} fail and {undecided} are undecided"
-    assert headline.format_map(counts) in page
+    headline = "{holds} hold, {undecided} are undecided, and {fails} were not found with narrow"
+    for text in (page, (DOCS.parent / "README.md").read_text()):
+        assert headline.format_map(counts) in text

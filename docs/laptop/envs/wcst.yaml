@@ -12,14 +12,17 @@ dependencies:
   - scipy >=1.13
   - scikit-learn >=1.5
   - h5py >=3.11
+  - py-opencv >=4.10
   - pillow >=11
   - matplotlib-base >=3.10
   - seaborn-base >=0.13.2
   - safetensors >=0.4
+  - rich >=13
   - jinja2 >=3.1.5
   - pooch >=1.8
   - openpyxl >=3.1.5
   - annotated-types >=0.6
+  - cachetools >=5.3
   - chardet >=7.4.3
   - lazy-loader >=0.4
   - pylatexenc >=2.10
