@@ -173,7 +173,7 @@ def test_a_study_goes_on_from_the_export_of_its_finished_runs_and_trains_only_th
     for file in mini.results.glob("report.html*"):
         file.unlink()
     assert "--unfinished" in mini.wcst("export", "smoke", "my.yaml", tmp_path / "refused", status=2)
-    mini.wcst("export", "smoke", "my.yaml", export := tmp_path / "export", "--unfinished")
+    mini.wcst("export", "results/mini", export := tmp_path / "export", "--unfinished")
     assert verify(export).problems == [] and "compute" not in (export / "study.yaml").read_text()
 
     shutil.rmtree(mini.folder / "results")

@@ -11,7 +11,7 @@ from wcst.engine.provenance.verify import verify
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 
 
-@pytest.mark.parametrize(("name", "more_than"), [("laptop", 40), ("unfolded", 30)])
+@pytest.mark.parametrize(("name", "more_than"), [("laptop", 40), ("unfolded", 30), ("fullsize", 30)])
 def test_a_committed_export_matches_its_records(name, more_than):
     found = verify(DOCS / name)
     assert found.problems == [] and found.matching > more_than

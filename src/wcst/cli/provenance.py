@@ -139,8 +139,10 @@ def export(
 
 def _folder_of(studies: list[str]) -> Path:
     """The folder of results that is named, or else that of the study whose files are named."""
+    from wcst.engine.provenance.records import WORK
+
     if len(studies) == 1:
         for folder in (Path(studies[0]), Path("results", studies[0])):
-            if (folder / "tables").is_dir():
+            if (folder / "tables").is_dir() or (folder / WORK).is_dir():
                 return folder
     return load(studies).folder
