@@ -46,7 +46,7 @@ def judge(
             + "; ".join(str(case[part]) for part in ("verdict", "reason", "evidence") if case[part])
             for case in own
         ]
-        note = scale.get(claim.table.removesuffix("_summary")) or ""
+        note = scale.get(claim.table.removesuffix("_summary"), "")
         claims.append(
             {
                 "id": claim.id,

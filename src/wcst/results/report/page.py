@@ -75,7 +75,7 @@ def render_report(
         "hidden": [record["path"] for record in drawn if record not in shown],
         "solutions": table("solutions_summary"),
         "parameter_space": table("parameter_space"),
-        "counts": table("datasets"),
+        "counts": tables["datasets"],
         "classes": splits.loc[splits["fact"] == "class", [*split, "cue", "label", "name"]].astype(
             {"label": int}
         ),
@@ -84,7 +84,7 @@ def render_report(
         "skipped": skipped.head(_MOST_SKIPPED_ROWS) if report["faces"] else None,
         "skipped_count": len(skipped),
         "differences": differences,
-        "samples": _samples(read_csv(root / "tables/datasets.csv"), datasets),
+        "samples": _samples(tables["datasets"], datasets),
         "has_utkface": any(dataset["kind"] == "utkface" for dataset in datasets),
         "mixtures": mixtures(records.values()),
         "kept": any(record["behind"]["kept"] for record in records.values()),

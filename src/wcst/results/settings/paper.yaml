@@ -3,6 +3,8 @@
 # Each entry has some settings, and what a footnote says if a study departs from one of them: `says`, or else
 # a `topic` with its words for `less` and `more`. A data set goes by its kind, an architecture by its model,
 # and * stands for any name. Of a !!set, each value is the paper's or its author's.
+# In `says`, {here} is the study's value, and `words` renames a list's items there. An entry with `only_in`
+# holds for that experiment alone.
 
 - says: rendered dSprites
   settings: {datasets.dsprites.source: real}
