@@ -152,6 +152,20 @@ def test_estimate_counts_the_planned_work(tmp_path):
     assert int(line[1]) == 2 * 3 * 96 and float(line[-1]) > 0
 
 
+def test_estimate_counts_no_step_beyond_most_steps(tmp_path):
+    (tmp_path / "my.yaml").write_text(
+        "most_steps: 2\n"
+        "seeds: [0]\n"
+        "further: {seeds: [0]}\n"
+        "counterexamples: {shares: [0.1, 0.2, 0.5]}\n"
+        "run: {datasets: [dsprites], architectures: [resnet20], experiments: [preference, counterexamples]}\n"
+    )
+    stages = json.loads(wcst(tmp_path, "estimate", "paper", "my.yaml", "--json"))["stages"]
+    two_batches = 2 * 500
+    for stage, runs in {"preference": 2, "counterexamples": 3}.items():
+        assert stages[stage]["trained"] == stages[stage]["trained_expected"] == runs * two_batches
+
+
 def test_the_paper_study_trains_on_at_most_400_million_pictures_and_scores_250(tmp_path):
     counts = json.loads(wcst(tmp_path, "estimate", "--json"))
     stages = counts["stages"]

@@ -37,6 +37,10 @@ class Workload:
     scored: float = 0
     """The pictures that it runs a model on without training."""
     batch_size: int = 0
+    runs: int = 1
+    """The training runs that share those pictures."""
+    most_steps: int | None = None
+    """After which each run stops. The counts above leave that out."""
     repairs: Literal["afresh", "onward"] | None = None
     """How it gets to twice the epochs if it fails its control. The counts above leave that out."""
     side: int | None = None
@@ -45,6 +49,10 @@ class Workload:
     """It keeps far more activations, and on the host where the GPU is full."""
     held: int | None = None
     """The pictures in its memory, unless those are the three parts of an ordinary split."""
+
+    def within_steps(self, pictures: float) -> float:
+        """As many of these as its runs have the steps to train on."""
+        return min(pictures, self.runs * self.most_steps * self.batch_size) if self.most_steps else pictures
 
 
 def at_most(limit: int | None, pictures: int) -> int:

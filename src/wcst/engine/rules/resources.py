@@ -36,7 +36,8 @@ def with_model(study: Config, section: str, workload: Callable[[Any, Sizes], Wor
     def workload_of(wildcards: Wildcards) -> Workload:
         subject = subject_of(study, wildcards)
         sizes = replace(subject.sizes, repeat=seed_of(wildcards))
-        found = replace(workload(subject.study.settings_of(section), sizes), side=subject.side)
+        found = workload(subject.study.settings_of(section), sizes)
+        found = replace(found, side=subject.side, most_steps=subject.study.most_steps)
         return found if found.held else replace(found, held=sizes.diagonal + sizes.full + sizes.test)
 
     return for_workload(study, workload_of)
@@ -56,15 +57,16 @@ def for_workload(study: Config, workload: Callable[[Wildcards], Workload]) -> Re
         """The time limit leaves repairs out: they are rare, and a job that runs out of time resumes."""
         work = workload_of(wildcards)
         epochs = [2**doubling for doubling in range(study.controls.doublings + 1)]
-        return round(work.trained * {None: 1, "onward": epochs[-1], "afresh": sum(epochs)}[work.repairs])
+        tries = {None: [1], "onward": epochs[-1:], "afresh": epochs}[work.repairs]
+        return round(sum(work.within_steps(times * work.trained) for times in tries))
 
     def expected(wildcards: Wildcards) -> int:
         work = workload_of(wildcards)
-        return round(work.trained if work.expected is None else work.expected)
+        return round(work.within_steps(work.trained if work.expected is None else work.expected))
 
     def runtime(wildcards: Wildcards) -> int:
         work = workload_of(wildcards)
-        return minutes(study, round(work.trained), round(work.scored))
+        return minutes(study, round(work.within_steps(work.trained)), round(work.scored))
 
     def share_of_the_gpu(wildcards: Wildcards, attempt: int) -> int:
         return gpu_percent(study, attempt, workload_of(wildcards))

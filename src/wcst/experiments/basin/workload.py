@@ -28,5 +28,6 @@ def basin_workload(basin: Settings, sizes: Sizes) -> Workload:
         expected=runs_to_entry * until_entry + runs_to_the_end * whole_run,
         scored=runs * (2 * sizes.diagonal + sizes.test) + runs_to_entry * checks,
         batch_size=basin.batch_size,
+        runs=runs,
         held=sizes.solutions_split,
     )

@@ -12,4 +12,5 @@ def complexity_workload(complexity: Settings, sizes: Sizes) -> Workload:
         expected=0.75 * every_try,  # One cue in four is learned at once.
         scored=tries * (2 * sizes.full + sizes.test),
         batch_size=complexity.batch_size,
+        runs=tries,
     )

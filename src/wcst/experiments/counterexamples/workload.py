@@ -11,5 +11,6 @@ def counterexamples_workload(counterexamples: Settings, sizes: Sizes) -> Workloa
         trained=runs * sizes.preference_epochs * sizes.diagonal,
         scored=runs * (sizes.diagonal + sizes.test),
         batch_size=sizes.preference_batch_size,
+        runs=runs,
         repairs="onward",
     )
