@@ -38,9 +38,9 @@ class Workload:
     """The pictures that it runs a model on without training."""
     batch_size: int = 0
     runs: int = 1
-    """The training runs that share those pictures."""
+    """How many training runs the job has. `trained` and `expected` are totals over them."""
     most_steps: int | None = None
-    """After which each run stops. The counts above leave that out."""
+    """The study's limit on a run's steps. `trained` and `expected` ignore it; `within_steps` applies it."""
     repairs: Literal["afresh", "onward"] | None = None
     """How it gets to twice the epochs if it fails its control. The counts above leave that out."""
     side: int | None = None
@@ -51,7 +51,7 @@ class Workload:
     """The pictures in its memory, unless those are the three parts of an ordinary split."""
 
     def within_steps(self, pictures: float) -> float:
-        """As many of these as its runs have the steps to train on."""
+        """A count of training pictures, cut to what the runs get through before `most_steps` stops them."""
         return min(pictures, self.runs * self.most_steps * self.batch_size) if self.most_steps else pictures
 
 
