@@ -25,14 +25,14 @@ def verdicts(study):
 
 def stated_under(heading):
     section = (DOCS / "results.md").read_text().partition(f"### {heading}\n")[2].partition("\n#")[0]
-    return dict(re.findall(r"^\| `([a-z-]+)`[^|]*\| \**([a-z]+)\** \|", section, re.MULTILINE))
+    return sorted(re.findall(r"^\| `([a-z-]+)`[^|]*\| \**([a-z]+)\** \|", section, re.MULTILINE))
 
 
 def test_the_manual_gives_each_claim_the_verdict_of_the_largest_study_that_tested_it():
     full = verdicts("fullsize")
     narrow = {claim: verdict for claim, verdict in verdicts("laptop").items() if claim not in full}
-    assert stated_under("At the paper's size") == full
-    assert stated_under("With narrow models only") == narrow
+    assert stated_under("At the paper's size") == sorted(full.items())
+    assert stated_under("With narrow models only") == sorted(narrow.items())
 
     of_full, of_narrow = Counter(full.values()), Counter(narrow.values())
     of_both = of_full + of_narrow
